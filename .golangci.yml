@@ -1,0 +1,31 @@
+version: "2"
+run:
+  build-tags: [e2e]
+  timeout: 30m
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    depguard:
+      rules:
+        render-is-pure:
+          files: ["**/render/**", "!$test"]
+          deny:
+            - {pkg: os, desc: render reads no file and no environment}
+            - {pkg: net/http, desc: render uses no network}
+            - {pkg: math/rand, desc: the same input gives the same bytes}
+            - {pkg: k8s.io/client-go, desc: render talks to no cluster}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: render talks to no cluster}
+  exclusions:
+    presets: [std-error-handling]

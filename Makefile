@@ -1,0 +1,30 @@
+# One static binary everywhere; it also lets all targets share one build cache.
+export CGO_ENABLED := 0
+
+# Puts the real kube-apiserver, etcd, kustomize and the rest on PATH.
+WITH_TOOLS = tools=$$(hack/tools.sh) && PATH=$$tools:$$PATH
+
+.PHONY: build test e2e lint generate bench
+
+build:
+	go build -o bin/jumpset ./cmd/jumpset
+
+test:
+	go test ./...
+
+# make e2e RUN=TestExamples runs some of them.
+e2e:
+	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -timeout 40m -run '$(RUN)' ./e2e/...
+
+lint:
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	$(WITH_TOOLS) golangci-lint run ./...
+
+# Rewrites golden files and everything else that is generated from the code.
+generate:
+	UPDATE=1 go test -count=1 -run 'Golden|Current' ./...
+
+# make bench BENCH=Render runs some of them.
+BENCH ?= .
+bench:
+	$(WITH_TOOLS) go test -tags e2e -p 1 -timeout 40m -run '^$$' -bench '$(BENCH)' -benchtime 1x ./e2e/...

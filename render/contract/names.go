@@ -1,0 +1,71 @@
+package contract
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+	"strings"
+)
+
+const (
+	// maxLabel is the length of a DNS label, and so of a Service name.
+	maxLabel = 63
+	// maxStem leaves room for the highest replica suffix.
+	maxStem = maxLabel - len("-9999")
+	hashLen = 8
+)
+
+// Stem is the start of the names of a set's objects: the set's own name where
+// that is a short DNS-1035 label, and otherwise one with a hash of it.
+func Stem(set string) string {
+	label := strings.ReplaceAll(set, ".", "-")
+	if label == "" || label[0] < 'a' {
+		label = "set-" + label
+	}
+	if label == set && len(set) <= maxStem {
+		return set
+	}
+	return shorten(label, set, maxStem)
+}
+
+// ReplicaName names a replica's Exporter, ConfigMap, Deployment and VM.
+func ReplicaName(set string, index int) string {
+	return Stem(set) + "-" + strconv.Itoa(index)
+}
+
+// ServiceName names the Service for one port of a replica.
+func ServiceName(replica, port string) string {
+	room := maxLabel - len("-") - len(port)
+	if len(replica) > room {
+		replica = shorten(replica, replica, room)
+	}
+	return replica + "-" + port
+}
+
+// RootDisk is the name of the boot volume in every VM.
+const RootDisk = "root"
+
+// DiskName names a replica's DataVolume. Jumpstarter's flash driver depends on
+// the root disk being <vm>-root.
+func DiskName(replica, disk string) string { return replica + "-" + disk }
+
+// ImageName names the DataVolume that a set imports an image into.
+func ImageName(set, revision string) string { return Stem(set) + "-image-" + revision }
+
+// ConfigSecretName names the Secret that the watcher writes for a replica.
+func ConfigSecretName(replica string) string { return "exporter-config-" + replica }
+
+// Ref is the value of AnnotationPool or AnnotationOwner for an object.
+func Ref(namespace, name string) string { return namespace + "/" + name }
+
+// Hash is the short digest used in names and revisions.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:hashLen/2])
+}
+
+// shorten fits label into limit characters, ending in a hash of identity.
+func shorten(label, identity string, limit int) string {
+	label = label[:min(len(label), limit-hashLen-len("-"))]
+	return strings.TrimRight(label, "-") + "-" + Hash([]byte(identity))
+}
