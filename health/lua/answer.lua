@@ -1,0 +1,4 @@
+if ours then
+  return pool()
+end
+return stock()
