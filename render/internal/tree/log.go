@@ -1,0 +1,160 @@
+package tree
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// Problem is an error or a warning about one value.
+type Problem struct {
+	Warning         bool
+	File            string
+	Line            int
+	Object          *Object
+	Field           string
+	Message, Remedy string
+}
+
+// Log collects problems, each once. It is safe for concurrent use.
+type Log struct {
+	mu       sync.Mutex
+	seen     map[Problem]bool
+	problems []Problem
+}
+
+// Problems returns what has been logged, in no fixed order.
+func (l *Log) Problems() []Problem {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.problems)
+}
+
+// Failed reports whether an error has been logged.
+func (l *Log) Failed() bool {
+	return slices.ContainsFunc(l.Problems(), func(p Problem) bool { return !p.Warning })
+}
+
+func (l *Log) add(p Problem) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.seen == nil {
+		l.seen = map[Problem]bool{}
+	}
+	if !l.seen[p] {
+		l.seen[p] = true
+		l.problems = append(l.problems, p)
+	}
+}
+
+// At is a place in the input, which need not have been written. Its problems
+// get the line of the nearest value that was.
+type At struct {
+	log     *Log
+	nearest *Node
+	// rest is the path from nearest to the place, if there is nothing there.
+	rest []step
+}
+
+// step is a map key, or a list index if key is empty.
+type step struct {
+	key   string
+	index int
+}
+
+// At returns the place of n.
+func (l *Log) At(n *Node) At { return At{log: l, nearest: n} }
+
+// To returns the place of n, with the same log.
+func (a At) To(n *Node) At { return a.log.At(n) }
+
+// Key goes down through maps.
+func (a At) Key(keys ...string) At {
+	for _, key := range keys {
+		a = a.down(a.Node().Get(key), step{key: key})
+	}
+	return a
+}
+
+// Index goes to an item of a list.
+func (a At) Index(i int) At {
+	var item *Node
+	if n := a.Node(); n != nil && n.Kind == List && i < len(n.Children) {
+		item = n.Children[i]
+	}
+	return a.down(item, step{index: i})
+}
+
+func (a At) down(child *Node, s step) At {
+	if child != nil {
+		return a.To(child)
+	}
+	a.rest = append(slices.Clip(a.rest), s)
+	return a
+}
+
+// Node is the value at the place, or nil.
+func (a At) Node() *Node {
+	if len(a.rest) > 0 {
+		return nil
+	}
+	return a.nearest
+}
+
+// Given reports whether the user wrote a value here. Null and "" mean unset.
+func (a At) Given() bool {
+	n := a.Node()
+	return n != nil && n.Kind != Null && (n.Kind != String || n.Text != "")
+}
+
+// Object is the document that the place is in.
+func (a At) Object() *Object { return a.nearest.Object }
+
+// Field is the path of the place.
+func (a At) Field() string {
+	path := a.nearest.Path()
+	for _, s := range a.rest {
+		if s.key == "" {
+			path = fmt.Sprintf("%s[%d]", path, s.index)
+		} else {
+			path = join(path, s.key)
+		}
+	}
+	return path
+}
+
+// Position is the file and line, for a message about another place.
+func (a At) Position() string {
+	if a.nearest.Line == 0 {
+		return a.nearest.File
+	}
+	return fmt.Sprintf("%s:%d", a.nearest.File, a.nearest.Line)
+}
+
+// Error reports a fault here, unless the value has been rejected already.
+func (a At) Error(message, remedy string) { a.report(false, message, remedy) }
+
+// Warn reports something that renders but may surprise.
+func (a At) Warn(message, remedy string) { a.report(true, message, remedy) }
+
+// Reject reports a value that cannot be used at all, and silences what would
+// follow from leaving it out. It is not safe for concurrent use.
+func (a At) Reject(message, remedy string) {
+	a.Error(message, remedy)
+	if n := a.Node(); n != nil {
+		n.rejected = true
+	}
+}
+
+// Sound reports whether nothing at or below the place has been rejected.
+func (a At) Sound() bool {
+	sound := !a.nearest.rejected
+	a.Node().Walk(func(n *Node) { sound = sound && !n.rejected })
+	return sound
+}
+
+func (a At) report(warning bool, message, remedy string) {
+	if n := a.nearest; !n.rejected {
+		a.log.add(Problem{warning, n.File, n.Line, n.Object, a.Field(), message, remedy})
+	}
+}

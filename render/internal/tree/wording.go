@@ -1,0 +1,45 @@
+package tree
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxQuoted is how much of a user's value a message repeats.
+const maxQuoted = 80
+
+// Quote returns a user's text as it may appear in a message.
+func Quote(text string) string {
+	if runes := []rune(text); len(runes) > maxQuoted {
+		text = string(runes[:maxQuoted]) + "…"
+	}
+	return strconv.Quote(text)
+}
+
+// Closest returns the candidate that word is probably a misspelling of, or "".
+func Closest(word string, candidates []string) string {
+	if len(word) > maxQuoted {
+		return ""
+	}
+	best, limit := "", min(max(2, len(word)/4), len(word)-1, 3)
+	for _, candidate := range candidates {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance <= limit {
+			best, limit = candidate, distance-1
+		}
+	}
+	return best
+}
+
+// Suggest is the remedy for a word that is none of candidates.
+func Suggest(word string, candidates []string) string {
+	if closest := Closest(word, candidates); closest != "" {
+		return fmt.Sprintf("did you mean %q?", closest)
+	}
+	if len(candidates) == 0 {
+		return "remove it"
+	}
+	return "use one of " + strings.Join(candidates, ", ")
+}
