@@ -66,7 +66,14 @@ const (
 	// AnnotationDiskRevision on a dataVolumeTemplate is a hash of its spec.
 	// KubeVirt copies it to the disk, which is outdated once the two differ.
 	AnnotationDiskRevision = Group + "/disk-revision"
+
+	// AnnotationDeferDisks is "false" on every VM. Without it, KubeVirt would
+	// re-create a root disk the moment that the flash driver deletes it.
+	AnnotationDeferDisks = "kubevirt.io/immediate-data-volume-creation"
 )
+
+// WatcherServiceAccount is the watcher's identity in the VMs' namespace.
+const WatcherServiceAccount = "jumpset-watcher"
 
 // Argo CD annotations that keep an object which has left Git. Retain renders
 // them; the watcher adds them to live objects as a hold.

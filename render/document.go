@@ -1,0 +1,93 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/jumpset/jumpset/render/internal/tree"
+)
+
+// MaxInputBytes is the most input that one run takes.
+const MaxInputBytes = 32 << 20
+
+// Document is one input object.
+type Document struct {
+	// File is the name that findings give.
+	File string
+	Node *yaml.RNode
+	// NoLines says that Node's line numbers are not those of File.
+	NoLines bool
+	// Sources may hold the documents that a build made Node from. With NoLines,
+	// findings then point into those.
+	Sources []Document
+}
+
+// Parse splits YAML or JSON into documents, with the items of a List in place of
+// the List. It reports text that does not parse or is past a limit, and leaves
+// all other faults to Render.
+func Parse(file string, data []byte) ([]Document, Findings) {
+	if len(data) > MaxInputBytes {
+		return nil, Findings{{
+			Severity: Error, File: file,
+			Message: fmt.Sprintf("the input is over the limit of %d MiB", MaxInputBytes>>20), Remedy: "split it between applications",
+		}}
+	}
+	nodes, err := tree.Parse(data)
+	if err != nil {
+		return nil, Findings{{
+			Severity: Error, File: file, Line: max(err.Line, 1),
+			Message: "not valid YAML or JSON: " + err.Message, Remedy: syntaxRemedy(err.Message),
+		}}
+	}
+	var documents []Document
+	reader := tree.Reader{Log: &tree.Log{}}
+	for _, node := range nodes {
+		// Callers may hand these nodes to code that expands aliases without a limit.
+		if reader.Read(file, node, true) == nil {
+			return nil, findingsOf(reader.Log).sorted()
+		}
+		documents = appendItems(documents, file, node)
+	}
+	return documents, nil
+}
+
+func syntaxRemedy(message string) string {
+	switch {
+	case strings.Contains(message, "UTF-8"), strings.Contains(message, "control characters"):
+		return "save the file as UTF-8 text"
+	case strings.Contains(message, "anchor"):
+		return "define the anchor earlier in the file, or quote a value that starts with *"
+	default:
+		return "check the quoting here and just below, and indent with spaces, not tabs"
+	}
+}
+
+func appendItems(documents []Document, file string, node *yaml.Node) []Document {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	kind, items := soleValue(node, "kind"), soleValue(node, "items")
+	if kind == nil || items == nil || !strings.HasSuffix(kind.Value, "List") ||
+		(items.Kind != yaml.SequenceNode && items.ShortTag() != yaml.NodeTagNull) {
+		return append(documents, Document{File: file, Node: yaml.NewRNode(node)})
+	}
+	for _, item := range items.Content {
+		documents = appendItems(documents, file, item)
+	}
+	return documents
+}
+
+// soleValue is nil for a repeated key, which leaves that for Render to report.
+func soleValue(node *yaml.Node, key string) (value *yaml.Node) {
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == key {
+			if value != nil {
+				return nil
+			}
+			value = node.Content[i+1]
+		}
+	}
+	return value
+}

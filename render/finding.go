@@ -1,0 +1,104 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/jumpset/jumpset/render/internal/tree"
+)
+
+// Severity says whether a Finding stops the render.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Ref identifies a Kubernetes object.
+type Ref struct {
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind,omitempty"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name,omitempty"`
+}
+
+// String is Kind/name.
+func (r Ref) String() string { return strings.Trim(r.Kind+"/"+r.Name, "/") }
+
+// Finding is one thing that is wrong with the input, or may be. File, Line,
+// Object and Field are empty where they do not apply.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Object   Ref      `json:"object,omitzero"`
+	Field    string   `json:"field,omitempty"`
+	Message  string   `json:"message"`
+	Remedy   string   `json:"remedy,omitempty"`
+}
+
+// String is the finding on one line that is safe to print on a terminal.
+func (f Finding) String() string {
+	position := f.File
+	if f.Line > 0 {
+		position = fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	var warning string
+	if f.Severity == Warning {
+		warning = string(Warning)
+	}
+	parts := []string{position, warning, f.Object.String(), f.Field, f.Message}
+	line := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+	if f.Remedy != "" {
+		line += "; " + f.Remedy
+	}
+	return printable(line)
+}
+
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Findings are sorted by file and line.
+type Findings []Finding
+
+// HasErrors reports whether any finding stops the render.
+func (findings Findings) HasErrors() bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Error })
+}
+
+func findingsOf(log *tree.Log) Findings {
+	var findings Findings
+	for _, p := range log.Problems() {
+		f := Finding{Severity: Error, File: p.File, Line: p.Line, Object: Ref(*p.Object), Field: p.Field, Message: p.Message, Remedy: p.Remedy}
+		if p.Warning {
+			f.Severity = Warning
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func (findings Findings) sorted() Findings {
+	slices.SortFunc(findings, func(a, b Finding) int {
+		if order := cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line); order != 0 {
+			return order
+		}
+		return strings.Compare(a.String(), b.String())
+	})
+	return slices.Compact(findings)
+}

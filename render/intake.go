@@ -1,0 +1,107 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/render/internal/spec"
+	"github.com/jumpset/jumpset/render/internal/tree"
+)
+
+// input is a document that has been read.
+type input struct {
+	at       tree.At
+	document *Document
+}
+
+func (in input) root() *tree.Node { return in.at.Node() }
+
+func (in input) ref() Ref { return Ref(*in.at.Object()) }
+
+// intake is the input, sorted by what it is.
+type intake struct{ sets, classes, others []input }
+
+func (r *run) intake(documents []Document) intake {
+	var in intake
+	for i := range documents {
+		document := &documents[i]
+		root := r.reader.Read(document.File, document.Node.YNode(), !document.NoLines)
+		if root == nil {
+			r.incomplete = true
+			continue
+		}
+		item := input{r.reader.Log.At(root), document}
+		if !isObject(item.at) {
+			r.incomplete = true
+			continue
+		}
+		switch kind := poolKind(item); kind {
+		case spec.SetKind:
+			in.sets = append(in.sets, r.placed(item))
+		case spec.ClassKind:
+			in.classes = append(in.classes, r.placed(item))
+		default:
+			in.others = append(in.others, item)
+		}
+	}
+	return in
+}
+
+func isObject(at tree.At) bool {
+	root := at.Node()
+	if root.Kind != tree.Map {
+		at.Error("the document is "+root.Kind.String()+", not a Kubernetes object", "put --- between objects, or move the file out of the input")
+		return false
+	}
+	whole := true
+	for _, key := range []string{"apiVersion", "kind"} {
+		if field := at.Key(key); !field.Given() || field.Node().Kind != tree.String {
+			field.Error("every object needs this field, as text", "add it, or move the file out of the input if it is no manifest")
+			whole = false
+		}
+	}
+	return whole
+}
+
+// poolKind is the kind that a set or a class was meant to have, or "". One that
+// is misspelt must not pass through, or its pool would be pruned.
+func poolKind(item input) string {
+	ref, kinds := item.ref(), []string{spec.SetKind, spec.ClassKind}
+	kind := tree.Closest(ref.Kind, kinds)
+	ours := ref.group() == spec.Group
+	switch {
+	case kind == "" && ours:
+		item.at.Key("kind").Error("this API group has no such kind", tree.Suggest(ref.Kind, kinds))
+	case kind == "" || (ref.Kind != kind && !ours):
+		return ""
+	case ref.Kind != kind:
+		item.at.Key("kind").Reject("this API group has no such kind", tree.Suggest(ref.Kind, kinds))
+	case ref.APIVersion != spec.APIVersion:
+		item.at.Key("apiVersion").Reject("jumpset does not know this version of "+kind, "write "+spec.APIVersion)
+	}
+	return kind
+}
+
+// placed gives a set or a class its namespace, and the lines of its sources.
+func (r *run) placed(item input) input {
+	object := item.at.Object()
+	object.Namespace = cmp.Or(object.Namespace, r.options.Namespace)
+	if !item.document.NoLines {
+		return item
+	}
+	// A build may have added a prefix or a suffix; the longest name fits best.
+	sources := slices.DeleteFunc(slices.Clone(item.document.Sources), func(source Document) bool {
+		return source.Node.YNode().Kind != yaml.MappingNode || source.Node.GetKind() != object.Kind || !strings.Contains(object.Name, source.Node.GetName())
+	})
+	slices.SortStableFunc(sources, func(a, b Document) int { return len(b.Node.GetName()) - len(a.Node.GetName()) })
+	for _, source := range sources {
+		item.root().Locate((&tree.Reader{Log: &tree.Log{}}).Read(source.File, source.Node.YNode(), true))
+	}
+	return item
+}
+
+func (in input) key() string { return contract.Ref(in.ref().Namespace, in.ref().Name) }

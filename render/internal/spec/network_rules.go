@@ -1,0 +1,121 @@
+package spec
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+
+	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/render/internal/admission"
+	"github.com/jumpset/jumpset/render/internal/tree"
+)
+
+// IsDefault reports whether Services reach the VM through this network.
+func (n Network) IsDefault() bool { return n.Pod != nil || (n.Multus != nil && n.Multus.Default) }
+
+func (p *Pool) resolveNetworks() {
+	for i, network := range p.Params.Networks {
+		at := p.ParamsAt.Key("networks").Index(i)
+		p.resolveAddresses(at, &network)
+		if exactlyOne(at, "multus", "pod") && atMostOne(at.Key("bridge"), at.Key("sriov"), at.Key("masquerade")) && at.Sound() {
+			defaultBinding(&network)
+			p.Networks = append(p.Networks, Placed[Network]{network, at})
+		}
+	}
+	first := Placed[Network]{
+		Value: Network{Name: "default", Pod: &kubevirtv1.PodNetwork{}, Masquerade: &kubevirtv1.InterfaceMasquerade{}},
+		At:    p.ParamsAt.Key("autoattachPodInterface"),
+	}
+	// The default network goes first, so that it is the guest's first card.
+	if i := slices.IndexFunc(p.Networks, func(n Placed[Network]) bool { return n.Value.IsDefault() }); i >= 0 {
+		first = p.Networks[i]
+		p.Networks = slices.Delete(p.Networks, i, i+1)
+	} else if !p.Params.AutoattachPodInterface {
+		return
+	}
+	p.Networks = slices.Insert(p.Networks, 0, first)
+}
+
+func defaultBinding(network *Network) {
+	switch {
+	case network.Bridge != nil || network.SRIOV != nil || network.Masquerade != nil:
+	case network.Pod != nil:
+		network.Masquerade = &kubevirtv1.InterfaceMasquerade{}
+	default:
+		network.Bridge = &kubevirtv1.InterfaceBridge{}
+	}
+}
+
+func (p *Pool) resolveAddresses(at tree.At, network *Network) {
+	p.checkOneEach(at.Key("macAddresses"), network.MACAddresses)
+	p.checkOneEach(at.Key("ipAddresses"), network.IPAddresses)
+	for i, text := range network.MACAddresses {
+		if mac, err := net.ParseMAC(text); err == nil {
+			network.MACAddresses[i] = mac.String()
+		}
+		if network.MACAddresses[i] == admission.MasqueradeBridgeMAC {
+			at.Key("macAddresses").Index(i).Reject("KubeVirt keeps this address for itself", "choose another")
+		}
+	}
+	if len(network.IPAddresses) == 0 {
+		p.unused(at.Key("gateway"), at, "without ipAddresses")
+		p.unused(at.Key("nameservers"), at, "without ipAddresses")
+		return
+	}
+	if network.Pod != nil {
+		at.Key("ipAddresses").Error("the cluster assigns addresses on the pod network", "use them on a multus network")
+	}
+	noCloud := p.ParamsAt.Key("cloudInitNoCloud")
+	atMostOne(noCloud.Key("networkData"), at.Key("ipAddresses"))
+	atMostOne(noCloud.Key("networkDataSecretRef"), at.Key("ipAddresses"))
+	gateway, _ := netip.ParseAddr(network.Gateway)
+	for i, text := range network.IPAddresses {
+		prefix, err := netip.ParsePrefix(text)
+		if err != nil {
+			continue
+		}
+		network.IPAddresses[i] = prefix.String()
+		if gateway.IsValid() && !gateway.IsLinkLocalUnicast() && (!prefix.Contains(gateway) || prefix.Addr() == gateway) {
+			at.Key("ipAddresses").Index(i).Error(fmt.Sprintf("the gateway %s is not another host on the network %s", gateway, prefix.Masked()), "correct the address, its prefix length or the gateway")
+		}
+	}
+}
+
+func (p *Pool) checkOneEach(at tree.At, addresses []string) {
+	if len(addresses) > 0 && len(addresses) < p.Replicas {
+		at.Error(fmt.Sprintf("lists %d addresses, and set %s has %d replicas", len(addresses), p.Name, p.Replicas), "add one for each replica")
+	}
+}
+
+// Addresses finds fixed addresses that two replicas would share, over all the
+// pools of a run. The zero value is not ready for use.
+type Addresses map[string]string
+
+// Claim takes the addresses that a pool's replicas use.
+func (taken Addresses) Claim(p *Pool) {
+	for _, placed := range p.Networks {
+		network := placed.Value
+		for i, mac := range network.MACAddresses[:min(p.Replicas, len(network.MACAddresses))] {
+			taken.claim(placed.At.Key("macAddresses").Index(i), mac, p.Replica(i))
+		}
+		for i, text := range network.IPAddresses[:min(p.Replicas, len(network.IPAddresses))] {
+			if prefix, err := netip.ParsePrefix(text); err == nil && network.Multus != nil {
+				attachment := network.Multus.NetworkName
+				if !strings.Contains(attachment, "/") {
+					attachment = p.Params.Namespace + "/" + attachment
+				}
+				taken.claim(placed.At.Key("ipAddresses").Index(i), prefix.Addr().String()+" on "+attachment, p.Replica(i))
+			}
+		}
+	}
+}
+
+func (taken Addresses) claim(at tree.At, address string, replica Replica) {
+	if other, ok := taken[address]; ok {
+		at.Error(fmt.Sprintf("%s and %s would both have the address %s", other, replica.Name, address), "give each replica its own; sets that share a class need their own networks")
+	}
+	taken[address] = replica.Name
+}

@@ -1,0 +1,99 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/render/internal/shape"
+	"github.com/jumpset/jumpset/render/internal/tree"
+)
+
+// portDrivers are the types of the drivers that a port may name briefly.
+var portDrivers = map[string]string{
+	"TcpNetwork": "jumpstarter_driver_network.driver.TcpNetwork",
+	"AdbServer":  "jumpstarter_driver_adb.driver.AdbServer",
+	"RootCanal":  "jumpstarter_driver_rootcanal.driver.RootCanal",
+	"Netsim":     "jumpstarter_driver_netsim.driver.Netsim",
+}
+
+var driverForName = map[string]string{"adb": "AdbServer", "rootcanal": "RootCanal", "netsim": "Netsim"}
+
+// NamedPort is a port with a Service.
+type NamedPort struct {
+	Name string
+	Port int32
+	// Driver is empty if the template has a driver of this name.
+	Driver string
+	At     tree.At
+}
+
+// ServiceName names the Service that has a port of a replica.
+func (p *Pool) ServiceName(replica Replica, port NamedPort) string {
+	if p.Params.Service.Shared {
+		return replica.Name
+	}
+	return contract.ServiceName(replica.Name, port.Name)
+}
+
+func (p *Pool) resolvePorts() {
+	ssh, forwarded := p.ParamsAt.Key("sshAccess"), p.ParamsAt.Key("forwardPorts")
+	if p.Params.SSHAccess != "" && atMostOne(ssh, forwarded.Key("ssh")) {
+		p.addPort(ssh, "ssh", Port{Port: 22})
+	}
+	for name, port := range p.Params.ForwardPorts {
+		at := forwarded.Key(name)
+		if _, taken := MachineDrivers[name]; taken {
+			at.Error("the injected "+name+" driver has this name", "choose another")
+		} else if at.Sound() && shape.CheckFormat(at, "portName", name) {
+			p.addPort(at, name, port)
+		}
+	}
+	slices.SortFunc(p.Ports, func(a, b NamedPort) int { return strings.Compare(a.Name, b.Name) })
+	p.resolveService()
+}
+
+func (p *Pool) addPort(at tree.At, name string, port Port) {
+	driver := cmp.Or(port.Driver, driverForName[name], "TcpNetwork")
+	full := cmp.Or(portDrivers[driver], driver)
+	if fault, _ := shape.FormatFault("driverType", full); fault != "" {
+		at.Key("driver").Error(tree.Quote(driver)+" is neither a known driver nor the path of a Python class", tree.Suggest(driver, slices.Sorted(maps.Keys(portDrivers))))
+	}
+	switch {
+	case slices.ContainsFunc(p.Set.Template.Spec.Drivers, func(d Driver) bool { return d.Name == name }):
+		full = ""
+	case driver == "RootCanal" && port.Driver == "":
+		at.Warn("no RootCanal driver package is public, so the exporter image must provide "+full+" or the exporter will not start",
+			fmt.Sprintf("write {port: %d, driver: RootCanal} if it does, or {port: %[1]d, driver: TcpNetwork} for a raw connection", port.Port))
+	}
+	p.Ports = append(p.Ports, NamedPort{Name: name, Port: port.Port, Driver: full, At: at})
+}
+
+func (p *Pool) resolveService() {
+	service, at, ssh := p.Params.Service, p.ParamsAt.Key("service"), p.ParamsAt.Key("sshAccess")
+	p.ServiceType = cmp.Or(service.Type, p.Params.SSHAccess, corev1.ServiceTypeNodePort)
+	checkUserMetadata(at, "Service")
+	if p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess && ssh.Object() == at.Key("type").Object() {
+		ssh.Warn("service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service", "make the two agree, or write forwardPorts: {ssh: 22} in its place")
+	}
+	if len(p.Ports) == 0 {
+		if p.ParamsAt.Sound() {
+			p.unused(at, p.ParamsAt.Key("forwardPorts"), "without sshAccess or forwardPorts")
+		}
+		return
+	}
+	if len(p.Networks) == 0 || !p.Networks[0].Value.IsDefault() {
+		p.Ports[0].At.Error("a Service reaches a VM only through the pod network", "remove autoattachPodInterface: false, or forward no ports")
+	}
+	for i, port := range p.Ports {
+		same := slices.IndexFunc(p.Ports[:i], func(other NamedPort) bool { return other.Port == port.Port })
+		if service.Shared && same >= 0 {
+			port.At.Error(fmt.Sprintf("%s is port %d too, and a shared Service can list a port only once", p.Ports[same].Name, port.Port), "keep one, and expose it under the other name with a ref driver")
+		}
+	}
+}

@@ -1,0 +1,45 @@
+package target
+
+import (
+	"github.com/jumpset/jumpset/render/internal/admission"
+	"github.com/jumpset/jumpset/render/internal/spec"
+	"github.com/jumpset/jumpset/render/internal/tree"
+)
+
+// Check reports, at the user's parameters, whatever the target cluster would
+// refuse in a pool. Replicas differ only in names and addresses, which spec has
+// checked, so the first stands for all.
+func Check(pool *spec.Pool) {
+	b := New(pool, func(object spec.Object) spec.Object { return object })
+	at, replica := pool.ParamsAt, pool.Replica(0)
+	vm := b.virtualMachine(replica, b.guest(replica))
+
+	var managed []tree.At
+	for _, disk := range pool.Disks {
+		if disk.Value.Managed() {
+			managed = append(managed, disk.At)
+		}
+		if _, shared := b.images[disk.Value.Name]; shared {
+			admission.DataVolume(new(volumeSpec(disk.Value.Volume)), disk.At)
+		}
+	}
+	disk := func(i int) tree.At {
+		switch {
+		case i < len(pool.Disks):
+			return pool.Disks[i].At
+		case vm.Spec.Template.Spec.Volumes[i].Sysprep != nil:
+			return at.Key("sysprep")
+		default:
+			return at.Key("cloudInit")
+		}
+	}
+	network := func(i int) tree.At { return pool.Networks[i].At }
+	admission.VirtualMachine(vm, admission.Origin{
+		Spec: at, Domain: at, Devices: at, Labels: at.Key("labels"),
+		Disk: disk, Volume: disk, Interface: network, Network: network,
+		Template: func(i int) tree.At { return managed[i] },
+	})
+	for _, service := range b.services(replica) {
+		admission.Service(&service.Spec, at.Key("service"))
+	}
+}

@@ -1,0 +1,97 @@
+package target
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/render/internal/canonical"
+	"github.com/jumpset/jumpset/render/internal/spec"
+)
+
+// bindImmediately starts the import although no VM ever mounts the image.
+const bindImmediately = "cdi.kubevirt.io/storage.bind.immediate.requested"
+
+// addImages makes one DataVolume for each download. Its spec is immutable, so
+// its name is a hash of that spec and a new image is a new object.
+func (b *Builder) addImages() {
+	for _, placed := range b.pool.Disks {
+		disk := placed.Value
+		if !disk.Imported() || disk.ImportPerReplica {
+			continue
+		}
+		image := &cdiv1.DataVolume{
+			TypeMeta: metav1.TypeMeta{APIVersion: "cdi.kubevirt.io/v1beta1", Kind: "DataVolume"},
+			Spec:     volumeSpec(disk.Volume),
+		}
+		image.ObjectMeta = b.keptMeta(b.imageName(image), "")
+		image.Labels[contract.LabelImage] = "true"
+		image.Annotations[bindImmediately] = "true"
+		image = b.edit(image).(*cdiv1.DataVolume)
+		image.Name = b.imageName(image)
+
+		b.images[disk.Name] = image.Name
+		if !slices.ContainsFunc(b.Shared, func(other spec.Object) bool { return other.GetName() == image.Name }) {
+			b.Shared = append(b.Shared, image)
+		}
+	}
+}
+
+func (b *Builder) imageName(image *cdiv1.DataVolume) string {
+	return contract.ImageName(b.pool.Name, revision(&image.Spec))
+}
+
+func revision(volume *cdiv1.DataVolumeSpec) string { return contract.Hash(canonical.Object(volume)) }
+
+// template describes one of a replica's own disks. Argo CD does not track those,
+// so the flash driver and the watcher are free to replace them.
+func (b *Builder) template(name string, replica spec.Replica, disk spec.Disk) kubevirtv1.DataVolumeTemplateSpec {
+	if image, ok := b.images[disk.Name]; ok {
+		disk.Source = &spec.Source{PVC: &spec.Reference{Name: image, Namespace: b.pool.Params.Namespace}}
+	}
+	meta := b.keptMeta(name, replica.Name)
+	meta.Namespace = ""
+	return kubevirtv1.DataVolumeTemplateSpec{ObjectMeta: meta, Spec: volumeSpec(disk.Volume)}
+}
+
+func stampRevisions(object spec.Object) spec.Object {
+	templates := object.(*kubevirtv1.VirtualMachine).Spec.DataVolumeTemplates
+	for i := range templates {
+		metav1.SetMetaDataAnnotation(&templates[i].ObjectMeta, contract.AnnotationDiskRevision, revision(&templates[i].Spec))
+	}
+	return object
+}
+
+func volumeSpec(volume spec.Volume) cdiv1.DataVolumeSpec {
+	storage := &cdiv1.StorageSpec{AccessModes: volume.AccessModes, VolumeMode: volume.VolumeMode}
+	if volume.Size != nil {
+		storage.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *volume.Size}
+	}
+	if volume.StorageClassName != "" {
+		storage.StorageClassName = &volume.StorageClassName
+	}
+	return cdiv1.DataVolumeSpec{Source: volumeSource(volume.Source), SourceRef: volume.SourceRef, Storage: storage}
+}
+
+func volumeSource(source *spec.Source) *cdiv1.DataVolumeSource {
+	if source == nil {
+		return nil
+	}
+	out := &cdiv1.DataVolumeSource{HTTP: source.HTTP, S3: source.S3, GCS: source.GCS, Blank: source.Blank}
+	if r := source.Registry; r != nil {
+		out.Registry = &cdiv1.DataVolumeSourceRegistry{
+			URL: r.URL, ImageStream: r.ImageStream, PullMethod: r.PullMethod, SecretRef: r.SecretRef, CertConfigMap: r.CertConfigMap,
+		}
+	}
+	if ref := source.PVC; ref != nil {
+		out.PVC = &cdiv1.DataVolumeSourcePVC{Name: ref.Name, Namespace: ref.Namespace}
+	}
+	if ref := source.Snapshot; ref != nil {
+		out.Snapshot = &cdiv1.DataVolumeSourceSnapshot{Name: ref.Name, Namespace: ref.Namespace}
+	}
+	return out
+}

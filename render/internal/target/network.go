@@ -1,0 +1,67 @@
+package target
+
+import (
+	"crypto/sha256"
+	"net"
+	"slices"
+
+	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/render/internal/spec"
+)
+
+func (b *Builder) attachNetworks(instance *kubevirtv1.VirtualMachineInstanceSpec, replica spec.Replica) {
+	devices := &instance.Domain.Devices
+	if len(b.pool.Networks) == 0 {
+		devices.AutoattachPodInterface = new(false)
+	}
+	for _, placed := range b.pool.Networks {
+		network := placed.Value
+		iface := kubevirtv1.Interface{
+			Name: network.Name, Model: network.Model, BootOrder: network.BootOrder, MacAddress: b.mac(replica, network),
+			InterfaceBindingMethod: kubevirtv1.InterfaceBindingMethod{Bridge: network.Bridge, SRIOV: network.SRIOV, Masquerade: network.Masquerade},
+		}
+		if network.Pod != nil {
+			iface.Ports = b.openPorts()
+		}
+		devices.Interfaces = append(devices.Interfaces, iface)
+		instance.Networks = append(instance.Networks, kubevirtv1.Network{
+			Name: network.Name, NetworkSource: kubevirtv1.NetworkSource{Pod: network.Pod, Multus: network.Multus},
+		})
+	}
+}
+
+// mac is never empty. KubeVirt would pick a new address at each power-on, and
+// a guest that had recorded the old one would lose its network; kubemacpool
+// would write one into a list that Git owns.
+func (b *Builder) mac(replica spec.Replica, network spec.Network) string {
+	if replica.Index < len(network.MACAddresses) {
+		return network.MACAddresses[replica.Index]
+	}
+	sum := sha256.Sum256([]byte(b.pool.Params.Namespace + "/" + replica.Name + "/" + network.Name))
+	sum[0] = sum[0]&^0b01 | 0b10 // unicast, locally administered
+	// libvirt keeps addresses that start with fe for its own tap devices.
+	sum[0] &= 0x7f
+	return net.HardwareAddr(sum[:6]).String()
+}
+
+// openPorts includes the probe's, since masquerade forwards no port that is
+// missing from a list.
+func (b *Builder) openPorts() []kubevirtv1.Port {
+	var ports []kubevirtv1.Port
+	for _, port := range b.pool.Ports {
+		ports = append(ports, kubevirtv1.Port{Name: port.Name, Port: port.Port, Protocol: "TCP"})
+	}
+	var probed int32
+	switch probe := b.pool.Params.ReadinessProbe; {
+	case probe == nil:
+	case probe.HTTPGet != nil:
+		probed = probe.HTTPGet.Port.IntVal
+	case probe.TCPSocket != nil:
+		probed = probe.TCPSocket.Port.IntVal
+	}
+	if probed != 0 && len(ports) > 0 && !slices.ContainsFunc(ports, func(p kubevirtv1.Port) bool { return p.Port == probed }) {
+		ports = append(ports, kubevirtv1.Port{Port: probed, Protocol: "TCP"})
+	}
+	return ports
+}

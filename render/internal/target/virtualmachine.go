@@ -1,0 +1,103 @@
+package target
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/render/internal/admission"
+	"github.com/jumpset/jumpset/render/internal/spec"
+)
+
+func (b *Builder) virtualMachine(replica spec.Replica, guest guest) *kubevirtv1.VirtualMachine {
+	params := &b.pool.Params
+	meta := b.keptMeta(replica.Name, replica.Name)
+	meta.Labels = spec.Union(params.Labels, meta.Labels)
+	meta.Annotations = spec.Union(params.Annotations, meta.Annotations, map[string]string{
+		contract.AnnotationOwner:           contract.Ref(b.pool.Namespace, replica.Name),
+		contract.AnnotationRecycleStrategy: string(b.pool.Set.RecycleStrategy),
+		contract.AnnotationReclaimPolicy:   string(b.pool.Class.ReclaimPolicy),
+		contract.AnnotationDeferDisks:      "false",
+	})
+	vm := &kubevirtv1.VirtualMachine{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "kubevirt.io/v1", Kind: "VirtualMachine"},
+		ObjectMeta: meta,
+		Spec: kubevirtv1.VirtualMachineSpec{
+			RunStrategy: new(kubevirtv1.RunStrategyHalted),
+			Template: &kubevirtv1.VirtualMachineInstanceTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{
+					Labels:      spec.Union(meta.Labels, map[string]string{contract.LabelVM: replica.Name}),
+					Annotations: params.Annotations,
+				},
+				Spec: b.instance(replica),
+			},
+		},
+	}
+	if params.Instancetype != nil {
+		vm.Spec.Instancetype = &kubevirtv1.InstancetypeMatcher{Name: params.Instancetype.Name, Kind: params.Instancetype.Kind}
+	}
+	if params.Preference != nil {
+		vm.Spec.Preference = &kubevirtv1.PreferenceMatcher{Name: params.Preference.Name, Kind: params.Preference.Kind}
+	}
+	b.attachDisks(vm, replica)
+	b.attachGuest(&vm.Spec.Template.Spec, guest)
+	b.attachNetworks(&vm.Spec.Template.Spec, replica)
+	return vm
+}
+
+func (b *Builder) instance(replica spec.Replica) kubevirtv1.VirtualMachineInstanceSpec {
+	params := &b.pool.Params
+	return kubevirtv1.VirtualMachineInstanceSpec{
+		Architecture:                  params.Architecture,
+		Domain:                        b.domain(),
+		EvictionStrategy:              &params.EvictionStrategy,
+		TerminationGracePeriodSeconds: params.TerminationGracePeriodSeconds,
+		ReadinessProbe:                params.ReadinessProbe,
+		Hostname:                      replica.Expand(params.Hostname),
+		Subdomain:                     params.Subdomain,
+		NodeSelector:                  params.NodeSelector,
+		Affinity:                      params.Affinity,
+		Tolerations:                   params.Tolerations,
+		TopologySpreadConstraints:     b.spread(),
+		PriorityClassName:             params.PriorityClassName,
+	}
+}
+
+func (b *Builder) domain() kubevirtv1.DomainSpec {
+	machine := &b.pool.Params.Machine
+	domain := kubevirtv1.DomainSpec{
+		Features: machine.Features,
+		Clock:    machine.Clock,
+		Devices:  kubevirtv1.Devices{TPM: machine.TPM, GPUs: machine.GPUs, HostDevices: machine.HostDevices},
+	}
+	if machine.Instancetype == nil {
+		domain.CPU = &kubevirtv1.CPU{Cores: machine.Resources.CPU}
+		domain.Memory = &kubevirtv1.Memory{Guest: &machine.Resources.Memory}
+	}
+	if machine.Firmware != nil && machine.Firmware.Bootloader != nil {
+		domain.Firmware = &kubevirtv1.Firmware{Bootloader: machine.Firmware.Bootloader}
+	}
+	if features := ptr.Deref(domain.Features, kubevirtv1.Features{}); features.SMM == nil && admission.SecureBoot(domain.Firmware) {
+		features.SMM = &kubevirtv1.FeatureState{Enabled: new(true)}
+		domain.Features = &features
+	}
+	return domain
+}
+
+// spread gives a constraint the pool's VMs, since without a selector it would
+// count no pods and do nothing.
+func (b *Builder) spread() []corev1.TopologySpreadConstraint {
+	constraints := slices.Clone(b.pool.Params.TopologySpreadConstraints)
+	for i := range constraints {
+		if constraints[i].LabelSelector == nil {
+			constraints[i].LabelSelector = &metav1.LabelSelector{MatchLabels: map[string]string{
+				contract.LabelSet: contract.Stem(b.pool.Name), kubevirtv1.AppLabel: "virt-launcher",
+			}}
+		}
+	}
+	return constraints
+}

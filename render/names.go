@@ -1,0 +1,73 @@
+package render
+
+import (
+	"fmt"
+
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/render/internal/spec"
+	"github.com/jumpset/jumpset/render/internal/tree"
+)
+
+// names finds objects that would overwrite each other. It takes the two
+// clusters for one, since they may be.
+type names struct {
+	owners map[name]*owner
+	// reported keeps a clash between two pools to one finding.
+	reported map[[2]*owner]bool
+}
+
+type name struct{ group, kind, namespace, name string }
+
+// owner is a set, or an object that passes through.
+type owner struct {
+	at tree.At
+	// cluster is set for the latter: users may give each cluster its own copy.
+	cluster Cluster
+}
+
+func newNames(objects []passed) *names {
+	n := &names{owners: map[name]*owner{}, reported: map[[2]*owner]bool{}}
+	for _, object := range objects {
+		if object.Name != "" {
+			n.claim(&owner{object.at, object.Cluster}, nameOf(object.Ref))
+		}
+	}
+	return n
+}
+
+func nameOf(ref Ref) name { return name{ref.group(), ref.Kind, ref.Namespace, ref.Name} }
+
+// claimPool includes what controllers will create for the pool.
+func (n *names) claimPool(pool *spec.Pool, shared []Object, replicas []replicaObjects) {
+	set := &owner{at: pool.SetAt}
+	for _, object := range shared {
+		n.claim(set, nameOf(object.Ref))
+	}
+	for i, replica := range replicas {
+		for _, object := range replica.objects {
+			n.claim(set, nameOf(object.Ref))
+		}
+		for _, disk := range replica.disks {
+			n.claim(set, name{"cdi.kubevirt.io", "DataVolume", pool.Params.Namespace, disk})
+			n.claim(set, name{"", "PersistentVolumeClaim", pool.Params.Namespace, disk})
+		}
+		n.claim(set, name{"", "Secret", pool.Namespace, contract.ConfigSecretName(pool.Replica(i).Name)})
+	}
+}
+
+func (n *names) claim(by *owner, key name) {
+	first, taken := n.owners[key]
+	switch {
+	case !taken:
+		n.owners[key] = by
+	case (first.cluster == Management && by.cluster == Target) || (first.cluster == Target && by.cluster == Management):
+		n.owners[key] = &owner{by.at, Both}
+	case key.namespace == "" && by.cluster == "":
+		// The set lacks a namespace, which has been reported.
+	case !n.reported[[2]*owner{first, by}]:
+		n.reported[[2]*owner{first, by}] = true
+		by.at.Key("metadata", "name").Error(
+			fmt.Sprintf("%s %s would come both from here and from %s (%s)", key.kind, tree.Quote(key.name), Ref(*first.at.Object()), first.at.Position()),
+			"rename one of them, or move it to another namespace")
+	}
+}
