@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -19,11 +20,26 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "jumpset",
-		Short:         "Put Jumpstarter's KubeVirt pools in Git",
+		Use:   "jumpset",
+		Short: "Put Jumpstarter's KubeVirt pools in Git",
+		Long: `jumpset turns Jumpstarter ExporterSets and VirtualTargetClasses into the KubeVirt
+VMs, Services and exporter Deployments that Argo CD syncs to two clusters.
+
+Exit codes: 0 fine, 1 the input or the state is at fault, 2 jumpset could not run.`,
+		Example: `  jumpset init pools/fedora
+  jumpset validate -f pools/fedora
+  jumpset render -f pools/fedora --cluster target`,
+		Version:       versionLine(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(newVersionCommand())
+	addGroup(root, "input", "Write and render pools:", newRenderCommand(), newValidateCommand())
+	addGroup(root, "review", "Review a change:", reviewCommands()...)
 	addGroup(root, "hosts", "Run under Argo CD, kustomize and kpt:", hostCommands()...)
 	addGroup(root, "clusters", "Work with live clusters:", clusterCommands()...)
 	return root

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jumpset/jumpset/plugin/source"
+	"github.com/jumpset/jumpset/render"
+)
+
+// inputFlags are the flags of every command that renders.
+type inputFlags struct {
+	paths   []string
+	options render.Options
+	// skip are directories to leave unread.
+	skip []string
+}
+
+func addInputFlags(cmd *cobra.Command) *inputFlags {
+	in := &inputFlags{}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&in.paths, "filename", "f", nil, "a file, a directory, a kustomization or - for standard input; more paths may follow")
+	flags.StringVarP(&in.options.Namespace, "namespace", "n", "", "the management namespace, for input that has none")
+	flags.BoolVar(&in.options.AllowEmpty, "allow-empty", false, "accept input with no pool in it")
+	flags.BoolVar(&in.options.Strict, "strict", false, "make warnings errors")
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // it fails only for a flag that does not exist
+	return in
+}
+
+// render renders the paths given. args are more of them, as -f *.yaml gives.
+func (in *inputFlags) render(cmd *cobra.Command, args []string) (render.Result, error) {
+	if len(in.paths) == 0 {
+		return render.Result{}, errors.New("no input: give -f PATH, or -f - for standard input")
+	}
+	documents, findings, err := source.Load(slices.Concat(in.paths, args), source.Options{Stdin: cmd.InOrStdin(), Skip: in.skip})
+	if err != nil {
+		return render.Result{}, err
+	}
+	options := in.options
+	options.Earlier = findings
+	return render.Render(documents, options), nil
+}
+
+// collectLessOften suits a short run that makes mostly garbage: it trades memory
+// for time until the heap nears a limit.
+func collectLessOften() {
+	debug.SetGCPercent(800)
+	debug.SetMemoryLimit(350 << 20)
+}
+
+// reportFindings prints findings, and returns errReported if any is an error.
+func reportFindings(w io.Writer, findings render.Findings) error {
+	for _, finding := range findings {
+		fmt.Fprintln(w, finding)
+	}
+	return verdict(findings)
+}
+
+func verdict(findings render.Findings) error {
+	if findings.HasErrors() {
+		return errReported
+	}
+	return nil
+}
+
+func writeIndented(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

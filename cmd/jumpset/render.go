@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jumpset/jumpset/internal/outdir"
+	"github.com/jumpset/jumpset/render"
+)
+
+func newRenderCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "render -f PATH...",
+		Short: "Print the manifests for the pools in the input",
+		Long: `Render turns ExporterSets and their VirtualTargetClasses into the objects that run
+them, and passes everything else through. After any error it prints no manifests.`,
+		Example: `  # Both clusters' objects
+  jumpset render -f pools/
+
+  # Only what goes to the cluster that runs the VMs
+  jumpset render -f class.yaml -f set.yaml --cluster target
+
+  # One file for each object, to commit
+  jumpset render -f overlays/prod --output-dir rendered/prod`,
+	}
+	in := addInputFlags(cmd)
+	cluster := choiceFlag(cmd, "cluster", "", "whose objects to print", string(render.All), string(render.Management), string(render.Target))
+	format := choiceFlag(cmd, "output", "o", "a YAML stream, or one JSON List", "yaml", "json")
+	dir := cmd.Flags().String("output-dir", "", "write YAML files below management/ and target/ here, and remove stale ones of an earlier run")
+	_ = cmd.MarkFlagDirname("output-dir") // it fails only for a flag that does not exist
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *dir != "" && *format == "json" {
+			return errors.New("--output-dir writes YAML, since it marks its files with a comment: leave out -o json")
+		}
+		if *dir != "" {
+			for _, side := range outdir.Sides(render.All) {
+				in.skip = append(in.skip, filepath.Join(*dir, side))
+			}
+		}
+		in.options.Cluster = render.Cluster(*cluster)
+		collectLessOften()
+		result, err := in.render(cmd, args)
+		if err != nil {
+			return err
+		}
+		if err := reportFindings(cmd.ErrOrStderr(), result.Findings); err != nil {
+			return err
+		}
+		switch {
+		case *dir != "":
+			return writeDirectory(*dir, in.options.Cluster, result.Objects)
+		case *format == "json":
+			return render.WriteJSON(cmd.OutOrStdout(), result.Objects)
+		default:
+			return render.WriteYAML(cmd.OutOrStdout(), result.Objects)
+		}
+	}
+	return cmd
+}
+
+func writeDirectory(dir string, cluster render.Cluster, objects []render.Object) error {
+	err := outdir.Write(dir, cluster, objects)
+	if errors.Is(err, outdir.ErrOccupied) {
+		return faultError{err}
+	}
+	return err
+}

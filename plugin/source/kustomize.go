@@ -1,0 +1,88 @@
+package source
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/jumpset/jumpset/render"
+)
+
+func isKustomization(name string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
+}
+
+// build runs kustomize in process, with no plugins.
+func (l *loader) build(kustomization string) error {
+	files := &buildFiles{FileSystem: filesys.MakeFsOnDisk(), loader: l, kustomization: kustomization}
+	before := len(l.findings)
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, filepath.Dir(kustomization))
+	switch {
+	case len(l.findings) > before:
+		// A file that was refused says more than kustomize's account of it.
+	case err != nil:
+		l.report(kustomization, "kustomize cannot build this: "+strings.Join(strings.Fields(err.Error()), " "), "correct the kustomization")
+	default:
+		for _, node := range resources.ToRNodeSlice() {
+			l.documents = append(l.documents, render.Document{File: kustomization, Node: node, NoLines: true, Sources: files.sources})
+		}
+	}
+	return nil
+}
+
+// buildFiles is the disk as kustomize sees it: within the loader's limits, and
+// with a record of what was read, so that findings can have lines.
+type buildFiles struct {
+	filesys.FileSystem
+	loader        *loader
+	kustomization string
+	sources       []render.Document
+}
+
+var errRefused = errors.New("refused")
+
+// ReadFile implements filesys.FileSystem.
+func (f *buildFiles) ReadFile(path string) ([]byte, error) {
+	real, err := realPath(path)
+	if err != nil {
+		return nil, err
+	}
+	name := f.displayName(path)
+	if !f.loader.allows(real) {
+		f.loader.report(f.kustomization, name+" is outside the repository", "keep everything that the kustomization reads inside it")
+		return nil, errRefused
+	}
+	file, err := os.Open(real)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := f.loader.read(name, file)
+	if err != nil {
+		return nil, err
+	}
+	// A generator may read any kind of file, so only an alias bomb is refused here.
+	documents, findings := render.Parse(name, data)
+	if findings.HasErrors() && !strings.HasPrefix(findings[0].Message, "not valid YAML") {
+		f.loader.findings = append(f.loader.findings, findings...)
+		return nil, errRefused
+	}
+	f.sources = append(f.sources, documents...)
+	return data, nil
+}
+
+// displayName turns kustomize's absolute path into one like the user's own.
+func (f *buildFiles) displayName(path string) string {
+	dir := filepath.Dir(f.kustomization)
+	real, _ := realPath(dir)
+	if relative, err := filepath.Rel(real, path); err == nil {
+		return filepath.Join(dir, relative)
+	}
+	return path
+}

@@ -1,0 +1,183 @@
+// Package source reads render's input from files, directories and
+// kustomizations. It knows nothing of pools.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/jumpset/jumpset/render"
+)
+
+// Options say where Load may read.
+type Options struct {
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+	// Root, if set, is a directory that no path or link may lead out of.
+	Root string
+	// Skip, if set, lists directories to leave out when reading recursively.
+	Skip []string
+}
+
+// Load reads each path: a file, "-", or a directory. A directory with a
+// kustomization is built; any other is read recursively for .yaml, .yml and
+// .json files, less those whose names start with a dot.
+//
+// Faults in the content are findings, for render.Options.Earlier. The error is
+// for a path that cannot be read at all.
+func Load(paths []string, options Options) ([]render.Document, render.Findings, error) {
+	l := &loader{options: options, seen: map[string]bool{}, room: render.MaxInputBytes}
+	for _, dir := range options.Skip {
+		if real, err := realPath(dir); err == nil {
+			l.skip = append(l.skip, real)
+		}
+	}
+	for _, path := range paths {
+		if err := l.load(path); errors.Is(err, errTooLarge) {
+			break
+		} else if err != nil {
+			return nil, nil, err
+		}
+	}
+	return l.documents, l.findings, nil
+}
+
+var errTooLarge = fmt.Errorf("the input is over the limit of %d MiB", render.MaxInputBytes>>20)
+
+type loader struct {
+	options Options
+	skip    []string
+	// seen holds real paths, so that nothing is read twice and links cannot loop.
+	seen map[string]bool
+	room int
+
+	documents []render.Document
+	findings  render.Findings
+}
+
+func (l *loader) load(path string) error {
+	if path == "-" {
+		return l.parse("<stdin>", l.options.Stdin)
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() && isKustomization(filepath.Base(path)) {
+		return l.load(filepath.Dir(path))
+	}
+	// A pipe, as from the shell's <(...), has no real path.
+	if info.Mode()&fs.ModeNamedPipe == 0 || l.options.Root != "" {
+		if first, err := l.visit(path); err != nil || !first {
+			return err
+		}
+	}
+	if info.IsDir() {
+		return l.loadDirectory(path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return l.parse(path, file)
+}
+
+// visit reports whether a path is allowed and has not been read yet.
+func (l *loader) visit(path string) (bool, error) {
+	real, err := realPath(path)
+	if err != nil || l.seen[real] {
+		return false, err
+	}
+	l.seen[real] = true
+	if !l.allows(real) {
+		l.report(path, "this leads out of the repository", "replace the link with the file itself")
+		return false, nil
+	}
+	return true, nil
+}
+
+// allows reports whether a real path is inside Options.Root.
+func (l *loader) allows(real string) bool {
+	if l.options.Root == "" {
+		return true
+	}
+	root, err := realPath(l.options.Root)
+	if err != nil {
+		return false
+	}
+	relative, err := filepath.Rel(root, real)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func (l *loader) loadDirectory(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return isKustomization(e.Name()) }); i >= 0 {
+		return l.build(filepath.Join(dir, entries[i].Name()))
+	}
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); l.wanted(path) {
+			if err := l.load(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// wanted follows links to directories, since a pool that went unread would be pruned.
+func (l *loader) wanted(path string) bool {
+	if strings.HasPrefix(filepath.Base(path), ".") {
+		return false
+	}
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		real, _ := realPath(path)
+		return !slices.Contains(l.skip, real)
+	}
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) && (err != nil || info.Mode().IsRegular())
+}
+
+func (l *loader) parse(name string, r io.Reader) error {
+	data, err := l.read(name, r)
+	if err != nil {
+		return err
+	}
+	documents, findings := render.Parse(name, data)
+	l.documents, l.findings = append(l.documents, documents...), append(l.findings, findings...)
+	return nil
+}
+
+// read counts what it returns against the limit on all input together.
+func (l *loader) read(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(l.room)+1))
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	if l.room -= len(data); l.room < 0 {
+		l.report(name, errTooLarge.Error(), "move files that are no manifests out of it, or split it between applications")
+		return nil, errTooLarge
+	}
+	return data, nil
+}
+
+func (l *loader) report(file, message, remedy string) {
+	l.findings = append(l.findings, render.Finding{Severity: render.Error, File: file, Message: message, Remedy: remedy})
+}
+
+func realPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
