@@ -1,45 +1,62 @@
 package render
 
 import (
-	"bufio"
 	"bytes"
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/tidwall/pretty"
+
+	"github.com/jumpset/jumpset/render/internal/canonical"
 )
 
-// batch is how many objects are encoded before they are written, which bounds
-// the memory that output takes.
-const batch = 1024
+// chunk is how many objects one core encodes before they are written, which
+// bounds the memory that output takes.
+const chunk = 512
 
 // WriteYAML writes objects as a YAML stream.
 func WriteYAML(w io.Writer, objects []Object) error {
-	return write(w, objects, "", "---\n", "", Object.YAML)
+	return write(w, objects, "---\n", func() appender { return new(canonical.Layouts).AppendYAML })
 }
 
 // WriteJSON writes objects as one v1 List.
 func WriteJSON(w io.Writer, objects []Object) error {
-	options := &pretty.Options{Prefix: "    ", Indent: "  "}
-	return write(w, objects, "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"List\",\n  \"items\": [\n", ",\n", "\n  ]\n}\n", func(o Object) []byte {
-		return bytes.TrimSuffix(pretty.PrettyOptions(o.JSON, options), []byte("\n"))
-	})
+	if _, err := io.WriteString(w, "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"List\",\n  \"items\": [\n"); err != nil {
+		return err
+	}
+	if err := write(w, objects, ",\n", func() appender { return appendListItem }); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n  ]\n}\n")
+	return err
 }
 
-func write(w io.Writer, objects []Object, head, separator, tail string, encode func(Object) []byte) error {
-	// A bufio.Writer keeps its first error for Flush.
-	out := bufio.NewWriterSize(w, 1<<16)
-	_, _ = out.WriteString(head)
-	before := ""
-	for some := range slices.Chunk(objects, batch) {
-		texts := make([][]byte, len(some))
-		inParallel(len(some), func(i int) { texts[i] = encode(some[i]) })
-		for _, text := range texts {
-			_, _ = out.WriteString(before)
-			_, _ = out.Write(text)
-			before = separator
+func appendListItem(out, data []byte) []byte {
+	item := pretty.PrettyOptions(data, &pretty.Options{Prefix: "    ", Indent: "  "})
+	return append(out, bytes.TrimSuffix(item, []byte("\n"))...)
+}
+
+// appender adds one object's JSON to out, in some format.
+type appender func(out, data []byte) []byte
+
+func write(w io.Writer, objects []Object, separator string, newAppender func() appender) error {
+	texts := make([][]byte, runtime.GOMAXPROCS(0))
+	skip := len(separator) // none before the first object
+	for chunks := range slices.Chunk(slices.Collect(slices.Chunk(objects, chunk)), len(texts)) {
+		inParallel(len(chunks), func(i int) {
+			add := newAppender()
+			texts[i] = texts[i][:0]
+			for _, object := range chunks[i] {
+				texts[i] = add(append(texts[i], separator...), object.JSON)
+			}
+		})
+		for _, text := range texts[:len(chunks)] {
+			if _, err := w.Write(text[skip:]); err != nil {
+				return err
+			}
+			skip = 0
 		}
 	}
-	_, _ = out.WriteString(tail)
-	return out.Flush()
+	return nil
 }
