@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/jumpset/jumpset/internal/terminal"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -58,19 +57,7 @@ func (f Finding) String() string {
 	if f.Remedy != "" {
 		line += "; " + f.Remedy
 	}
-	return printable(line)
-}
-
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
+	return terminal.Printable(line)
 }
 
 // Findings are sorted by file and line.

@@ -1,0 +1,21 @@
+// Package terminal makes other people's text safe to print.
+package terminal
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Printable escapes whatever would move the cursor, start a line or hide text.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
