@@ -23,7 +23,7 @@ type passed struct {
 func (r *run) passThrough(items []input, pools []*spec.Pool) []passed {
 	router := newRouter(pools, items, r.options.Namespace)
 	var all []passed
-	for _, item := range items {
+	for _, item := range withoutCopies(items) {
 		if isToolConfig(item) || router.rendered[item.root().Value("metadata", "annotations", contract.AnnotationPool)] || !hasName(item) {
 			continue
 		}
@@ -45,6 +45,21 @@ func (r *run) passThrough(items []input, pools []*spec.Pool) []passed {
 			strings.Compare(a.Name, b.Name), slices.Compare(a.JSON, b.JSON))
 	})
 	return all
+}
+
+// withoutCopies drops what the kpt function copied from objects that are here
+// too. A copy may have gained a namespace.
+func withoutCopies(items []input) []input {
+	isCopy := func(item input) bool {
+		return item.root().Get("metadata", "annotations", contract.AnnotationCopyOf) != nil
+	}
+	originals := set{}
+	for _, item := range items {
+		if !isCopy(item) {
+			originals[item.ref().String()] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item input) bool { return isCopy(item) && originals[item.ref().String()] })
 }
 
 // applyOrder puts first what other objects need, for a plain kubectl apply.

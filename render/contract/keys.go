@@ -55,6 +55,10 @@ const (
 	// AnnotationPool is the Ref of the set, on every rendered object.
 	AnnotationPool = Group + "/pool"
 
+	// AnnotationCopyOf names the file that an object in a kpt package's
+	// generated folder was copied from.
+	AnnotationCopyOf = Group + "/copy-of"
+
 	// AnnotationOwner on a VM is the Ref of the one Exporter that may use it.
 	AnnotationOwner = Group + "/owner"
 
