@@ -39,7 +39,7 @@ func (r *run) resolve(in *intake) []*spec.Pool {
 			continue
 		}
 		if namespace == "" {
-			item.at.Key("metadata", "namespace").Error("the set has no namespace", "add one, or give a default with -n")
+			item.at.Key("metadata", "namespace").Error("the set has no namespace", "add one, or give a default with -n (the `namespace` parameter for the function and the plugin)")
 		}
 		pool := spec.Resolve(item.at, class.spec)
 		if found {
