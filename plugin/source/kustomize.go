@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/jumpset/jumpset/plugin/internal/kustomize"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -22,16 +22,17 @@ func isKustomization(name string) bool {
 func (l *loader) build(kustomization string) error {
 	files := &buildFiles{FileSystem: filesys.MakeFsOnDisk(), loader: l, kustomization: kustomization}
 	before := len(l.findings)
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, filepath.Dir(kustomization))
-	switch {
-	case len(l.findings) > before:
-		// A file that was refused says more than kustomize's account of it.
-	case err != nil:
-		l.report(kustomization, "kustomize cannot build this: "+strings.Join(strings.Fields(err.Error()), " "), "correct the kustomization")
-	default:
-		for _, node := range resources.ToRNodeSlice() {
-			l.documents = append(l.documents, render.Document{File: kustomization, Node: node, NoLines: true, Sources: files.sources})
-		}
+	nodes, findings := kustomize.Load(files, filepath.Dir(kustomization), l.options.Root != "")
+	// A file that was refused says more than kustomize's account of it.
+	if len(l.findings) > before {
+		return nil
+	}
+	for _, finding := range findings {
+		finding.File = files.displayName(finding.File)
+		l.findings = append(l.findings, finding)
+	}
+	for _, node := range nodes {
+		l.documents = append(l.documents, render.Document{File: kustomization, Node: node, NoLines: true, Sources: files.sources})
 	}
 	return nil
 }

@@ -1,0 +1,112 @@
+// Package kustomize runs kustomize in process for the adapters, so that a
+// kustomization means the same under each of them. It knows nothing of pools
+// beyond the fields in which they name other objects.
+package kustomize
+
+import (
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/jumpset/jumpset/render"
+)
+
+// Load builds the kustomization in dir, up to where jumpset would run as its
+// last transformer. It runs no plugin and no Helm. If confined, it fetches
+// nothing either, so that all it reads goes through fs.
+func Load(fs filesys.FileSystem, dir string, confined bool) ([]*yaml.RNode, render.Findings) {
+	s := &survey{fs: fs, confined: confined, seen: map[filesys.ConfirmedDir]bool{}}
+	top := s.visit(dir, true)
+	if len(s.findings) > 0 {
+		return nil, s.findings
+	}
+	if top == nil {
+		return nil, fault(dir, "the kustomization is a link to nothing", "correct the link")
+	}
+	return build(fs, top)
+}
+
+// Finish returns the objects, in order, as they will be when the build that is
+// calling a transformer ends: kustomize hashes generated names and repairs
+// references only after every transformer has run.
+func Finish(items []*yaml.RNode) ([]*yaml.RNode, render.Findings) {
+	fs, top := filesys.MakeFsInMemory(), &layer{dir: "/", file: "/kustomization.yaml"}
+	top.Resources, top.SortOptions = []string{"items.yaml"}, &types.SortOptions{Order: types.FIFOSortOrder}
+	text, err := kio.StringAll(items)
+	if err == nil {
+		err = errors.Join(fs.WriteFile("/items.yaml", []byte(text)), fs.WriteFile(top.file, nil))
+	}
+	if err != nil {
+		return nil, cannotBuild("", err)
+	}
+	return build(fs, top)
+}
+
+// build builds a layer, in place of what its file says.
+func build(fs filesys.FileSystem, top *layer) ([]*yaml.RNode, render.Findings) {
+	top.Transformers = append(top.Transformers, saveHistory)
+	text, err := json.Marshal(top.Kustomization)
+	if err != nil {
+		return nil, cannotBuild(top.file, err)
+	}
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(rewritten{fs, top.file, text}, top.dir.String())
+	if err != nil {
+		return nil, cannotBuild(top.file, err)
+	}
+	nodes := built.ToRNodeSlice()
+	objects := make([]object, len(nodes))
+	for i, node := range nodes {
+		if objects[i], err = takeHistory(node); err != nil {
+			return nil, cannotBuild(top.file, err)
+		}
+	}
+	if findings := repairReferences(objects, top.file); len(findings) > 0 {
+		return nil, findings
+	}
+	return nodes, nil
+}
+
+// rewritten is a file system in which one file has other content.
+type rewritten struct {
+	filesys.FileSystem
+	path string
+	text []byte
+}
+
+// CleanedAbs does not follow the file if it is a link, so that ReadFile knows it.
+func (r rewritten) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	if path == r.path {
+		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
+	}
+	return r.FileSystem.CleanedAbs(path)
+}
+
+func (r rewritten) ReadFile(path string) ([]byte, error) {
+	if path == r.path {
+		return r.text, nil
+	}
+	return r.FileSystem.ReadFile(path)
+}
+
+// quoting matches where kustomize's errors quote what may be a Secret.
+var quoting = regexp.MustCompile(" with config: `.*`|( literal sources| invalid utf8 bytes| JSON patch).*")
+
+func explain(err error) string {
+	return quoting.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1")
+}
+
+func cannotBuild(file string, err error) render.Findings {
+	return fault(file, "kustomize cannot build this: "+explain(err), "correct the kustomization")
+}
+
+func fault(file, message, remedy string) render.Findings {
+	return render.Findings{{Severity: render.Error, File: file, Message: message, Remedy: remedy}}
+}

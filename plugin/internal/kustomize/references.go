@@ -1,0 +1,125 @@
+package kustomize
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/filters/fieldspec"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/jumpset/jumpset/render"
+)
+
+const poolGroup = "virtualtarget.jumpstarter.dev"
+
+// reference is a field in which a set or a class names another object.
+type reference struct {
+	kind, path string
+	// inVMs says that the object is in the VMs' namespace, not the set's.
+	// kustomize's own nameReference rules cannot reach it there.
+	inVMs bool
+}
+
+var references = slices.Concat(
+	[]reference{
+		{kind: "VirtualTargetClass", path: "spec/virtualTargetClassName"},
+		{kind: "Secret", path: "spec/credentialsSecretRef/name"},
+		{kind: "Secret", path: "spec/parameters/exporter/imagePullSecrets/name"},
+		{kind: "ConfigMap", path: "spec/caBundleConfigMapRef/name"},
+	},
+	inVMs("Secret", "", "imagePullSecret", "disks/containerDisk/imagePullSecret", "ssh/secretName", "sysprep/secret/name",
+		"cloudInitNoCloud/secretRef/name", "cloudInitNoCloud/networkDataSecretRef/name"),
+	inVMs("ConfigMap", "", "sysprep/configMap/name"),
+	inSource("storage/source/"),
+	inSource("disks/source/"),
+)
+
+func inSource(source string) []reference {
+	return slices.Concat(
+		inVMs("Secret", source, "http/secretRef", "http/secretExtraHeaders", "s3/secretRef", "gcs/secretRef", "registry/secretRef"),
+		inVMs("ConfigMap", source, "http/certConfigMap", "s3/certConfigMap", "registry/certConfigMap"),
+	)
+}
+
+func inVMs(kind, parent string, parameters ...string) (list []reference) {
+	for _, parameter := range parameters {
+		list = append(list, reference{kind, "spec/parameters/" + parent + parameter, true})
+	}
+	return list
+}
+
+// fields returns the names that an object has in the reference's field.
+func (r reference) fields(node *yaml.RNode) (names []*yaml.Node) {
+	collect := func(field *yaml.RNode) error {
+		names = append(append(names, field.YNode()), field.Content()...)
+		return nil
+	}
+	// A field of the wrong shape is for the renderer to report.
+	_, _ = fieldspec.Filter{FieldSpec: types.FieldSpec{Gvk: resid.Gvk{Group: poolGroup}, Path: r.path}, SetValue: collect}.Filter(node)
+	return slices.DeleteFunc(names, func(name *yaml.Node) bool { return name.Kind != yaml.ScalarNode })
+}
+
+// repairReferences makes the sets and classes follow the objects that the build renamed.
+func repairReferences(objects []object, file string) (findings render.Findings) {
+	var pools []object
+	var vmNamespaces []string
+	for _, o := range objects {
+		if strings.HasPrefix(o.GetApiVersion(), poolGroup+"/") {
+			pools, vmNamespaces = append(pools, o), append(vmNamespaces, o.vmNamespace())
+		}
+	}
+	for _, o := range pools {
+		for _, r := range references {
+			for _, field := range r.fields(o.RNode) {
+				switch names := o.nearest(objects, r.kind, field.Value, o.namespaces(r, vmNamespaces)); {
+				case len(names) == 1 && names[0] != field.Value:
+					field.Value, field.Tag = names[0], yaml.NodeTagString
+				case len(names) > 1 && !slices.Contains(names, field.Value):
+					findings = append(findings, render.Finding{
+						Severity: render.Error, File: file, Object: render.Ref{Kind: o.GetKind(), Name: o.GetName()}, Field: strings.ReplaceAll(r.path, "/", "."),
+						Message: fmt.Sprintf("%q may mean %s", field.Value, strings.Join(names, " or ")), Remedy: "give them different names",
+					})
+				}
+			}
+		}
+	}
+	return findings
+}
+
+func (o object) vmNamespace() string {
+	namespace, _ := o.GetString("spec.parameters.namespace")
+	return namespace
+}
+
+// namespaces are where the object that o refers to may be. One with no
+// namespace is given one later, and may be meant too.
+func (o object) namespaces(r reference, vmNamespaces []string) []string {
+	switch {
+	case !r.inVMs:
+		return []string{"", o.GetNamespace()}
+	case o.vmNamespace() != "":
+		return []string{"", o.vmNamespace()}
+	}
+	return vmNamespaces // o's own empty one is among them
+}
+
+// nearest returns the final names of the objects that were called name and that
+// share the most layers with o.
+func (o object) nearest(objects []object, kind, name string, namespaces []string) (names []string) {
+	best := math.MaxInt
+	for _, other := range objects {
+		if !other.wasCalled(kind, name) || !slices.Contains(namespaces, other.GetNamespace()) {
+			continue
+		}
+		if distance := o.distance(other); distance < best {
+			best, names = distance, []string{other.GetName()}
+		} else if distance == best && !slices.Contains(names, other.GetName()) {
+			names = append(names, other.GetName())
+		}
+	}
+	return names
+}
