@@ -1,0 +1,3 @@
+resources: [argocd.yaml]
+components: [../manifests/openshift-gitops]
+images: [{name: jumpset, newName: registry.example.com/jumpset, newTag: v1}]

@@ -1,0 +1,5 @@
+apiVersion: gitops.jumpstarter.dev/v1alpha1
+kind: Render
+metadata:
+  name: jumpset
+cluster: all

@@ -1,0 +1,6 @@
+apiVersion: gitops.jumpstarter.dev/v1alpha1
+kind: Render
+metadata:
+  name: jumpset
+cluster: all
+strict: true

@@ -1,0 +1,55 @@
+# One Application for each cluster, both from the same path.
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata:
+  name: [[ yaml .Name ]]
+  namespace: [[ yaml .ArgoNamespace ]]
+spec:
+  goTemplate: true
+  goTemplateOptions: [missingkey=error]
+  syncPolicy:
+    # Otherwise deleting this object, or an element below, deletes VMs and disks.
+    preserveResourcesOnDeletion: true
+  generators:
+    - list:
+        elements:
+          # destination is the name that Argo CD knows the cluster by.
+          - cluster: management
+            destination: in-cluster
+            namespace: [[ yaml .Namespace ]]
+          - cluster: target
+            destination: [[ yaml .TargetCluster ]]
+            namespace: [[ yaml .TargetNamespace ]]
+  template:
+    metadata:
+      name: "[[ .Name ]]-{{.cluster}}"
+    spec:
+      project: [[ yaml .Name ]]
+      source:
+        repoURL: [[ yaml .Repo ]]
+        targetRevision: HEAD
+        path: [[ yaml .Path ]]
+        plugin:
+          name: jumpset
+          parameters:
+            - name: cluster
+              string: "{{.cluster}}"
+            # Argo CD does not show warnings, so make them errors.
+            - name: strict
+              string: "true"
+      destination:
+        name: "{{.destination}}"
+        namespace: "{{.namespace}}"
+      # Lease holders power VMs on. Without this rule and RespectIgnoreDifferences,
+      # a sync halts every running VM.
+      ignoreDifferences:
+        - group: kubevirt.io
+          kind: VirtualMachine
+          jsonPointers: [/spec/runStrategy]
+      syncPolicy:
+        automated:
+          prune: true
+          selfHeal: true
+        syncOptions:
+          - RespectIgnoreDifferences=true
+          - ApplyOutOfSyncOnly=true

@@ -1,0 +1,15 @@
+apiVersion: argoproj.io/v1alpha1
+kind: AppProject
+metadata:
+  name: [[ yaml .Name ]]
+  namespace: [[ yaml .ArgoNamespace ]]
+spec:
+  sourceRepos:
+    - [[ yaml .Repo ]]
+  # Every cluster and namespace that the pool renders into. Cluster-scoped kinds,
+  # such as a Namespace, also need an entry in clusterResourceWhitelist.
+  destinations:
+    - name: in-cluster
+      namespace: [[ yaml .Namespace ]]
+    - name: [[ yaml .TargetCluster ]]
+      namespace: [[ yaml .TargetNamespace ]]

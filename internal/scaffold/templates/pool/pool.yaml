@@ -1,0 +1,37 @@
+# What kind of VM the pool has.
+apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
+kind: VirtualTargetClass
+metadata:
+  name: [[ yaml .Name ]]
+  namespace: [[ yaml .Namespace ]]
+spec:
+  provisioner: kubevirt.jumpstarter.dev
+  # A Secret in this namespace that holds a kubeconfig for the target cluster.
+  credentialsSecretRef:
+    name: kubevirt-credentials
+  parameters:
+    # Where the VMs run, on the target cluster.
+    namespace: [[ yaml .TargetNamespace ]]
+    image: quay.io/containerdisks/fedora:42
+    resources:
+      cpu: 2
+      memory: 4Gi
+    sshAccess: NodePort
+---
+# How many there are, and the labels that they are leased by.
+apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
+kind: ExporterSet
+metadata:
+  name: [[ yaml .Name ]]
+  namespace: [[ yaml .Namespace ]]
+spec:
+  virtualTargetClassName: [[ yaml .Name ]]
+  minAvailableReplicas: 1
+  maxReplicas: 2
+  selector:
+    matchLabels:
+      pool: [[ yaml .Name ]]
+  template:
+    metadata:
+      labels:
+        pool: [[ yaml .Name ]]

@@ -1,0 +1,41 @@
+// Package argocd runs the renderer as an Argo CD config management plugin. It
+// knows Argo CD's environment, and nothing of what a pool is.
+package argocd
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/jumpset/jumpset/plugin/source"
+	"github.com/jumpset/jumpset/render"
+)
+
+// Generate renders the application in the working directory, with the
+// environment that Argo CD gave the plugin. What is in the repository can make
+// it neither run a program nor read anything outside.
+func Generate(getenv func(string) string) (render.Result, error) {
+	options, findings := readOptions(getenv)
+	if findings.HasErrors() {
+		return render.Result{Findings: findings}, nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return render.Result{}, err
+	}
+	docs, findings, err := source.Load([]string{"."}, source.Options{Root: repositoryRoot(dir, getenv("ARGOCD_APP_SOURCE_PATH"))})
+	if err != nil {
+		return render.Result{}, err
+	}
+	options.Earlier = findings
+	return render.Render(docs, options), nil
+}
+
+// repositoryRoot climbs from the application's directory for as long as its
+// source path agrees. Argo CD may have copied only a part of the repository.
+func repositoryRoot(dir, sourcePath string) string {
+	for rest := path.Clean("/" + sourcePath); rest != "/" && path.Base(rest) == filepath.Base(dir); rest = path.Dir(rest) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
