@@ -28,3 +28,8 @@ generate:
 BENCH ?= .
 bench:
 	$(WITH_TOOLS) go test -tags e2e -p 1 -timeout 40m -run '^$$' -bench '$(BENCH)' -benchtime 1x ./e2e/...
+
+# make dist VERSION=v1.2.3 PLATFORMS=linux/amd64 builds some of the archives.
+.PHONY: dist
+dist:
+	hack/dist.sh
