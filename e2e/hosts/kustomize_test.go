@@ -99,7 +99,7 @@ func TestKustomizeShowsAFunctionsWarnings(t *testing.T) {
 	stdout, stderr, err := w.try(modes[2].build + dev)
 	require.NoError(t, err, stderr)
 	assert.Contains(t, stdout, "kind: VirtualMachine")
-	assert.Contains(t, stderr, "spec.maxReplicas")
+	assert.Regexp(t, `^warning: ExporterSet/dev-fedora: spec.maxReplicas: .*\n$`, stderr)
 }
 
 func TestNameReferenceComponentServesAPlainBuild(t *testing.T) {

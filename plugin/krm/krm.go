@@ -5,6 +5,7 @@ package krm
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/fn/framework"
 	"sigs.k8s.io/kustomize/kyaml/kio"
@@ -45,10 +46,21 @@ func isPackage(items []*yaml.RNode) bool {
 		slices.ContainsFunc(items, func(item *yaml.RNode) bool { return pathOf(item) != "" })
 }
 
-func documents(items []*yaml.RNode) []render.Document {
-	docs := make([]render.Document, len(items))
-	for i, item := range items {
-		docs[i] = render.Document{File: pathOf(item), Node: item, NoLines: true}
+func documents(items []*yaml.RNode) (docs []render.Document) {
+	for _, item := range items {
+		docs = appendUnwrapped(docs, pathOf(item), item)
+	}
+	return docs
+}
+
+// appendUnwrapped opens Lists, which kpt hands over whole.
+func appendUnwrapped(docs []render.Document, file string, node *yaml.RNode) []render.Document {
+	list := node.Field("items")
+	if list == nil || list.Value.YNode().Kind != yaml.SequenceNode || !strings.HasSuffix(node.GetKind(), "List") {
+		return append(docs, render.Document{File: file, Node: node, NoLines: true})
+	}
+	for _, item := range list.Value.Content() {
+		docs = appendUnwrapped(docs, file, yaml.NewRNode(item))
 	}
 	return docs
 }

@@ -157,6 +157,17 @@ func TestWhatAPackageMarksAndCopies(t *testing.T) {
 	assert.Equal(t, []string{"qemu.yaml", "qemu.yaml"}, copied)
 }
 
+func TestAListInAPackageIsOpened(t *testing.T) {
+	list := yaml.MustParse("{apiVersion: v1, kind: List, metadata: {name: l, annotations: {" + kioutil.PathAnnotation + ": list.yaml}}, items: []}")
+	for _, item := range items(t, "", pool(t)) {
+		require.NoError(t, list.PipeE(yaml.Lookup("items"), yaml.Append(item.YNode())))
+	}
+	output, results := call(t, "", []*yaml.RNode{list})
+	assert.Empty(t, results)
+	assert.Equal(t, [2]int{1, 3}, [2]int{count(output, "List"), count(output, "VirtualMachine")})
+	assert.Equal(t, 2, strings.Count(output[0].MustString(), filters.LocalConfigAnnotation))
+}
+
 func TestInputThatIsNoResourceListIsAFault(t *testing.T) {
 	for _, input := range []string{"password: *hunter2", "just text", "kind: ResourceList\nitems: [1]", "kind: ResourceList\nitems: [null]"} {
 		var out bytes.Buffer

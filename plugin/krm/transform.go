@@ -43,8 +43,8 @@ func transform(items []*yaml.RNode, config *yaml.RNode) ([]*yaml.RNode, render.F
 		if object.Source == nil {
 			continue
 		}
-		if original := items[slices.Index(final, object.Source.Node)]; fromKustomize(original) {
-			if err := unfinish(output[i], original); err != nil {
+		if at := slices.Index(final, object.Source.Node); at >= 0 && fromKustomize(items[at]) {
+			if err := unfinish(output[i], items[at]); err != nil {
 				return nil, nil, err
 			}
 		}

@@ -23,13 +23,13 @@ func update(items []*yaml.RNode, config *yaml.RNode) ([]*yaml.RNode, render.Find
 	if findings.HasErrors() {
 		return items, findings, nil
 	}
-	input := slices.DeleteFunc(slices.Clone(items), func(item *yaml.RNode) bool {
+	input := documents(slices.DeleteFunc(slices.Clone(items), func(item *yaml.RNode) bool {
 		return isGenerated(item, render.All) || config != nil && refOf(item) == refOf(config)
-	})
+	}))
 	// Only with both sides can one tell what was consumed from what passes through.
 	side := cmp.Or(options.Cluster, render.All)
 	options.Cluster = render.All
-	result := render.Render(documents(input), options)
+	result := render.Render(input, options)
 	if result.Findings.HasErrors() {
 		return items, result.Findings, nil
 	}
@@ -87,14 +87,15 @@ func generate(objects []render.Object, side render.Cluster) ([]*yaml.RNode, erro
 
 // markConsumed keeps the sets and classes from being applied with the package,
 // where Jumpstarter's own provisioner would act on them too.
-func markConsumed(input []*yaml.RNode, objects []render.Object) error {
+func markConsumed(input []render.Document, objects []render.Object) error {
 	passing := map[*yaml.RNode]bool{}
 	for _, object := range objects {
 		if object.Source != nil {
 			passing[object.Source.Node] = true
 		}
 	}
-	for _, item := range input {
+	for _, document := range input {
+		item := document.Node
 		marked := item.GetAnnotations()[filters.LocalConfigAnnotation] == "true"
 		if passing[item] || marked || !strings.HasPrefix(item.GetApiVersion(), "virtualtarget.jumpstarter.dev/") {
 			continue

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -39,7 +38,7 @@ func Load(fs filesys.FileSystem, dir string, confined bool) ([]*yaml.RNode, rend
 // references only after every transformer has run.
 func Finish(items []*yaml.RNode) ([]*yaml.RNode, render.Findings) {
 	fs, top := filesys.MakeFsInMemory(), &layer{dir: "/", file: "/kustomization.yaml"}
-	top.Resources, top.SortOptions = []string{"items.yaml"}, &types.SortOptions{Order: types.FIFOSortOrder}
+	top.Resources = []string{"items.yaml"}
 	text, err := kio.StringAll(items)
 	if err == nil {
 		err = errors.Join(fs.WriteFile("/items.yaml", []byte(text)), fs.WriteFile(top.file, nil))
@@ -52,6 +51,7 @@ func Finish(items []*yaml.RNode) ([]*yaml.RNode, render.Findings) {
 
 // build builds a layer, in place of what its file says.
 func build(fs filesys.FileSystem, top *layer) ([]*yaml.RNode, render.Findings) {
+	top.SortOptions = nil // the renderer has its own order, and krusty would print a warning
 	top.Transformers = append(top.Transformers, saveHistory)
 	text, err := json.Marshal(top.Kustomization)
 	if err != nil {
