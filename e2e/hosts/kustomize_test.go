@@ -4,6 +4,7 @@ package hosts_test
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -75,6 +76,20 @@ resources:
 		require.NoError(w, err)
 		assert.Regexp(w, "^dev-kubevirt-credentials-[a-z0-9]{10}$", replica.Target.CredentialsSecret)
 		assert.Contains(w, objects, "Secret/lab-dev/"+replica.Target.CredentialsSecret)
+	})
+}
+
+func TestAVMFollowsAGeneratedSecretInItsOwnNamespace(t *testing.T) {
+	inEachMode(t, func(w workspace, build string) {
+		w.edit("examples/kustomize/base/pool.yaml", "  parameters:\n", "  parameters:\n    cloudInitNoCloud: {secretRef: {name: user-data}}\n")
+		w.edit(dev+"/jumpset.yaml", "cluster: all", "cluster: target\nnamespace: lab")
+		w.edit(dev+"/kustomization.yaml", "namespace: lab-dev", "secretGenerator: [{name: user-data, namespace: jumpstarter-vms, literals: [userdata=x]}]")
+
+		assert.Equal(w, w.objects("jumpset render -n lab --cluster target -f "+dev), w.objects(build+dev))
+		names := regexp.MustCompile(`\S*user-data\S*`).FindAllString(w.run(build+dev), -1)
+		require.Len(w, names, 2, "the Secret, and the VM's volume")
+		assert.Regexp(w, "^dev-user-data-[a-z0-9]{10}$", names[0])
+		assert.Equal(w, names[0], names[1])
 	})
 }
 

@@ -72,7 +72,7 @@ func generate(objects []render.Object, side render.Cluster) ([]*yaml.RNode, erro
 			}
 			node := object.Node()
 			annotations := node.GetAnnotations()
-			annotations[kioutil.PathAnnotation], annotations[kioutil.LegacyPathAnnotation] = file, file
+			annotations[kioutil.PathAnnotation] = file
 			if object.Source != nil {
 				annotations[contract.AnnotationCopyOf] = object.Source.File
 			}

@@ -50,16 +50,16 @@ var errRefused = errors.New("refused")
 
 // ReadFile implements filesys.FileSystem.
 func (f *buildFiles) ReadFile(path string) ([]byte, error) {
-	real, err := realPath(path)
+	resolved, err := realPath(path)
 	if err != nil {
 		return nil, err
 	}
 	name := f.displayName(path)
-	if !f.loader.allows(real) {
+	if !f.loader.allows(resolved) {
 		f.loader.report(f.kustomization, name+" is outside the repository", "keep everything that the kustomization reads inside it")
 		return nil, errRefused
 	}
-	file, err := os.Open(real)
+	file, err := os.Open(resolved)
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +81,8 @@ func (f *buildFiles) ReadFile(path string) ([]byte, error) {
 // displayName turns kustomize's absolute path into one like the user's own.
 func (f *buildFiles) displayName(path string) string {
 	dir := filepath.Dir(f.kustomization)
-	real, _ := realPath(dir)
-	if relative, err := filepath.Rel(real, path); err == nil {
+	resolved, _ := realPath(dir)
+	if relative, err := filepath.Rel(resolved, path); err == nil {
 		return filepath.Join(dir, relative)
 	}
 	return path
