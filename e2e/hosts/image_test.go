@@ -30,7 +30,8 @@ func instruction(t *testing.T, start string) string {
 	return string(lines[len(lines)-1][1])
 }
 
-// standInForDocker puts a docker on PATH that runs the image's default command.
+// standInForDocker puts a docker on PATH that runs the image's default command,
+// and answers anything else with a version.
 func (w workspace) standInForDocker() {
 	w.Helper()
 	var entrypoint, args []string
@@ -39,7 +40,7 @@ func (w workspace) standInForDocker() {
 	require.Equal(w, []string{instruction(w.T, "COPY --from=build /out/jumpset")}, entrypoint)
 
 	dir := w.TempDir()
-	script := "#!/bin/sh\nexec " + path.Base(entrypoint[0]) + " " + strings.Join(args, " ") + "\n"
+	script := "#!/bin/sh\n[ $1 = run ] || { echo 28.0.0; exit; }\nexec " + path.Base(entrypoint[0]) + " " + strings.Join(args, " ") + "\n"
 	require.NoError(w, os.WriteFile(filepath.Join(dir, "docker"), []byte(script), 0o755))
 	w.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 }

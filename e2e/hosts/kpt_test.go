@@ -39,9 +39,14 @@ func (w workspace) generated(side string) map[string]*unstructured.Unstructured 
 }
 
 func TestKptGivesWhatRenderGives(t *testing.T) {
-	for name, command := range map[string]string{"render": kptRender, "eval": "kpt fn eval --exec 'jumpset fn' " + pkg} {
+	for name, command := range map[string]string{
+		"render":    kptRender,
+		"eval":      "kpt fn eval --exec 'jumpset fn' " + pkg,
+		"container": "kpt fn eval --image " + image + " " + pkg,
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
+			w.standInForDocker()
 			w.write(pkg+"/namespace.yaml", namespace)
 			before, want := w.files(pkg), w.run("jumpset render -f "+pkg)
 
