@@ -90,6 +90,7 @@ func poolKind(item input) string {
 func (r *run) placed(item input) input {
 	object := item.at.Object()
 	object.Namespace = cmp.Or(object.Namespace, r.options.Namespace)
+	removeAnnotations(item.root(), append([]string{localConfig}, bookkeepingPrefixes...))
 	if !item.document.NoLines {
 		return item
 	}

@@ -70,10 +70,12 @@ func applyOrder(kind string) int {
 	return 1
 }
 
+const localConfig = "config.kubernetes.io/local-config"
+
 // isToolConfig is true of what kustomize and kpt read, and no cluster takes.
 func isToolConfig(item input) bool {
 	annotations := item.root().Get("metadata", "annotations")
-	local := annotations.Value("config.kubernetes.io/local-config")
+	local := annotations.Value(localConfig)
 	group, kind := item.ref().group(), item.ref().Kind
 	return (local != "" && local != "false") || annotations.Get("config.kubernetes.io/function") != nil ||
 		group == "kustomize.config.k8s.io" || group == contract.Group || (group == "kpt.dev" && kind == "Kptfile")
@@ -123,14 +125,24 @@ func removeBookkeeping(root *tree.Node) {
 	if metadata.Get("uid") != nil || metadata.Get("resourceVersion") != nil {
 		metadata.Get("labels").Remove(func(n *tree.Node) bool { return n.Key == "app.kubernetes.io/instance" })
 	}
-	metadata.Get("annotations").Remove(func(n *tree.Node) bool {
-		return slices.ContainsFunc(bookkeepingPrefixes, func(prefix string) bool { return strings.HasPrefix(n.Key, prefix) })
-	})
+	removeAnnotations(root, bookkeepingPrefixes)
 	metadata.Remove(func(n *tree.Node) bool {
 		return slices.Contains(serverFields, n.Key) || (n.Kind != tree.String && len(n.Children) == 0 && n.Key != "name")
 	})
 	root.Remove(func(n *tree.Node) bool { return n.Key == "status" || n.Kind == tree.Null })
 	root.Walk(func(parent *tree.Node) {
 		parent.Remove(func(n *tree.Node) bool { return n.Key == "creationTimestamp" && n.Kind == tree.Null })
+	})
+}
+
+// removeAnnotations looks at every depth, because what kpt adds to an object's
+// annotations also shows in each alias of them.
+func removeAnnotations(root *tree.Node, prefixes []string) {
+	root.Walk(func(parent *tree.Node) {
+		if parent.Key == "annotations" {
+			parent.Remove(func(n *tree.Node) bool {
+				return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(n.Key, prefix) })
+			})
+		}
 	})
 }

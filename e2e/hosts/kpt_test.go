@@ -107,14 +107,19 @@ func TestKptLosesNothingOnFailure(t *testing.T) {
 
 func TestKptReadsFilesAsPeopleSaveThem(t *testing.T) {
 	w := newWorkspace(t)
+	w.edit(pkg+"/pool.yaml", "    metadata:\n", "    metadata:\n      annotations: {team: a}\n")
 	w.run(kptRender)
 	want := w.files(pkg + "/generated")
 
+	// What kpt and jumpset add to the set's annotations shows through the alias.
 	w = newWorkspace(t)
+	w.edit(pkg+"/pool.yaml", "ExporterSet\nmetadata:\n", "ExporterSet\nmetadata:\n  annotations: &notes {team: a}\n")
 	w.edit(pkg+"/pool.yaml", "matchLabels:", "matchLabels: &labels")
-	w.edit(pkg+"/pool.yaml", "      labels:\n        os: fedora\n", "      labels: *labels\n---\n")
+	w.edit(pkg+"/pool.yaml", "      labels:\n        os: fedora\n", "      labels: *labels\n      annotations: *notes\n---\n")
 	w.write(pkg+"/pool.yaml", "\ufeff"+strings.ReplaceAll(w.read(pkg+"/pool.yaml"), "\n", "\r\n"))
-	w.run(kptRender)
-	assert.Equal(t, want, w.files(pkg+"/generated"))
+	for range 2 {
+		w.run(kptRender)
+		assert.Equal(t, want, w.files(pkg+"/generated"))
+	}
 	assert.Contains(t, w.read(pkg+"/pool.yaml"), "*labels")
 }
