@@ -47,6 +47,15 @@ func (in *inputFlags) render(cmd *cobra.Command, args []string) (render.Result, 
 	return render.Render(documents, options), nil
 }
 
+// objects is render for a command that needs valid input. It prints the findings.
+func (in *inputFlags) objects(cmd *cobra.Command, args []string) ([]render.Object, error) {
+	result, err := in.render(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	return result.Objects, reportFindings(cmd.ErrOrStderr(), result.Findings)
+}
+
 // collectLessOften suits a short run that makes mostly garbage: it trades memory
 // for time until the heap nears a limit.
 func collectLessOften() {

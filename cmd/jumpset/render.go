@@ -42,20 +42,15 @@ them, and passes everything else through. After any error it prints no manifests
 		}
 		in.options.Cluster = render.Cluster(*cluster)
 		collectLessOften()
-		result, err := in.render(cmd, args)
-		if err != nil {
+		switch objects, err := in.objects(cmd, args); {
+		case err != nil:
 			return err
-		}
-		if err := reportFindings(cmd.ErrOrStderr(), result.Findings); err != nil {
-			return err
-		}
-		switch {
 		case *dir != "":
-			return writeDirectory(*dir, in.options.Cluster, result.Objects)
+			return writeDirectory(*dir, in.options.Cluster, objects)
 		case *format == "json":
-			return render.WriteJSON(cmd.OutOrStdout(), result.Objects)
+			return render.WriteJSON(cmd.OutOrStdout(), objects)
 		default:
-			return render.WriteYAML(cmd.OutOrStdout(), result.Objects)
+			return render.WriteYAML(cmd.OutOrStdout(), objects)
 		}
 	}
 	return cmd

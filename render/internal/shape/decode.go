@@ -46,10 +46,11 @@ func (d decoder) value(at tree.At, v reflect.Value, rule Rule) bool {
 func (d decoder) object(at tree.At, v reflect.Value) bool {
 	fields := Fields(v.Type())
 	short, hasShorthand := shorthandField(v.Type())
-	if hasShorthand && at.Given() && at.Node().Kind != tree.Map {
+	present := isPresent(at, v.Type())
+	if hasShorthand && present && at.Node().Kind != tree.Map {
 		return d.value(at, member(v, short), short.Rule)
 	}
-	ok := !at.Given() || expect(at, tree.Map)
+	ok := !present || expect(at, tree.Map)
 	if ok {
 		rejectUnknown(at, fields)
 	}
@@ -60,7 +61,8 @@ func (d decoder) object(at tree.At, v reflect.Value) bool {
 }
 
 func (d decoder) field(at tree.At, owner reflect.Value, field Field) {
-	if at.Given() && d.value(at, member(owner, field), field.Rule) {
+	present := isPresent(at, Bare(field.Type))
+	if present && d.value(at, member(owner, field), field.Rule) {
 		return
 	}
 	switch {
@@ -70,10 +72,18 @@ func (d decoder) field(at tree.At, owner reflect.Value, field Field) {
 		}
 	case field.Required && !d.partial:
 		at.Error("required field is missing", "add it"+describe(field))
-	case field.Type.Kind() == reflect.Struct && !isScalar(field.Type) && !at.Given():
+	case field.Type.Kind() == reflect.Struct && !isScalar(field.Type) && !present:
 		decoder{partial: true}.object(at, member(owner, field)) // for the defaults inside
 	}
 }
+
+// isPresent takes "" for unset only where text is expected. Elsewhere it is
+// likelier to be a variable that was not filled in.
+func isPresent(at tree.At, t reflect.Type) bool {
+	return at.Given() || (!isText(t) && at.Node() != nil && at.Node().Kind != tree.Null)
+}
+
+func isText(t reflect.Type) bool { return t.Kind() == reflect.String || t == quantityType }
 
 func describe(field Field) string {
 	if field.Doc == "" {

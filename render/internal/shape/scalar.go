@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -29,7 +28,8 @@ var (
 	// The lengths are bounded because ParseQuantity can take minutes on 1e999999999.
 	quantityPattern = regexp.MustCompile(`^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTP]i|[mkMGTP]|[eE][0-9]{1,2})?$`)
 	durationPattern = regexp.MustCompile(`^(0|([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+)$`)
-	booleans        = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+	// kubectl reads YAML 1.1, where yes and on are true.
+	booleanPattern = regexp.MustCompile(`^(([Tt]rue|TRUE|[Yy]es|YES|[Oo]n|ON)|[Ff]alse|FALSE|[Nn]o|NO|[Oo]ff|OFF)$`)
 )
 
 // Sizes lie between these. CDI refuses less, and totals must not overflow.
@@ -58,9 +58,9 @@ func decodeScalar(at tree.At, v reflect.Value, rule Rule) bool {
 	case t.Kind() == reflect.String:
 		return decodeString(at, v, rule)
 	case t.Kind() == reflect.Bool:
-		value, ok := booleans[strings.ToLower(at.Node().Text)]
-		v.SetBool(value)
-		return ok || expect(at, tree.Bool)
+		match := booleanPattern.FindStringSubmatch(at.Node().Text)
+		v.SetBool(match != nil && match[2] != "")
+		return match != nil || expect(at, tree.Bool)
 	default:
 		return decodeInteger(at, v, rule)
 	}

@@ -52,7 +52,7 @@ func conflict(at, other tree.At) {
 		if at.Object().Kind == ClassKind {
 			at, other = other, at
 		}
-		remedy = "to drop the class's value, write " + other.Node().Key + ": null at the same place in the set"
+		remedy = "to drop the class's value, make " + other.Field() + " null in the set"
 	}
 	at.Error("conflicts with "+other.Field()+" ("+other.Position()+")", remedy)
 }

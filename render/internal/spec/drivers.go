@@ -44,7 +44,7 @@ func (p *Pool) checkDrivers() {
 		case root == "":
 		case root == driver.Name:
 			at.Key("ref").Error("the driver refers to itself", "give it a name of its own")
-		case !slices.Contains(names, root) && p.ParamsAt.Sound():
+		case !slices.Contains(names, root) && p.ParamsAt.Key("forwardPorts").Sound() && p.ParamsAt.Key("sshAccess").Sound():
 			at.Key("ref").Error("there is no driver "+tree.Quote(root), tree.Suggest(root, names))
 		}
 	}
