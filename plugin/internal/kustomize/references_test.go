@@ -1,16 +1,19 @@
 package kustomize
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
 	"github.com/jumpset/jumpset/internal/golden"
+	"github.com/jumpset/jumpset/render"
 )
 
 const pool = `
@@ -99,6 +102,36 @@ func TestFaultsAreFindingsThatQuoteNoSecret(t *testing.T) {
 		assert.Contains(t, said, want)
 		assert.NotContains(t, said, "hunter2")
 	}
+}
+
+func TestEveryParameterThatNamesASecretOrConfigMapIsAReference(t *testing.T) {
+	text, err := render.Schema()
+	require.NoError(t, err)
+	var schema jsonschema.Schema
+	require.NoError(t, json.Unmarshal(text, &schema))
+
+	var fields []string
+	var walk func(s *jsonschema.Schema, path string)
+	walk = func(s *jsonschema.Schema, path string) {
+		if s.Items != nil {
+			walk(s.Items, path)
+		}
+		for name, property := range s.Properties {
+			if lower := strings.ToLower(name); strings.Contains(lower, "secret") || strings.Contains(lower, "configmap") {
+				fields = append(fields, path+name)
+			}
+			walk(property, path+name+"/")
+		}
+	}
+	walk(schema.Definitions["Parameters"], "spec/parameters/")
+
+	var followed []string
+	for _, r := range references {
+		if strings.HasPrefix(r.path, "spec/parameters/") {
+			followed = append(followed, strings.TrimSuffix(r.path, "/name"))
+		}
+	}
+	assert.ElementsMatch(t, fields, followed)
 }
 
 func TestShippedNameReferencesAreCurrent(t *testing.T) {
