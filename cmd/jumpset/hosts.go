@@ -11,7 +11,7 @@ import (
 
 // hostCommands are those that Argo CD, kustomize and kpt run or need.
 func hostCommands() []*cobra.Command {
-	return []*cobra.Command{newInitCommand(), newFnCommand(), newArgoCDCommand(), newHealthCommand(), newInstallCommand()}
+	return []*cobra.Command{newFnCommand(), newArgoCDCommand(), newHealthCommand(), newInstallCommand()}
 }
 
 // commandLine returns the arguments to parse. kustomize runs its exec plugin

@@ -27,8 +27,8 @@ VMs, Services and exporter Deployments that Argo CD syncs to two clusters.
 
 Exit codes: 0 fine, 1 the input or the state is at fault, 2 jumpset could not run.`,
 		Example: `  jumpset init pools/fedora
-  jumpset validate -f pools/fedora
-  jumpset render -f pools/fedora --cluster target`,
+  jumpset validate -f pools/fedora/pool
+  jumpset render -f pools/fedora/pool --cluster target`,
 		Version:       versionLine(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -38,7 +38,7 @@ Exit codes: 0 fine, 1 the input or the state is at fault, 2 jumpset could not ru
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(newVersionCommand())
-	addGroup(root, "input", "Write and render pools:", newRenderCommand(), newValidateCommand(), newSchemaCommand(), newImagesCommand())
+	addGroup(root, "input", "Write and render pools:", newInitCommand(), newRenderCommand(), newValidateCommand(), newSchemaCommand(), newImagesCommand())
 	addGroup(root, "review", "Review a change:", reviewCommands()...)
 	addGroup(root, "hosts", "Run under Argo CD, kustomize and kpt:", hostCommands()...)
 	addGroup(root, "clusters", "Work with live clusters:", clusterCommands()...)
