@@ -31,7 +31,7 @@ func newHealthCommand() *cobra.Command {
 		Short: "Run the Argo CD health checks on objects",
 		Long: `Print the health that jumpset's checks give each VirtualMachine,
 VirtualMachineInstance, DataVolume and Exporter. It exits 1 if any is Degraded.`,
-		Example: `  kubectl -n jumpstarter-vms get vm,vmi,dv -o yaml | jumpset health -f -
+		Example: `  kubectl -n my-vms get vm,vmi,dv -o yaml | jumpset health -f -
   jumpset health -f exporters.yaml -o json`,
 	}
 	paths := cmd.Flags().StringArrayP("filename", "f", nil, "a file of objects or Lists, or - for standard input; more paths may follow")

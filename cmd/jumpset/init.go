@@ -30,7 +30,7 @@ DIR/argocd. If one of the files exists, nothing is written.`,
 	flags := cmd.Flags()
 	flags.StringVar(&pool.Name, "name", "", "name of the pool (default: that of DIR)")
 	flags.StringVarP(&pool.Namespace, "namespace", "n", "jumpstarter-lab", "Jumpstarter's namespace on the management cluster")
-	flags.StringVar(&pool.TargetNamespace, "target-namespace", "jumpstarter-vms", "namespace of the VMs on the target cluster")
+	flags.StringVar(&pool.TargetNamespace, "target-namespace", "my-vms", "namespace of the VMs on the target cluster")
 	flags.StringVar(&pool.TargetCluster, "target-cluster", "kubevirt", "name of the target cluster in Argo CD")
 	flags.StringVar(&pool.ArgoNamespace, "argocd-namespace", "argocd", "Argo CD's namespace")
 	flags.StringVar(&pool.Repo, "repo", placeholderRepo, "URL of the Git repository that will hold DIR")

@@ -75,13 +75,13 @@ func TestKptRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 	w.write(pkg+"/namespace.yaml", namespace)
 	w.write(pkg+"/generated/target/mine.yaml", strings.ReplaceAll(namespace, "shared", "mine"))
 	w.run(kptRender)
-	assert.Contains(t, w.generated("target"), "VirtualMachine/jumpstarter-vms/fedora-2")
+	assert.Contains(t, w.generated("target"), "VirtualMachine/my-vms/fedora-2")
 
 	w.edit(pkg+"/pool.yaml", "maxReplicas: 3", "maxReplicas: 2")
 	w.run("rm " + pkg + "/namespace.yaml; " + kptRender)
 	files := w.files(pkg)
 	assert.Contains(t, files, "generated/target/mine.yaml")
-	assert.Contains(t, files, "generated/target/jumpstarter-vms/virtualmachine_fedora-1.yaml")
+	assert.Contains(t, files, "generated/target/my-vms/virtualmachine_fedora-1.yaml")
 	for name := range files {
 		assert.NotRegexp(t, "fedora-2|shared", name)
 	}

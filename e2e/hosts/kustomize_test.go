@@ -83,7 +83,7 @@ func TestAVMFollowsAGeneratedSecretInItsOwnNamespace(t *testing.T) {
 	inEachMode(t, func(w workspace, build string) {
 		w.edit("examples/kustomize/base/pool.yaml", "  parameters:\n", "  parameters:\n    cloudInitNoCloud: {secretRef: {name: user-data}}\n")
 		w.edit(dev+"/jumpset.yaml", "cluster: all", "cluster: target\nnamespace: lab")
-		w.edit(dev+"/kustomization.yaml", "namespace: lab-dev", "secretGenerator: [{name: user-data, namespace: jumpstarter-vms, literals: [userdata=x]}]")
+		w.edit(dev+"/kustomization.yaml", "namespace: lab-dev", "secretGenerator: [{name: user-data, namespace: my-vms, literals: [userdata=x]}]")
 
 		assert.Equal(w, w.objects("jumpset render -n lab --cluster target -f "+dev), w.objects(build+dev))
 		names := regexp.MustCompile(`\S*user-data\S*`).FindAllString(w.run(build+dev), -1)

@@ -9,7 +9,7 @@ spec:
   credentialsSecretRef:
     name: kubevirt-credentials
   parameters:
-    namespace: jumpstarter-vms # on the target cluster
+    namespace: my-vms # on the target cluster
     image: quay.io/containerdisks/fedora:42
     sshAccess: NodePort
 ---

@@ -67,7 +67,7 @@ func generate(t *testing.T, variables env) (objects []string, said string) {
 func parameters(list string) env { return env{"ARGOCD_APP_PARAMETERS": list} }
 
 func TestParameters(t *testing.T) {
-	const vm, exporter = "VirtualMachine jumpstarter-vms/fedora-0", "Exporter destination/fedora-0"
+	const vm, exporter = "VirtualMachine my-vms/fedora-0", "Exporter destination/fedora-0"
 	checkOut(t, files{"pool.yaml": pool(t)})
 	for name, test := range map[string]struct {
 		env  env

@@ -19,7 +19,7 @@ spec:
             namespace: jumpstarter-lab
           - cluster: target
             destination: kubevirt
-            namespace: jumpstarter-vms
+            namespace: my-vms
   template:
     metadata:
       name: "fedora-{{.cluster}}"

@@ -12,4 +12,4 @@ spec:
     - name: in-cluster
       namespace: jumpstarter-lab
     - name: kubevirt
-      namespace: jumpstarter-vms
+      namespace: my-vms

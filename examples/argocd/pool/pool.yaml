@@ -11,7 +11,7 @@ spec:
     name: kubevirt-credentials
   parameters:
     # Where the VMs run, on the target cluster.
-    namespace: jumpstarter-vms
+    namespace: my-vms
     image: quay.io/containerdisks/fedora:42
     resources:
       cpu: 2
