@@ -145,8 +145,12 @@ func shorthandField(t reflect.Type) (Field, bool) {
 	return Field{}, false
 }
 
-// decodesItself is true of types such as metav1.Time.
+// decodesItself is true of types such as metav1.Time. KubeVirt's structs with a
+// decoder of their own only tidy up after the usual one, which is not strict.
 func decodesItself(t reflect.Type) bool {
+	if strings.HasPrefix(t.PkgPath(), "kubevirt.io/") {
+		return false
+	}
 	return t == bytesType || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 }
 

@@ -13,8 +13,17 @@ const cloudConfigHeader = "#cloud-config"
 func (p *Pool) resolveGuest() {
 	guest, at := p.Params.Guest, p.ParamsAt
 	noCloud := at.Key("cloudInitNoCloud")
-	atMostOne(at.Key("cloudInit"), noCloud.Key("secretRef"))
-	atMostOne(noCloud.Key("networkData"), noCloud.Key("networkDataSecretRef"))
+	single := atMostOne(at.Key("cloudInit"), noCloud.Key("secretRef"))
+	single = atMostOne(noCloud.Key("networkData"), noCloud.Key("networkDataSecretRef")) && single
+	for _, network := range p.Networks {
+		if len(network.Value.IPAddresses) > 0 {
+			addresses := network.At.Key("ipAddresses")
+			single = atMostOne(noCloud.Key("networkData"), addresses) && atMostOne(noCloud.Key("networkDataSecretRef"), addresses) && single
+		}
+	}
+	if !single {
+		p.Params.CloudInitNoCloud = NoCloud{} // or KubeVirt's rule would report it again
+	}
 	if guest.Hostname != "" && shape.CheckFormat(at.Key("hostname"), "label", p.lastReplica().Expand(guest.Hostname)) && p.sameForAll(guest.Hostname) {
 		at.Key("hostname").Warn("every replica would have this one host name", "put {index} in it")
 	}

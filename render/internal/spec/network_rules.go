@@ -68,9 +68,6 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 	if network.Pod != nil {
 		at.Key("ipAddresses").Error("the cluster assigns addresses on the pod network", "use them on a multus network")
 	}
-	noCloud := p.ParamsAt.Key("cloudInitNoCloud")
-	atMostOne(noCloud.Key("networkData"), at.Key("ipAddresses"))
-	atMostOne(noCloud.Key("networkDataSecretRef"), at.Key("ipAddresses"))
 	gateway, _ := netip.ParseAddr(network.Gateway)
 	for i, text := range network.IPAddresses {
 		prefix, err := netip.ParsePrefix(text)

@@ -1,0 +1,44 @@
+package render_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"sigs.k8s.io/yaml"
+)
+
+// frozenParts are what a cluster cannot change, or not without replacing a VM or
+// a disk, moving an address or restarting a pool. Every object's name is frozen too.
+var frozenParts = map[string][]string{
+	"VirtualMachine": {"metadata.annotations", "spec.dataVolumeTemplates", "spec.template"},
+	"DataVolume":     {"spec"},
+	"Service":        {"spec"},
+	"Deployment":     {"spec.selector", "spec.template"},
+	"Exporter":       {"metadata.labels"},
+	"ConfigMap":      {"data"},
+	"RoleBinding":    {"roleRef"},
+}
+
+// TestAnUpgradeDisturbsNoPool has no update mode, on purpose. If it fails, users
+// who upgrade would lose VMs or have pools restarted: put the change behind a new
+// parameter. For a new feature, add another input and its expectation.
+func TestAnUpgradeDisturbsNoPool(t *testing.T) {
+	input, err := os.ReadFile("testdata/frozen/input.yaml")
+	require.NoError(t, err)
+	var got strings.Builder
+	for _, object := range valid(t, string(input)).Objects {
+		fmt.Fprintf(&got, "=== %s: %s in %q\n", object.Cluster, object, object.Namespace)
+		for _, path := range frozenParts[object.Kind] {
+			part, err := yaml.JSONToYAML([]byte(gjson.GetBytes(object.JSON, path).Raw))
+			require.NoError(t, err)
+			fmt.Fprintf(&got, "--- %s\n%s", path, part)
+		}
+	}
+	want, err := os.ReadFile("testdata/frozen/expected.txt")
+	require.NoError(t, err)
+	require.Equal(t, string(want), got.String())
+}
