@@ -72,7 +72,7 @@ func isObject(at tree.At) bool {
 func poolKind(item input) string {
 	ref, kinds := item.ref(), []string{spec.SetKind, spec.ClassKind}
 	kind := tree.Closest(ref.Kind, kinds)
-	ours := ref.group() == spec.Group
+	ours := ref.Group() == spec.Group
 	switch {
 	case kind == "" && ours:
 		item.at.Key("kind").Error("this API group has no such kind", tree.Suggest(ref.Kind, kinds))

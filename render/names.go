@@ -35,7 +35,7 @@ func newNames(objects []passed) *names {
 	return n
 }
 
-func nameOf(ref Ref) name { return name{ref.group(), ref.Kind, ref.Namespace, ref.Name} }
+func nameOf(ref Ref) name { return name{ref.Group(), ref.Kind, ref.Namespace, ref.Name} }
 
 // claimPool includes what controllers will create for the pool.
 func (n *names) claimPool(pool *spec.Pool, shared []Object, replicas []replicaObjects) {

@@ -64,7 +64,7 @@ const maxFileName = 200
 // that it is on: <cluster>/<namespace>/<kind>_<name>.yaml.
 func (o Object) Paths() []string {
 	kind, name := strings.ToLower(o.Kind), o.Name
-	if group := o.group(); o.Source != nil && group != "" {
+	if group := o.Group(); o.Source != nil && group != "" {
 		kind += "." + group
 	}
 	if name == "" {
@@ -83,4 +83,5 @@ func (o Object) Paths() []string {
 	return paths
 }
 
-func (r Ref) group() string { return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).Group }
+// Group is the API group, which is empty for the core kinds.
+func (r Ref) Group() string { return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).Group }

@@ -76,7 +76,7 @@ const localConfig = "config.kubernetes.io/local-config"
 func isToolConfig(item input) bool {
 	annotations := item.root().Get("metadata", "annotations")
 	local := annotations.Value(localConfig)
-	group, kind := item.ref().group(), item.ref().Kind
+	group, kind := item.ref().Group(), item.ref().Kind
 	return (local != "" && local != "false") || annotations.Get("config.kubernetes.io/function") != nil ||
 		group == "kustomize.config.k8s.io" || group == contract.Group || (group == "kpt.dev" && kind == "Kptfile")
 }

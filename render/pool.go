@@ -59,13 +59,14 @@ func summarize(pool *spec.Pool, shared []spec.Object, replicas []replicaObjects)
 		summary.Instancetype = pool.Params.Instancetype.Name
 	}
 	for _, replica := range replicas {
-		summary.add(replica.totals)
+		summary.Add(replica.totals)
 	}
 	summary.Memory, summary.Storage = canonical.Quantity(summary.Memory), canonical.Quantity(summary.Storage)
 	return summary
 }
 
-func (t *Totals) add(other Totals) {
+// Add adds other to t.
+func (t *Totals) Add(other Totals) {
 	t.VMs += other.VMs
 	t.CPU += other.CPU
 	t.Memory.Add(other.Memory)

@@ -88,7 +88,7 @@ func (r *router) cluster(item input) Cluster {
 		namespace = ref.Name
 	}
 	onlyVMs := namespace != "" && (r.used[Target][namespace] || r.sources[namespace]) && !r.used[Management][namespace]
-	if onlyVMs || ref.Kind == "PersistentVolumeClaim" || strings.HasSuffix("."+ref.group(), ".kubevirt.io") ||
+	if onlyVMs || ref.Kind == "PersistentVolumeClaim" || strings.HasSuffix("."+ref.Group(), ".kubevirt.io") ||
 		item.root().Value("metadata", "labels", contract.LabelProvisioner) == contract.Provisioner {
 		return Target
 	}
@@ -98,7 +98,7 @@ func (r *router) cluster(item input) Cluster {
 // isClusterScoped goes by the naming convention for kinds it has no schema of.
 func (r *router) isClusterScoped(ref Ref) bool {
 	// kyaml would load its whole OpenAPI document to answer for a custom kind.
-	custom := strings.Contains(ref.group(), ".") && !strings.HasSuffix(ref.group(), ".k8s.io")
+	custom := strings.Contains(ref.Group(), ".") && !strings.HasSuffix(ref.Group(), ".k8s.io")
 	if custom {
 		return r.clusterScoped[ref.Kind] || strings.HasPrefix(ref.Kind, "Cluster") || strings.HasPrefix(ref.Kind, "VirtualMachineCluster") || ref.Kind == "StorageProfile"
 	}

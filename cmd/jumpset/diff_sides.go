@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jumpset/jumpset/internal/gittree"
+	"github.com/jumpset/jumpset/plugin/source"
+	"github.com/jumpset/jumpset/render"
+)
+
+// diffSides says where diff gets its two inputs.
+type diffSides struct{ base, namespace string }
+
+func (d diffSides) render(cmd *cobra.Command, args []string) (before, after render.Result, err error) {
+	switch {
+	case d.base != "" && len(args) <= 1:
+		return d.renderSinceBase(cmd, append(args, ".")[0])
+	case d.base != "" || len(args) != 2 || (args[0] == "-" && args[1] == "-"):
+		return before, after, errors.New("give the two paths OLD and NEW, or --base REF and one path")
+	}
+	if before, err = d.renderPath(cmd, args[0]); err == nil {
+		after, err = d.renderPath(cmd, args[1])
+	}
+	return before, after, err
+}
+
+// renderSinceBase takes a path that one side lacks for a pool that comes or goes.
+func (d diffSides) renderSinceBase(cmd *cobra.Command, path string) (before, after render.Result, err error) {
+	scratch, err := os.MkdirTemp("", "jumpset-diff-")
+	if err != nil {
+		return before, after, err
+	}
+	defer os.RemoveAll(scratch)
+	root, oldPath, err := gittree.Export(cmd.Context(), d.base, path, scratch)
+	if err != nil {
+		return before, after, err
+	}
+	if isAbsent(oldPath) && isAbsent(path) {
+		return before, after, fmt.Errorf("%s exists neither here nor in %s", path, d.base)
+	}
+	if !isAbsent(oldPath) {
+		before, err = d.renderPath(cmd, oldPath)
+		renameFiles(before, strings.NewReplacer(root+string(filepath.Separator), d.base+":"))
+	}
+	if err == nil && !isAbsent(path) {
+		after, err = d.renderPath(cmd, path)
+	}
+	return before, after, err
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// renderPath allows an empty input: removing the last pool is a change to explain.
+func (d diffSides) renderPath(cmd *cobra.Command, path string) (render.Result, error) {
+	documents, findings, err := source.Load([]string{path}, source.Options{Stdin: cmd.InOrStdin()})
+	if err != nil {
+		return render.Result{}, err
+	}
+	return render.Render(documents, render.Options{Namespace: d.namespace, AllowEmpty: true, Earlier: findings}), nil
+}
+
+func renameFiles(result render.Result, names *strings.Replacer) {
+	for i, finding := range result.Findings {
+		result.Findings[i].File, result.Findings[i].Message = names.Replace(finding.File), names.Replace(finding.Message)
+	}
+	for _, pool := range result.Pools {
+		for i, setting := range pool.Settings {
+			pool.Settings[i].File = names.Replace(setting.File)
+		}
+	}
+}

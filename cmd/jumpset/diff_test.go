@@ -1,0 +1,78 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const reusedDisks = "recycleStrategy: InPlaceReuse\n  maxReplicas: "
+
+func TestDiffExitCodes(t *testing.T) {
+	old := filepath.Join(t.TempDir(), "old.yaml")
+	require.NoError(t, os.WriteFile(old, []byte(editedExample(t, "maxReplicas: 2", reusedDisks+"2")), 0o644))
+	for name, test := range map[string]struct {
+		replicas string
+		edit     []string
+		failing  []string
+	}{
+		"nothing":     {"2", []string{"8Gi", "8192Mi"}, nil},
+		"harmless":    {"3", nil, []string{"any"}},
+		"an address":  {"2", []string{"LoadBalancer", "NodePort"}, []string{"any", "restart"}},
+		"data":        {"1", nil, []string{"any", "restart", "data-loss"}},
+		"a bad input": {"x", nil, []string{"any", "restart", "data-loss", "never"}},
+	} {
+		input := editedExample(t, append(test.edit, "maxReplicas: 2", reusedDisks+test.replicas)...)
+		var failing []string
+		for _, level := range []string{"any", "restart", "data-loss", "never"} {
+			if got := jumpset(t, input, "diff", old, "-", "--fail-on", level); got.code != exitOK {
+				require.Equal(t, exitFault, got.code, got.stderr)
+				failing = append(failing, level)
+			}
+		}
+		assert.Equal(t, test.failing, failing, name)
+	}
+	assert.Equal(t, exitCannotRun, jumpset(t, "", "diff", old).code)
+	assert.Equal(t, exitCannotRun, jumpset(t, "", "diff", old, "absent.yaml").code)
+}
+
+func TestDiffAgainstGit(t *testing.T) {
+	pool := editedExample(t, "maxReplicas: 2", reusedDisks+"2")
+	t.Chdir(t.TempDir())
+	write := func(name, text string) {
+		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		require.NoError(t, os.WriteFile(name, []byte(text), 0o644))
+	}
+	git := func(args ...string) string {
+		out, err := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
+		require.NoError(t, err, string(out))
+		return string(out)
+	}
+	write("base/pool.yaml", pool)
+	write("base/kustomization.yaml", "resources: [pool.yaml]")
+	write("prod/kustomization.yaml", "resources: [../base]")
+	write(".gitattributes", "base export-ignore")
+	git("init", "--quiet")
+	git("add", ".")
+	git("commit", "--quiet", "--message", "Add a pool")
+	assert.Equal(t, outcome{stdout: "No changes.\n"}, jumpset(t, "", "diff", "--base", "HEAD", "prod"))
+
+	write("new/pool.yaml", pool)
+	assert.Contains(t, jumpset(t, "", "diff", "--base", "HEAD", "new").stdout, "the pool is new")
+
+	require.NoError(t, os.RemoveAll("prod"))
+	before := git("status", "--short")
+	got := jumpset(t, "", "diff", "--base", "HEAD", "prod", "-o", "markdown")
+	assert.Equal(t, exitFault, got.code)
+	assert.Contains(t, got.stdout, "- **loses data**")
+	assert.Contains(t, got.stdout, "`lab-vms/ubuntu-1-root`")
+	assert.Contains(t, got.stdout, "(`HEAD:base/pool.yaml:")
+	assert.Equal(t, before, git("status", "--short"))
+
+	assert.Contains(t, jumpset(t, "", "diff", "--base", "nowhere", "base").stderr, `no revision "nowhere"`)
+	assert.Contains(t, jumpset(t, "", "diff", "--base", "HEAD", "typo").stderr, "exists neither here nor in HEAD")
+}

@@ -1,0 +1,128 @@
+package diff
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jumpset/jumpset/render"
+)
+
+// fields are beginnings of input paths. One that starts with - is excluded.
+type fields []string
+
+func parameters(names ...string) fields {
+	var all fields
+	for _, name := range names {
+		all = append(all, "spec.parameters."+name)
+	}
+	return all
+}
+
+func except(excluded fields) fields {
+	var all fields
+	for _, field := range excluded {
+		all = append(all, "-"+field)
+	}
+	return all
+}
+
+var (
+	nameFields       = append(parameters("namespace"), "metadata.name")
+	countFields      = fields{"spec.maxReplicas"}
+	scalingFields    = fields{"spec.minReplicas", "spec.minAvailableReplicas", "spec.scaleDownCooldown", "spec.bindingMode"}
+	policyFields     = fields{"spec.recycleStrategy", "spec.reclaimPolicy"}
+	quarantineFields = fields{"metadata.annotations"}
+	diskFields       = parameters("storage", "resources.storage", "disks", "tpm", "firmware")
+	networkFields    = parameters("networks", "autoattachPodInterface", "cloudInitNoCloud.networkData")
+	guestFields      = parameters("cloudInit", "ssh.", "networks")
+	serviceFields    = parameters("sshAccess", "forwardPorts", "service")
+	machineFields    = append(except(parameters("service", "exporter", "storage.source", "storage.size", "storage.storageClassName", "resources.storage")), "spec.parameters")
+	podFields        = append(parameters("exporter"), "spec.images", "spec.scheduling", "spec.template.metadata", "spec.credentialsSecretRef")
+	configFields     = append(parameters("namespace", "sshAccess", "forwardPorts", "service.shared"), "spec.template.spec", "spec.recycleStrategy", "spec.caBundleConfigMapRef")
+)
+
+func (f fields) cover(path string) bool {
+	for _, field := range f {
+		if prefix, excluded := strings.CutPrefix(field, "-"); strings.HasPrefix(path, prefix) {
+			return !excluded
+		}
+	}
+	return false
+}
+
+// causes returns the changed fields among those that can be responsible. If there
+// are none, as when a patch did it, any changed field may be.
+func (p *pair) causes(responsible fields) []Cause {
+	changed := changedFields(p.old, p.now)
+	for _, suspects := range []fields{responsible, parameters("patches")} {
+		if found := slices.DeleteFunc(slices.Clone(changed), func(c Cause) bool { return !suspects.cover(c.Field) }); len(found) > 0 {
+			return found
+		}
+	}
+	return changed
+}
+
+func changedFields(old, now *render.Pool) []Cause {
+	was, is := settingsOf(old), settingsOf(now)
+	var causes []Cause
+	for key, setting := range is {
+		if before := was[key]; before == nil || string(before.Value) != string(setting.Value) {
+			causes = append(causes, causeOf(before, setting))
+		}
+	}
+	for key, setting := range was {
+		if is[key] == nil {
+			causes = append(causes, causeOf(setting, nil))
+		}
+	}
+	slices.SortFunc(causes, func(a, b Cause) int {
+		return cmp.Or(strings.Compare(a.Field, b.Field), strings.Compare(a.File, b.File), a.Line-b.Line)
+	})
+	if old == nil || now == nil {
+		return slices.DeleteFunc(causes, func(c Cause) bool { return c.Field != "metadata.name" })
+	}
+	// A map that was or becomes empty says less than the entries that come or go.
+	return slices.DeleteFunc(slices.Clone(causes), func(c Cause) bool {
+		return slices.ContainsFunc(causes, func(inner Cause) bool { return strings.HasPrefix(inner.Field, c.Field+".") })
+	})
+}
+
+// settingsOf keys parameters alike, whether the set or the class has them.
+func settingsOf(pool *render.Pool) map[string]*render.Setting {
+	settings := map[string]*render.Setting{}
+	if pool == nil {
+		return settings
+	}
+	for _, setting := range pool.Settings {
+		key := setting.Field
+		if !strings.HasPrefix(key, "spec.parameters") {
+			key += " of " + setting.Object.Kind
+		}
+		if value := string(setting.Value); value != "null" && value != "[]" {
+			settings[key] = &setting
+		}
+	}
+	return settings
+}
+
+// showable are the fields whose values cannot be secret.
+var showable = regexp.MustCompile(`^(metadata\..*|spec\.\w+|spec\.images\..*|spec\.parameters\.(namespace|image|sshAccess|(resources|instancetype|forwardPorts)\..*|` +
+	`service\.(type|shared|host)|(storage|disks\[\d+\])\.(name|type|size|storageClassName|volumeMode)))$`)
+
+func causeOf(old, now *render.Setting) Cause {
+	where := cmp.Or(now, old)
+	cause := Cause{Field: where.Field, File: where.File, Line: where.Line}
+	if showable.MatchString(where.Field) {
+		cause.Old, cause.New = valueOf(old), valueOf(now)
+	}
+	return cause
+}
+
+func valueOf(setting *render.Setting) string {
+	if setting == nil {
+		return "unset"
+	}
+	return string(setting.Value)
+}

@@ -1,0 +1,241 @@
+package diff
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/jumpset/jumpset/render"
+)
+
+const template = `apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
+kind: VirtualTargetClass
+metadata: {name: class, namespace: $namespace}
+spec:
+  provisioner: kubevirt.jumpstarter.dev
+  credentialsSecretRef: {name: credentials}
+  reclaimPolicy: $reclaim
+  images: {exporter: {image: $exporter}}
+  parameters:
+    namespace: $vms
+    resources: {memory: $memory}
+    storage: {type: dataVolume, size: $size, storageClassName: $class, source: {http: {url: "https://example.com/$url"}}}
+    sshAccess: $ssh
+    forwardPorts: {$ports}
+    cloudInit: $cloudInit
+    disks: [$disks]
+    $more
+---
+apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
+kind: ExporterSet
+metadata: {name: $name, namespace: $namespace, annotations: {gitops.jumpstarter.dev/quarantine: "$quarantine"}}
+spec:
+  virtualTargetClassName: class
+  minReplicas: $floor
+  maxReplicas: $replicas
+  recycleStrategy: $recycle
+  selector: {}
+  template: {}
+---
+$other
+`
+
+// edit gives values to the template's variables.
+type edit map[string]string
+
+// choices are the values that each variable may have; the first is its default.
+var choices = map[string][]string{
+	"namespace": {"lab", "lab2"}, "reclaim": {"Delete", "Retain"}, "exporter": {"jmp", "jmp2"}, "vms": {"vms", "vms2"},
+	"memory": {"4Gi", "4096Mi", "8Gi"}, "size": {"10Gi", "10240Mi", "20Gi"}, "class": {"slow", "fast"}, "url": {"a.img", "b.img?token=hunter2"},
+	"ssh": {"LoadBalancer", "NodePort"}, "ports": {"", "web: 80", "web: 81"}, "cloudInit": {"hello", "hunter2", strings.Repeat("hunter2", 400)},
+	"disks": {"", dataDisk}, "name": {"pool", "farm"}, "quarantine": {"", "2"}, "floor": {"0", "1"}, "replicas": {"3", "2", "12"},
+	"recycle": {"ExitAndReplace", "InPlaceReuse"},
+	"more": {
+		"", "tpm: {persistent: true}", "labels: {a: b}", "service: {shared: true, labels: {a: b}}", "service: {host: nat}", "service: {annotations: {a: hunter2}}",
+		`patches: [{target: {kind: ConfigMap}, patch: "data: {a: hunter2}"}]`,
+	},
+	"other": {"", claim, secret("a"), secret("hunter2"), "{apiVersion: v1, kind: Namespace, metadata: {name: vms}}"},
+}
+
+const (
+	dataDisk = "{name: data, size: 1Gi, source: {blank: {}}}"
+	claim    = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: golden, namespace: vms}}"
+)
+
+func secret(value string) string {
+	return "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: lab}, stringData: {k: " + value + "}}"
+}
+
+func rendered(t *testing.T, edits ...edit) render.Result {
+	t.Helper()
+	text := os.Expand(template, func(name string) string {
+		value := choices[name][0]
+		for _, e := range edits {
+			if given, ok := e[name]; ok {
+				value = given
+			}
+		}
+		return value
+	})
+	documents, findings := render.Parse("pool.yaml", []byte(text))
+	result := render.Render(documents, render.Options{Earlier: findings})
+	require.False(t, result.Findings.HasErrors(), result.Findings)
+	return result
+}
+
+func changesOf(report Report) []Change {
+	all := slices.Clone(report.Others)
+	for _, pool := range report.Pools {
+		all = append(all, pool.Changes...)
+	}
+	return all
+}
+
+var (
+	reused   = edit{"recycle": "InPlaceReuse"}
+	retained = edit{"recycle": "InPlaceReuse", "reclaim": "Retain"}
+	allRoots = []string{"vms/pool-0-root", "vms/pool-1-root", "vms/pool-2-root"}
+)
+
+func TestWhatAnEditMeans(t *testing.T) {
+	const p = "spec.parameters."
+	for name, test := range map[string]struct {
+		from, change edit
+		effect       Effect
+		field        string
+		disks        []string
+	}{
+		"scale up":                       {nil, edit{"replicas": "4"}, Harmless, "spec.maxReplicas", nil},
+		"scale down, wiped anyway":       {nil, edit{"replicas": "2"}, Harmless, "spec.maxReplicas", nil},
+		"scale down, reused":             {reused, edit{"replicas": "2"}, LosesData, "spec.maxReplicas", allRoots[2:]},
+		"scale down, retained":           {retained, edit{"replicas": "2"}, Harmless, "spec.maxReplicas", allRoots[2:]},
+		"scale down, quarantined":        {edit{"quarantine": "2"}, edit{"replicas": "2"}, LosesData, "spec.maxReplicas", allRoots[2:]},
+		"Retain comes too late":          {reused, edit{"replicas": "2", "reclaim": "Retain"}, LosesData, "spec.maxReplicas", allRoots[2:]},
+		"Retain goes in time":            {retained, edit{"reclaim": "Delete"}, Harmless, "spec.reclaimPolicy", nil},
+		"Retain goes from used VMs":      {edit{"reclaim": "Retain"}, edit{"reclaim": "Delete"}, LosesData, "spec.reclaimPolicy", allRoots},
+		"reuse ends":                     {reused, edit{"recycle": "ExitAndReplace"}, LosesData, "spec.recycleStrategy", allRoots},
+		"reuse starts":                   {nil, reused, RestartsExporters, "spec.recycleStrategy", nil},
+		"rename":                         {nil, edit{"name": "farm"}, ChangesAddresses, "metadata.name", nil},
+		"rename, reused":                 {reused, edit{"name": "farm"}, LosesData, "metadata.name", allRoots},
+		"the VMs move":                   {reused, edit{"vms": "vms2"}, LosesData, p + "namespace", allRoots},
+		"the exporters move":             {reused, edit{"namespace": "lab2"}, RestartsExporters, "metadata.namespace", nil},
+		"a new image":                    {nil, edit{"url": "b.img"}, AtNextPowerOn, p + "storage.source.http.url", nil},
+		"a new image, reused":            {reused, edit{"url": "b.img"}, SparesDisks, p + "storage.source.http.url", allRoots},
+		"a new size, reused":             {reused, edit{"size": "20Gi"}, SparesDisks, p + "storage.size", allRoots},
+		"a new storage class, retained":  {retained, edit{"class": "fast"}, SparesDisks, p + "storage.storageClassName", allRoots},
+		"a disk goes":                    {edit{"disks": dataDisk, "replicas": "1", "recycle": "InPlaceReuse"}, edit{"disks": ""}, LosesData, p + "disks[0].name", []string{"vms/pool-0-data"}},
+		"TPM state goes":                 {edit{"more": "tpm: {persistent: true}", "replicas": "1", "recycle": "InPlaceReuse"}, edit{"more": ""}, LosesData, p + "tpm.persistent", []string{"vms/persistent-state-for-pool-0"}},
+		"memory":                         {nil, edit{"memory": "8Gi"}, AtNextPowerOn, p + "resources.memory", nil},
+		"cloud-init":                     {nil, edit{"cloudInit": "bye"}, AtNextPowerOn, p + "cloudInit", nil},
+		"the exporter image":             {nil, edit{"exporter": "jmp2"}, RestartsExporters, "spec.images.exporter.image", nil},
+		"the Service type":               {nil, edit{"ssh": "NodePort"}, ChangesAddresses, p + "sshAccess", nil},
+		"a new port":                     {nil, edit{"ports": "web: 80"}, ChangesAddresses, p + "forwardPorts.web", nil},
+		"a host":                         {nil, edit{"more": "service: {host: nat}"}, ChangesAddresses, p + "service.host", nil},
+		"the floor":                      {nil, edit{"floor": "1"}, Harmless, "spec.minReplicas", nil},
+		"quarantine":                     {nil, edit{"quarantine": "1"}, RestartsExporters, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, nil},
+		"a patch":                        {nil, edit{"floor": "1", "more": `patches: [{target: {kind: Deployment}, patch: "spec: {template: {spec: {hostname: h}}}"}]`}, RestartsExporters, p + "patches[0].patch", nil},
+		"a claim that passes through":    {edit{"other": claim}, edit{"other": ""}, LosesData, "", []string{"vms/golden"}},
+		"the namespace changes its side": {edit{"other": choices["other"][4]}, edit{"vms": "vms2"}, LosesData, "", nil},
+		"a Secret that passes through":   {edit{"other": secret("a")}, edit{"other": secret("b")}, Harmless, "", nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			report := Compare(rendered(t, test.from), rendered(t, test.from, test.change))
+			require.Equal(t, test.effect, report.Effect, report.Text(false))
+			all := changesOf(report)
+			change := all[slices.IndexFunc(all, func(c Change) bool { return c.Effect == test.effect && (test.disks == nil || c.Disks != nil) })]
+			assert.Equal(t, test.disks, change.Disks)
+			if test.field != "" {
+				require.NotEmpty(t, change.Causes)
+				assert.Equal(t, test.field, change.Causes[0].Field)
+			}
+		})
+	}
+}
+
+func TestRemovingThePool(t *testing.T) {
+	report := Compare(rendered(t, reused), render.Result{})
+	require.Equal(t, LosesData, report.Effect)
+	assert.Equal(t, []Cause{{Field: "metadata.name", File: "pool.yaml", Line: 21, Old: `"pool"`, New: "unset"}}, report.Pools[0].Changes[0].Causes)
+	assert.Equal(t, Harmless, Compare(render.Result{}, rendered(t)).Effect)
+}
+
+func TestEveryChangeIsReportedAndNothingElse(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	variables := slices.Sorted(maps.Keys(choices))
+	pick := func(n int) edit {
+		e := edit{}
+		for range n {
+			name := variables[random.IntN(len(variables))]
+			e[name] = choices[name][random.IntN(len(choices[name]))]
+		}
+		return e
+	}
+	equal := 0
+	for range 400 {
+		from, change := pick(8), pick(random.IntN(3)+1)
+		before, after := rendered(t, from), rendered(t, from, change)
+		want := differing(before.Objects, after.Objects)
+		report, got := Compare(before, after), map[render.Ref]bool{}
+		for _, c := range changesOf(report) {
+			for _, ref := range c.Objects {
+				got[ref] = true
+			}
+		}
+		require.Equal(t, want, got, "from %v, with %v", from, change)
+		require.Equal(t, len(want) == 0, report.Effect == "")
+		encoded, err := json.Marshal(report)
+		require.NoError(t, err)
+		require.NotContains(t, report.Text(true)+report.Markdown()+string(encoded), "hunter2")
+		if len(want) == 0 {
+			equal++
+		}
+	}
+	assert.InDelta(t, 200, equal, 150, "both halves of the property need cases")
+}
+
+// differing returns the objects that only one side has just so.
+func differing(before, after []render.Object) map[render.Ref]bool {
+	refs := map[render.Ref]bool{}
+	for _, sides := range [][2][]render.Object{{before, after}, {after, before}} {
+		for _, o := range sides[0] {
+			if !slices.ContainsFunc(sides[1], func(other render.Object) bool {
+				return o.Cluster == other.Cluster && string(o.JSON) == string(other.JSON)
+			}) {
+				refs[o.Ref] = true
+			}
+		}
+	}
+	return refs
+}
+
+func TestText(t *testing.T) {
+	from := edit{"recycle": "InPlaceReuse", "replicas": "52", "disks": dataDisk}
+	assert.Equal(t, `Pool lab/pool
+  loses data: VMs are deleted with disks that InPlaceReuse has kept between leases
+      50 replicas: pool-2 … pool-51
+      100 disks: vms/pool-2-data … vms/pool-51-data, vms/pool-2-root … vms/pool-51-root
+      because: spec.maxReplicas 52 → 2 (pool.yaml:25)
+  harmless: replicas are removed, each after any lease
+      50 replicas: pool-2 … pool-51
+      because: spec.maxReplicas 52 → 2 (pool.yaml:25)
+  totals: VMs 52 → 2 (-50), CPU 104 → 4 (-100), memory 208Gi → 8Gi (-200Gi), storage 582Gi → 32Gi (-550Gi), load balancers 52 → 2 (-50)
+
+Gravest effect: loses data
+`, Compare(rendered(t, from), rendered(t, from, edit{"replicas": "2"})).Text(false))
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	name := "`@team <img src=x> [a](b)\n\x1b[2J"
+	report := Compare(rendered(t), rendered(t, edit{"other": fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %q}}", name)}))
+	assert.Contains(t, report.Markdown(), "  - objects: `` Secret/`@team <img src=x> [a](b)\\n\\x1b[2J ``\n")
+	assert.NotContains(t, report.Text(false), "\x1b")
+	assert.Contains(t, report.Text(true), "\x1b[32mharmless\x1b[0m")
+}

@@ -1,0 +1,86 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// pair is a pool before and after. One of the two is nil if it comes or goes.
+type pair struct {
+	old, now *render.Pool
+	// was is the whole old render.
+	was    side
+	ledger ledger
+}
+
+func nameOf(pool *render.Pool) string {
+	if pool == nil {
+		return ""
+	}
+	return contract.Ref(pool.Namespace, pool.Name)
+}
+
+// pairPools guesses at renames and moves. A guess changes only the wording and
+// the field blamed: what is lost follows from the objects alone.
+func pairPools(before, after []render.Pool) []*pair {
+	var pairs []*pair
+	for i := range after {
+		pairs = append(pairs, &pair{now: &after[i]})
+	}
+	var left []*render.Pool
+	for i := range before {
+		left = append(left, &before[i])
+	}
+	for _, alike := range []func(old, now *render.Pool) bool{
+		func(old, now *render.Pool) bool { return nameOf(old) == nameOf(now) },
+		func(old, now *render.Pool) bool { return old.Name == now.Name },
+		func(old, now *render.Pool) bool { return old.Namespace == now.Namespace && old.Class == now.Class },
+		// A kustomize prefix renames the class along with the set.
+		func(old, now *render.Pool) bool {
+			return strings.Replace(old.Class, old.Name, "", 1) == strings.Replace(now.Class, now.Name, "", 1) &&
+				(strings.Contains(now.Name, old.Name) || strings.Contains(old.Name, now.Name))
+		},
+	} {
+		for _, p := range pairs {
+			if i := slices.IndexFunc(left, func(old *render.Pool) bool { return p.old == nil && alike(old, p.now) }); i >= 0 {
+				p.old = left[i]
+				left = slices.Delete(left, i, i+1)
+			}
+		}
+	}
+	for _, old := range left {
+		pairs = append(pairs, &pair{old: old})
+	}
+	slices.SortStableFunc(pairs, func(a, b *pair) int {
+		return strings.Compare(nameOf(cmp.Or(a.now, a.old)), nameOf(cmp.Or(b.now, b.old)))
+	})
+	return pairs
+}
+
+func (p *pair) renamed() bool { return p.old != nil && p.now != nil && nameOf(p.old) != nameOf(p.now) }
+
+// lacks reports whether a pool has no replica with the index of this one.
+func lacks(pool *render.Pool, replica string) bool {
+	index, _ := strconv.Atoi(replica[strings.LastIndex(replica, "-")+1:])
+	return pool == nil || index >= pool.VMs
+}
+
+func (p *pair) record(old, now *object) {
+	var notes []note
+	switch {
+	case old == nil:
+		notes = []note{p.explainAdded(now)}
+	case now == nil:
+		notes = []note{p.explainRemoved(old)}
+	default:
+		notes = p.explainChanged(old, now)
+	}
+	for _, n := range notes {
+		p.ledger.add(cmp.Or(now, old), n, p.causes)
+	}
+}

@@ -1,0 +1,130 @@
+package diff
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/jumpset/jumpset/internal/terminal"
+)
+
+// style is one way to dress the same lines.
+type style struct {
+	// heading, item and detail are formats for the three levels.
+	heading, item, detail string
+	effect                func(Effect) string
+	// quote makes a user's text harmless.
+	quote func(string) string
+}
+
+var colours = map[Effect]string{Harmless: "32", SparesDisks: "36", AtNextPowerOn: "36", RestartsExporters: "33", ChangesAddresses: "33", LosesData: "1;31"}
+
+// Text is the report for a terminal.
+func (r Report) Text(colour bool) string {
+	s := style{heading: "%s\n", item: "  %s\n", detail: "      %s\n", quote: terminal.Printable, effect: func(e Effect) string { return string(e) }}
+	if colour {
+		s.heading = "\x1b[1m%s\x1b[0m\n"
+		s.effect = func(e Effect) string { return "\x1b[" + colours[e] + "m" + string(e) + "\x1b[0m" }
+	}
+	return s.report(r)
+}
+
+// Markdown is the report for a pull request.
+func (r Report) Markdown() string {
+	return style{heading: "### %s\n\n", item: "- %s\n", detail: "  - %s\n", quote: codeSpan, effect: func(e Effect) string {
+		if e == LosesData {
+			return "**" + string(e) + "**"
+		}
+		return "*" + string(e) + "*"
+	}}.report(r)
+}
+
+// codeSpan keeps text from being read as markup, a link or a mention.
+func codeSpan(text string) string {
+	text = terminal.Printable(text)
+	if !strings.Contains(text, "`") {
+		return "`" + text + "`"
+	}
+	fence := "``"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + " " + text + " " + fence
+}
+
+func (s style) report(r Report) string {
+	if r.Effect == "" {
+		return "No changes.\n"
+	}
+	var out strings.Builder
+	for _, pool := range r.Pools {
+		title := "Pool " + s.quote(pool.Name)
+		if pool.Was != "" {
+			title += ", was " + s.quote(pool.Was)
+		}
+		s.section(&out, title, pool.Changes, pool.Totals)
+	}
+	if len(r.Others) > 0 {
+		s.section(&out, "Other objects", r.Others, Totals{})
+	}
+	if totals := r.Totals.describe(); totals != "" && len(r.Pools) > 1 {
+		fmt.Fprintf(&out, "All pools: %s\n\n", totals)
+	}
+	fmt.Fprintf(&out, "Gravest effect: %s\n", s.effect(r.Effect))
+	return out.String()
+}
+
+// maxCauses keeps a change of class from burying the report.
+const maxCauses = 8
+
+func (s style) section(out *strings.Builder, title string, changes []Change, totals Totals) {
+	fmt.Fprintf(out, s.heading, title)
+	for _, change := range changes {
+		fmt.Fprintf(out, s.item, s.effect(change.Effect)+": "+change.Summary)
+		if len(change.Replicas) > 0 {
+			s.list(out, "replicas", change.Replicas)
+		} else {
+			var objects []string
+			for _, object := range change.Objects {
+				objects = append(objects, object.String())
+			}
+			s.list(out, "objects", objects)
+		}
+		s.list(out, "disks", change.Disks)
+		for _, cause := range change.Causes[:min(len(change.Causes), maxCauses)] {
+			fmt.Fprintf(out, s.detail, "because: "+s.cause(cause))
+		}
+		if more := len(change.Causes) - maxCauses; more > 0 {
+			fmt.Fprintf(out, s.detail, fmt.Sprintf("and %d more fields", more))
+		}
+	}
+	if text := totals.describe(); text != "" {
+		fmt.Fprintf(out, s.item, "totals: "+text)
+	}
+	out.WriteString("\n")
+}
+
+func (s style) list(out *strings.Builder, label string, names []string) {
+	if len(names) == 0 {
+		return
+	}
+	folded := fold(names)
+	if len(folded) < len(names) {
+		label = fmt.Sprintf("%d %s", len(names), label)
+	}
+	for i := range folded {
+		folded[i] = s.quote(folded[i])
+	}
+	fmt.Fprintf(out, s.detail, label+": "+strings.Join(folded, ", "))
+}
+
+func (s style) cause(c Cause) string {
+	text, position := s.quote(c.Field), c.File
+	if c.Old != "" {
+		text += " " + s.quote(c.Old) + " → " + s.quote(c.New)
+	}
+	if c.Line > 0 {
+		position += ":" + strconv.Itoa(c.Line)
+	}
+	return text + " (" + s.quote(position) + ")"
+}
