@@ -139,12 +139,17 @@ func (l *loader) wanted(path string) bool {
 	if strings.HasPrefix(filepath.Base(path), ".") {
 		return false
 	}
+	extension := strings.ToLower(filepath.Ext(path))
+	manifest := slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
 	info, err := os.Stat(path)
-	if err == nil && info.IsDir() {
-		real, _ := realPath(path)
-		return !slices.Contains(l.skip, real)
+	if err != nil {
+		return manifest || extension == "" // a broken link may have led to a pool, so load reports it
 	}
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) && (err != nil || info.Mode().IsRegular())
+	if info.IsDir() {
+		resolved, _ := realPath(path)
+		return !slices.Contains(l.skip, resolved)
+	}
+	return manifest && info.Mode().IsRegular()
 }
 
 func (l *loader) parse(name string, r io.Reader) error {

@@ -28,7 +28,7 @@ spec:
   caBundleConfigMapRef: {name: ca}
   scheduling:
     nodeSelector: {role: lab}
-    resources: {requests: {cpu: 0.1, memory: 128Mi}}
+    resources: {requests: {cpu: "0.1", memory: 128Mi}}
   parameters:
     namespace: vms
     resources: {cpu: 4, memory: 8192Mi, storage: 40Gi}
