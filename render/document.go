@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -38,7 +39,7 @@ func Parse(file string, data []byte) ([]Document, Findings) {
 	if err != nil {
 		return nil, Findings{{
 			Severity: Error, File: file, Line: max(err.Line, 1),
-			Message: "not valid YAML or JSON: " + err.Message, Remedy: syntaxRemedy(err.Message),
+			Message: "not valid YAML or JSON: " + err.Message, Remedy: syntaxRemedy(err.Message, data),
 		}}
 	}
 	var documents []Document
@@ -53,15 +54,20 @@ func Parse(file string, data []byte) ([]Document, Findings) {
 	return documents, nil
 }
 
-func syntaxRemedy(message string) string {
+// syntaxRemedy knows the slips that the parser's own message hides.
+func syntaxRemedy(message string, data []byte) string {
 	switch {
 	case strings.Contains(message, "UTF-8"), strings.Contains(message, "control characters"):
 		return "save the file as UTF-8 text"
 	case strings.Contains(message, "anchor"):
 		return "define the anchor earlier in the file, or quote a value that starts with *"
-	default:
-		return "check the quoting here and just below, and indent with spaces, not tabs"
 	}
+	for _, slip := range [][2]string{{"\u00a0", "replace the no-break space"}, {"\n```", "remove the Markdown fence"}, {"\n\t", "indent with spaces, not the tab"}} {
+		if before, _, found := bytes.Cut(append([]byte("\n"), data...), []byte(slip[0])); found {
+			return fmt.Sprintf("%s on line %d", slip[1], bytes.Count(before, []byte("\n"))+strings.Count(slip[0], "\n"))
+		}
+	}
+	return "check the indentation and the quoting here and just below"
 }
 
 func appendItems(documents []Document, file string, node *yaml.Node) []Document {

@@ -91,7 +91,9 @@ func aliasBomb() string {
 
 func TestUnreadableInput(t *testing.T) {
 	for name, test := range map[string]struct{ input, says string }{
-		"a tab":               {strings.Replace(blockStyle, "  name: pool", "\tname: pool", 1), "pool.yaml:20: not valid YAML"},
+		"a tab":               {strings.Replace(blockStyle, "  name: pool", "\tname: pool", 1), "indent with spaces, not the tab on line 20"},
+		"a no-break space":    {strings.Replace(blockStyle, "kind: Virtual", "kind:\u00a0Virtual", 1), "replace the no-break space on line 2"},
+		"a Markdown fence":    {"```yaml\n" + blockStyle + "```\n", "remove the Markdown fence on line 1"},
 		"Latin-1":             {"a: caf\xe9\n", "save the file as UTF-8"},
 		"an alias bomb":       {aliasBomb(), "aliases expand past the limit"},
 		"many small bombs":    {strings.Repeat("---\n"+strings.Join(strings.SplitAfter(aliasBomb(), "\n")[:8], ""), 500), "aliases expand past the limit"},
