@@ -1,0 +1,44 @@
+package jumpstarter
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// LabelLeaseEnded is put on a Lease shortly after it has ended.
+const LabelLeaseEnded = "jumpstarter.dev/lease-ended"
+
+// Lease is a client's claim on an exporter.
+type Lease struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   LeaseSpec   `json:"spec"`
+	Status LeaseStatus `json:"status,omitzero"`
+}
+
+// LeaseSpec is the part of a Lease's spec that jumpset reads.
+type LeaseSpec struct {
+	ClientRef     corev1.LocalObjectReference `json:"clientRef"`
+	Selector      metav1.LabelSelector        `json:"selector"`
+	ExporterRef   corev1.LocalObjectReference `json:"exporterRef,omitzero"`
+	AllowDisabled bool                        `json:"allowDisabled,omitempty"`
+}
+
+// LeaseStatus is the part of a Lease's status that jumpset reads.
+type LeaseStatus struct {
+	ExporterRef corev1.LocalObjectReference `json:"exporterRef,omitzero"`
+	BeginTime   metav1.Time                 `json:"beginTime,omitzero"`
+	Ended       bool                        `json:"ended"`
+	Conditions  []metav1.Condition          `json:"conditions,omitempty"`
+}
+
+// Active says that the lease has an exporter and has not ended.
+func (l *Lease) Active() bool { return !l.Status.Ended && l.Status.ExporterRef.Name != "" }
+
+// Waiting says that Jumpstarter has found no exporter for the lease yet. Its
+// Pending condition alone does not: that is never cleared.
+func (l *Lease) Waiting() bool {
+	return !l.Status.Ended && l.Status.ExporterRef.Name == "" && meta.IsStatusConditionTrue(l.Status.Conditions, "Pending")
+}

@@ -1,0 +1,74 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// replaceable says whether to delete a disk because its template has changed.
+func (d decision) replaceable(disk Disk) bool {
+	source := disk.Source
+	empty := disk.Unfilled || !disk.Filled && !d.VM.Record.Used
+	switch {
+	case !disk.Stored() || disk.Deleting:
+		return false
+	case empty && source.Pending != "":
+		// Power-on clones the template's image, even one that will never import.
+		return source.Problem != "" && source.Fallback != "" && disk.From != "" && disk.From != source.Fallback
+	case empty:
+		return disk.Outdated
+	}
+	return disk.Outdated && (d.VM.Disposable() || !d.on(spareLastingDisks)) && (source.Proven || !d.on(provenSourceFirst))
+}
+
+// awaitsProof says that only another replica's disk can show that the new source
+// works, which is no event of this replica's.
+func (d Disk) awaitsProof() bool { return d.Outdated && !d.Source.Proven && d.Source.Pending == "" }
+
+// prepareDisks returns a disk to create, if any, and the worst of what keeps the
+// VM from being fit.
+func (d decision) prepareDisks() (step Step, worst Problem) {
+	for _, disk := range d.VM.Disks {
+		if !disk.Wanted {
+			continue
+		}
+		create, problem := d.prepareDisk(disk)
+		step = cmp.Or(step, create)
+		if worst.Cause == "" || problem.Fault && !worst.Fault {
+			worst = problem
+		}
+	}
+	return step, worst
+}
+
+func (d decision) prepareDisk(disk Disk) (Step, Problem) {
+	filling := Problem{Cause: fmt.Sprintf("waiting for disk %s to be filled", disk.Name)}
+	source := disk.Source
+	switch {
+	case disk.Foreign:
+		return Step{}, Problem{Fault: true, Cause: fmt.Sprintf(
+			"a DataVolume or PVC named %s exists and was not made for this replica; delete it, or give the set another name", disk.Name)}
+	case disk.Deleting && d.on(claimsGoneFirst):
+		return Step{}, Problem{Cause: awaitDeletion(disk)}
+	case disk.Claim && !disk.Volume && d.on(claimsGoneFirst):
+		return Step{}, Problem{Cause: fmt.Sprintf(
+			"PVC %s has no DataVolume; if it stays, run `jumpset reset %s` to replace it", disk.Name, d.Name)}
+	case disk.Ready:
+		return Step{}, Problem{}
+	case disk.Problem != "":
+		return Step{}, Problem{Cause: disk.Problem, Fault: true}
+	case disk.Volume:
+		return Step{}, filling
+	case source.Pending == "" && d.LateDisks:
+		return Step{}, Problem{}
+	case source.Pending == "":
+		return Step{Action: CreateDisk, Name: disk.Name}, filling
+	// A disk that will last is worth the wait for an import that is going well.
+	case source.Fallback != "" && (d.VM.Disposable() || source.Problem != "") && d.on(fallBackToLastImage):
+		return Step{Action: CreateDisk, Name: disk.Name, Image: source.Fallback}, filling
+	case source.Problem != "":
+		return Step{}, Problem{Cause: source.Problem, Fault: true}
+	default:
+		return Step{}, Problem{Cause: fmt.Sprintf("waiting for image %s to import", source.Pending)}
+	}
+}

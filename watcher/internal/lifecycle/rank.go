@@ -1,0 +1,81 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+const (
+	// After these, a replica no longer counts as starting, and another is woken.
+	patienceWaiting   = 30 * time.Second
+	patiencePreparing = 10 * time.Minute
+	// passedOver is how long a lease and a free replica may go on ignoring each other.
+	passedOver = time.Minute
+	// contagion is how many replicas may fail, with none working, before the
+	// fault is taken to be the set's. Waking more would only cost their disks.
+	contagion = 3
+)
+
+// readiness orders replicas by how soon they could take a lease.
+type readiness int
+
+const (
+	free readiness = iota
+	starting
+	asleep
+	stuck
+	hopeless
+)
+
+// withdrawn says that only a person can return the replica to the pool.
+func (m Member) withdrawn() bool { return m.Quarantined || m.State == contract.StateRetained }
+
+// rank fills ranks and candidates.
+func (s *scaler) rank(members []Member) {
+	s.ranks = make(map[string]readiness, len(members))
+	for _, set := range bySet(members) {
+		failed := count(set, func(m Member) bool { return m.Wish.Awake && m.State == contract.StateFailed })
+		working := count(set, func(m Member) bool { return m.State == contract.StateAvailable || m.State == contract.StateLeased })
+		for _, m := range set {
+			if !m.Leased && !m.withdrawn() {
+				s.ranks[m.Name] = s.readiness(m, failed >= contagion && working == 0)
+				s.candidates = append(s.candidates, m)
+			}
+		}
+	}
+	slices.SortFunc(s.candidates, func(a, b Member) int {
+		return cmp.Or(cmp.Compare(s.ranks[a.Name], s.ranks[b.Name]), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+func (s *scaler) readiness(m Member, setIsBroken bool) readiness {
+	blocked := m.State == contract.StateWaiting || m.State == contract.StateFailed
+	switch {
+	case !m.Wish.Awake && (blocked || setIsBroken):
+		return hopeless
+	case !m.Wish.Awake:
+		return asleep
+	}
+	switch m.State {
+	case contract.StateAvailable:
+		return free
+	case contract.StateFailed:
+		return stuck
+	case contract.StateWaiting:
+		return s.startingFor(m, patienceWaiting)
+	case contract.StatePreparing, contract.StateResetting:
+		return s.startingFor(m, patiencePreparing)
+	default:
+		return starting
+	}
+}
+
+func (s *scaler) startingFor(m Member, patience time.Duration) readiness {
+	if s.passed(m.Since, patience) {
+		return stuck
+	}
+	return starting
+}

@@ -1,0 +1,167 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// Member is what scaling knows of a replica.
+type Member struct {
+	Name, Set string
+	Index     int
+	Scaling   contract.Scaling
+	Labels    labels.Set
+
+	Disabled, Quarantined, Leased bool
+
+	State contract.State
+	// Since is when it entered State.
+	Since time.Time
+	Wish  Wish
+}
+
+// Wish is what scaling wants of a replica. The zero value is standby.
+type Wish struct {
+	Awake bool
+	// SurplusSince is when its cooldown began.
+	SurplusSince time.Time
+}
+
+// Demand is a lease that waits for an exporter.
+type Demand struct {
+	// Exporter is set when it asks for one by name.
+	Exporter      string
+	AllowDisabled bool
+	Selector      labels.Selector
+	Since         time.Time
+}
+
+// Scale returns the wishes that change, by replica, and when to ask again. It
+// takes every set of a namespace, because one lease may match several.
+func Scale(members []Member, waiting []Demand, now time.Time) (changes map[string]Wish, after time.Duration) {
+	return (&scaler{now: now}).scale(members, waiting)
+}
+
+func (s *scaler) scale(members []Member, waiting []Demand) (changes map[string]Wish, after time.Duration) {
+	s.needed = map[string]bool{}
+	s.rank(members)
+	for _, m := range members {
+		s.needed[m.Name] = m.Leased && s.on(leaseWakes)
+	}
+	// Leases by name go first: they have no other choice.
+	for _, lease := range slices.SortedStableFunc(slices.Values(waiting), func(a, b Demand) int {
+		return cmp.Or(cmp.Compare(b.Exporter, a.Exporter), a.Since.Compare(b.Since))
+	}) {
+		s.reserve(lease)
+	}
+	for _, set := range bySet(members) {
+		s.keepWarm(set)
+	}
+
+	changes = map[string]Wish{}
+	for _, m := range members {
+		if wish := s.wish(m); wish != m.Wish {
+			changes[m.Name] = wish
+		}
+	}
+	return changes, s.after
+}
+
+type scaler struct {
+	guards
+	now time.Time
+	// candidates are the members that could take a lease, soonest first.
+	candidates []Member
+	ranks      map[string]readiness
+	needed     map[string]bool
+	after      time.Duration
+}
+
+// passed says whether a wait is over, and otherwise has Scale called when it is.
+func (s *scaler) passed(since time.Time, wait time.Duration) bool {
+	left := since.Add(wait).Sub(s.now)
+	if left > 0 && (s.after == 0 || left < s.after) {
+		s.after = left
+	}
+	return left <= 0
+}
+
+// reserve sets one replica aside for a lease.
+func (s *scaler) reserve(lease Demand) {
+	for _, m := range s.candidates {
+		if s.needed[m.Name] || !lease.matches(m) {
+			continue
+		}
+		s.needed[m.Name] = true
+		// An access policy may deny this one to the client, and allow the next.
+		if m.State != contract.StateAvailable || !s.passed(m.Since, passedOver) || !s.passed(lease.Since, passedOver) {
+			return
+		}
+	}
+}
+
+func (lease Demand) matches(m Member) bool {
+	if lease.Exporter == "" {
+		return !m.Disabled && lease.Selector.Matches(m.Labels)
+	}
+	return lease.Exporter == m.Name && (!m.Disabled || lease.AllowDisabled)
+}
+
+// keepWarm meets a set's minimums with replicas that no lease has a claim on.
+func (s *scaler) keepWarm(set []Member) {
+	// A replica that has left Git keeps its old policy, and the highest index.
+	first := slices.MinFunc(set, func(a, b Member) int { return cmp.Compare(a.Index, b.Index) })
+	busy := count(set, func(m Member) bool { return s.needed[m.Name] && s.ranks[m.Name] < stuck })
+	missing := max(int(first.Scaling.MinReplicas)-busy, int(first.Scaling.MinAvailableReplicas))
+	for _, m := range s.candidates {
+		if missing <= 0 {
+			return
+		}
+		if m.Set == first.Set && !s.needed[m.Name] && !m.Disabled {
+			s.needed[m.Name] = true
+			missing--
+		}
+	}
+}
+
+func (s *scaler) wish(m Member) Wish {
+	switch {
+	case s.needed[m.Name]:
+		return Wish{Awake: true}
+	case !m.Wish.Awake || m.withdrawn():
+		return Wish{}
+	case m.State == contract.StateFailed:
+		// Standby would hide the fault until the next lease met it.
+		return Wish{Awake: true}
+	}
+	since := m.Wish.SurplusSince
+	if since.IsZero() {
+		since = s.now
+	}
+	if s.passed(since, m.Scaling.ScaleDownCooldown.Duration) {
+		return Wish{}
+	}
+	return Wish{Awake: true, SurplusSince: since}
+}
+
+func bySet(members []Member) map[string][]Member {
+	sets := map[string][]Member{}
+	for _, m := range members {
+		sets[m.Set] = append(sets[m.Set], m)
+	}
+	return sets
+}
+
+func count(members []Member, counts func(Member) bool) (n int) {
+	for _, m := range members {
+		if counts(m) {
+			n++
+		}
+	}
+	return n
+}
