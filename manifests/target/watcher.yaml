@@ -1,0 +1,49 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: jumpset-watcher
+---
+# Kubernetes fills this with a token that lasts until the Secret is deleted.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: jumpset-watcher-token
+  annotations: {kubernetes.io/service-account.name: jumpset-watcher}
+type: kubernetes.io/service-account-token
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: jumpset-watcher
+rules:
+  # Halting, the record of use, and prune holds. It cannot delete a VM.
+  - apiGroups: [kubevirt.io]
+    resources: [virtualmachines]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [kubevirt.io]
+    resources: [virtualmachineinstances]
+    verbs: [get, list, watch]
+  # Making and wiping disks; prune holds on images.
+  - apiGroups: [cdi.kubevirt.io]
+    resources: [datavolumes]
+    verbs: [get, list, watch, create, patch, delete]
+  # Wiping TPM and EFI state.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, delete]
+  # Addresses, and prune holds.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, patch]
+  # Prune holds, only for a pool that renders Secrets, as for a long cloud-init.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: jumpset-watcher
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jumpset-watcher}
+subjects:
+  - {kind: ServiceAccount, name: jumpset-watcher}

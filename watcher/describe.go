@@ -1,0 +1,175 @@
+package watcher
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
+	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
+	"github.com/jumpset/jumpset/watcher/internal/observe"
+	"github.com/jumpset/jumpset/watcher/internal/stored"
+)
+
+// What a row says of an object that has nothing to say for itself.
+const (
+	absent  = "Absent"
+	unknown = "Unknown"
+)
+
+func describeReplica(seen *observe.Replica) ReplicaStatus {
+	row := ReplicaStatus{
+		Name: seen.Facts.Name, State: contract.StateWaiting, Exporter: absent, VM: absent,
+		Notes: []string{}, Disks: []DiskStatus{}, Addresses: []AddressStatus{},
+	}
+	row.describeExporter(seen)
+	if seen.Lease != nil {
+		row.Lease, row.Client = seen.Lease.Name, seen.Lease.Spec.ClientRef.Name
+	}
+	if seen.Facts.Blind {
+		row.VM = unknown
+		row.note(seen.Facts.Obstacle.Cause)
+	}
+	if seen.VM != nil {
+		row.VM = cmp.Or(string(seen.VM.Status.PrintableStatus), unknown)
+		row.note(vmProblem(seen.VM))
+		for _, disk := range seen.Facts.VM.Disks {
+			row.describeDisk(seen, disk)
+		}
+	}
+	if seen.Spec != nil {
+		for _, port := range seen.Spec.Ports {
+			address := AddressStatus{Name: port.Name, Service: port.Service}
+			if resolved, ok := seen.Addresses[port.Name]; ok {
+				address.Address = resolved.String()
+			}
+			row.Addresses = append(row.Addresses, address)
+		}
+	}
+	return row
+}
+
+// note adds what the row does not say already.
+func (row *ReplicaStatus) note(text string) {
+	if !strings.Contains(row.Cause, text) && !slices.Contains(row.Notes, text) {
+		row.Notes = append(row.Notes, text)
+	}
+}
+
+func (row *ReplicaStatus) describeExporter(seen *observe.Replica) {
+	exporter := seen.Exporter
+	if exporter == nil {
+		row.Cause = seen.Facts.Obstacle.Cause
+		return
+	}
+	if status := stored.StatusOf(exporter); status.State != "" {
+		row.State, row.Cause, row.Since = status.State, status.Cause, status.Since
+	} else {
+		row.Cause = fmt.Sprintf("no watcher has reported on it; run `jumpset watch` in namespace %s (manifests/watcher)", exporter.Namespace)
+		if seen.Config == nil {
+			row.note(seen.Facts.Obstacle.Cause)
+		}
+	}
+	if row.Exporter = "Offline"; seen.Facts.Online {
+		row.Exporter = cmp.Or(exporter.Status.ExporterStatus, "Online")
+	}
+	if strings.HasSuffix(exporter.Status.ExporterStatus, "HookFailed") {
+		row.note(fmt.Sprintf("a hook has failed: %s; read `kubectl logs deployment/%s`", observe.Brief(exporter.Status.StatusMessage), exporter.Name))
+	}
+	if exporter.Spec.Enabled != nil && !*exporter.Spec.Enabled {
+		row.Exporter = "Disabled"
+		row.note("its Exporter is disabled, so it is not woken; set spec.enabled to true")
+	}
+}
+
+func (row *ReplicaStatus) describeDisk(seen *observe.Replica, disk lifecycle.Disk) {
+	if !disk.Wanted {
+		return
+	}
+	status := DiskStatus{Name: observe.DiskRole(seen.VM.Name, disk.Name), Phase: absent, Outdated: disk.Outdated}
+	volume := seen.Volumes[disk.Name]
+	if volume == nil && disk.Source.Pending != "" && disk.Source.Fallback == "" {
+		status.Image, volume = disk.Source.Pending, seen.Volumes[disk.Source.Pending]
+	}
+	if volume != nil {
+		status.Phase = cmp.Or(string(volume.Status.Phase), "Pending")
+		if progress := string(volume.Status.Progress); strings.HasSuffix(progress, "%") && !disk.Filled {
+			status.Progress = progress
+		}
+	}
+	row.Disks = append(row.Disks, status)
+	row.note(disk.Problem)
+	row.note(disk.Source.Problem)
+
+	switch {
+	case !disk.Outdated:
+	case disk.Source.Pending != "":
+		row.note(fmt.Sprintf("disk %s stays on the last good image until %s has imported", status.Name, disk.Source.Pending))
+	case !seen.Facts.VM.Disposable():
+		row.note(fmt.Sprintf("disk %s is outdated and is kept; run `jumpset reset %s` to replace it", status.Name, row.Name))
+	}
+}
+
+// vmStalls are the printable statuses that last until a person acts.
+var vmStalls = map[kubevirtv1.VirtualMachinePrintableStatus]string{
+	kubevirtv1.VirtualMachineStatusCrashLoopBackOff: "check its boot disk and firmware",
+	kubevirtv1.VirtualMachineStatusUnschedulable:    "check its resources and placement against the target's nodes",
+	kubevirtv1.VirtualMachineStatusErrImagePull:     "check its container disk's image and pull secret",
+	kubevirtv1.VirtualMachineStatusImagePullBackOff: "check its container disk's image and pull secret",
+	kubevirtv1.VirtualMachineStatusPvcNotFound:      "create the PVC that it attaches",
+	kubevirtv1.VirtualMachineStatusDataVolumeError:  "check its disks' sources",
+}
+
+func vmProblem(vm *kubevirtv1.VirtualMachine) string {
+	describe := fmt.Sprintf("read `kubectl describe vm -n %s %s` on the target", vm.Namespace, vm.Name)
+	var detail string
+	for _, c := range vm.Status.Conditions {
+		// A VM whose disk was refused still reads Stopped.
+		if c.Type == kubevirtv1.VirtualMachineFailure && c.Status == corev1.ConditionTrue {
+			return fmt.Sprintf("the VM cannot start: %s; %s", observe.Brief(cmp.Or(c.Message, c.Reason)), describe)
+		}
+		if c.Status == corev1.ConditionFalse && c.Message != "" && (c.Reason == corev1.PodReasonUnschedulable || detail == "" && c.Type == kubevirtv1.VirtualMachineReady) {
+			detail = " (" + observe.Brief(c.Message) + ")"
+		}
+	}
+	if remedy, stalled := vmStalls[vm.Status.PrintableStatus]; stalled {
+		return fmt.Sprintf("the VM cannot start: %s%s; %s, or %s", vm.Status.PrintableStatus, detail, remedy, describe)
+	}
+	if vm.Status.PrintableStatus == kubevirtv1.VirtualMachineStatusRunning && !vm.Status.Ready {
+		return "the VM runs but is not ready, so its Services forward nothing; check the guest's console and its readiness probe"
+	}
+	return ""
+}
+
+// tryDrivers asks the target, once, what the power driver will ask. The watcher
+// may have a kubeconfig of its own, and then never learns that this one is bad.
+func (c *Client) tryDrivers(ctx context.Context, seen *observe.Replica) []string {
+	if seen.VM == nil || seen.Target.Drivers == nil {
+		return nil
+	}
+	if notes, tried := c.drivers.Load(seen.Target); tried {
+		return notes.([]string)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	var notes []string
+	if cluster, err := kube.Connect(ctx, seen.Target.Drivers, seen.VM.Namespace, kube.Listener{}); err == nil {
+		defer cluster.Close()
+		err := cluster.Client.Get(ctx, client.ObjectKeyFromObject(seen.VM), &kubevirtv1.VirtualMachineInstance{})
+		if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
+			notes = append(notes, fmt.Sprintf("the target refuses the drivers (%s); renew key %s of Secret %s, and check its role (manifests/target)",
+				apierrors.ReasonForError(err), contract.KubeconfigKey, seen.Spec.Target.CredentialsSecret))
+		}
+	}
+	c.drivers.Store(seen.Target, notes)
+	return notes
+}

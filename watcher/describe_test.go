@@ -1,0 +1,35 @@
+package watcher
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+)
+
+func TestVMProblem(t *testing.T) {
+	type conditions = []kubevirtv1.VirtualMachineCondition
+	halted := kubevirtv1.VirtualMachineCondition{Type: kubevirtv1.VirtualMachineReady, Status: corev1.ConditionFalse, Message: "VMI does not exist"}
+	for name, c := range map[string]struct {
+		status kubevirtv1.VirtualMachineStatus
+		want   string
+	}{
+		"halted":  {status: kubevirtv1.VirtualMachineStatus{PrintableStatus: "Stopped", Conditions: conditions{halted}}},
+		"running": {status: kubevirtv1.VirtualMachineStatus{PrintableStatus: "Running", Ready: true}},
+		"a refused disk": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Stopped", Conditions: conditions{
+			halted, {Type: kubevirtv1.VirtualMachineFailure, Status: corev1.ConditionTrue, Message: "not authorized"},
+		}}, "cannot start: not authorized; read `kubectl describe vm"},
+		"no room": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "ErrorUnschedulable", Conditions: conditions{
+			halted, {Type: "PodScheduled", Status: corev1.ConditionFalse, Reason: "Unschedulable", Message: "Insufficient memory."},
+		}}, "ErrorUnschedulable (Insufficient memory); check its resources"},
+		"no image":     {kubevirtv1.VirtualMachineStatus{PrintableStatus: "ImagePullBackOff"}, "pull secret"},
+		"no endpoints": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Running"}, "Services forward nothing"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := vmProblem(&kubevirtv1.VirtualMachine{Status: c.status})
+			assert.Equal(t, c.want != "", got != "")
+			assert.Contains(t, got, c.want)
+		})
+	}
+}

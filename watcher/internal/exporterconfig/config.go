@@ -1,0 +1,69 @@
+// Package exporterconfig writes the file that `jmp run` reads. It is pure, and
+// knows nothing of where its values come from.
+package exporterconfig
+
+import (
+	"encoding/json"
+	"maps"
+
+	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/address"
+)
+
+// Values are what is known only at run time.
+type Values struct {
+	Namespace, Name string
+	Endpoint, Token string
+	// CA is PEM, or empty for the default roots.
+	CA []byte
+	// Addresses has every port of the replica that has a driver.
+	Addresses map[string]address.Address
+}
+
+type config struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Namespace string `json:"namespace"`
+		Name      string `json:"name"`
+	} `json:"metadata"`
+	Endpoint string `json:"endpoint"`
+	Token    string `json:"token"`
+	TLS      struct {
+		// CA is written in base64, as Jumpstarter wants it.
+		CA []byte `json:"ca"`
+	} `json:"tls"`
+	ExitOnLeaseEnd bool                       `json:"exitOnLeaseEnd"`
+	Export         map[string]contract.Driver `json:"export"`
+}
+
+type portConfig struct {
+	Host string `json:"host"`
+	Port int32  `json:"port"`
+}
+
+// Encode returns a replica's ExporterConfig. The same values give the same bytes.
+func Encode(replica *contract.Replica, values Values) ([]byte, error) {
+	c := config{
+		APIVersion: jumpstarter.GroupVersion.String(), Kind: "ExporterConfig",
+		Endpoint: values.Endpoint, Token: values.Token,
+		ExitOnLeaseEnd: replica.ExitOnLeaseEnd, Export: map[string]contract.Driver{},
+	}
+	c.Metadata.Namespace, c.Metadata.Name = values.Namespace, values.Name
+	// Never nil: Jumpstarter refuses a null.
+	c.TLS.CA = append([]byte{}, values.CA...)
+	for _, port := range replica.Ports {
+		if port.Driver == "" {
+			continue
+		}
+		resolved := values.Addresses[port.Name]
+		settings, err := json.Marshal(portConfig{resolved.Host, resolved.Port})
+		if err != nil {
+			return nil, err
+		}
+		c.Export[port.Name] = contract.Driver{Type: port.Driver, Config: settings}
+	}
+	maps.Copy(c.Export, replica.Drivers)
+	return marshalYAML11(c)
+}

@@ -1,0 +1,83 @@
+package exporterconfig
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// marshalYAML11 writes a value so that PyYAML reads back the same types. Go's
+// emitters leave bare some strings that YAML 1.1 takes for something else, such
+// as "=", and write floats, such as 1e+06, that it takes for strings.
+func marshalYAML11(value any) ([]byte, error) {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var tree any
+	if err := decoder.Decode(&tree); err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(node(tree)); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
+}
+
+var (
+	word     = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
+	keyword  = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
+	exponent = regexp.MustCompile(`^(-?\d+)(?:\.(\d+))?[eE]([-+]?)(\d+)$`)
+)
+
+func node(value any) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.ScalarNode}
+	switch value := value.(type) {
+	case map[string]any:
+		n.Kind = yaml.MappingNode
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			n.Content = append(n.Content, node(key), node(value[key]))
+		}
+	case []any:
+		n.Kind = yaml.SequenceNode
+		for _, item := range value {
+			n.Content = append(n.Content, node(item))
+		}
+	case string:
+		n.Value = value
+		if !word.MatchString(value) || keyword.MatchString(value) {
+			n.Style = yaml.DoubleQuotedStyle
+		}
+	case json.Number:
+		n.Value = number(value.String())
+	case nil:
+		n.Value = "null"
+	default:
+		n.Value = fmt.Sprint(value)
+	}
+	return n
+}
+
+// number gives an exponent the point and the sign that YAML 1.1 asks for.
+func number(text string) string {
+	parts := exponent.FindStringSubmatch(text)
+	if parts == nil {
+		return text
+	}
+	sign := "+"
+	if strings.Contains(parts[3], "-") {
+		sign = "-"
+	}
+	return parts[1] + "." + parts[2] + "0e" + sign + parts[4]
+}

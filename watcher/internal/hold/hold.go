@@ -1,0 +1,64 @@
+// Package hold keeps Argo CD from pruning a live object for a while. It edits
+// annotations and knows nothing of why or when.
+package hold
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// marker ends the options that a hold adds; Argo CD ignores options it does not
+// know. Being part of the value, it vanishes when Git renders the annotation
+// itself, so a release cannot strip what Retain brought in mid-lease.
+const marker = ",HeldBy=jumpset"
+
+var options = map[string]string{
+	contract.AnnotationSyncOptions:    contract.KeepSyncOptions,
+	contract.AnnotationCompareOptions: contract.KeepCompareOptions,
+}
+
+// Held says whether there is a hold to release.
+func Held(annotations map[string]string) bool {
+	for key, keep := range options {
+		if strings.Contains(annotations[key], keep+marker) {
+			return true
+		}
+	}
+	return false
+}
+
+// Exposed says whether the object is kept neither by a hold nor by Git.
+func Exposed(annotations map[string]string) bool {
+	for key, keep := range options {
+		if !covers(annotations[key], keep) {
+			return true
+		}
+	}
+	return false
+}
+
+// Set returns the annotations with a hold, or without one.
+func Set(annotations map[string]string, held bool) map[string]string {
+	out := map[string]string{}
+	maps.Copy(out, annotations)
+	for key, keep := range options {
+		switch value := out[key]; {
+		case held && !covers(value, keep):
+			// In front, because the first Prune= wins.
+			out[key] = strings.TrimSuffix(keep+marker+","+value, ",")
+		case !held && value == keep+marker:
+			delete(out, key)
+		case !held && strings.Contains(value, keep+marker):
+			out[key] = strings.Replace(strings.Replace(value, keep+marker+",", "", 1), ","+keep+marker, "", 1)
+		}
+	}
+	return out
+}
+
+func covers(value, keep string) bool {
+	have := strings.Split(strings.ReplaceAll(value, " ", ""), ",")
+	return !slices.ContainsFunc(strings.Split(keep, ","), func(option string) bool { return !slices.Contains(have, option) })
+}

@@ -1,0 +1,115 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// Keys that are no replica's name. Each has a slash, which no name can.
+const (
+	// KeyReplicas finds the ConfigMaps of all replicas.
+	KeyReplicas = "replicas/"
+	// KeyWaiting finds the leases that wait for an exporter.
+	KeyWaiting = "waiting/"
+	// KeyImages finds the image DataVolumes.
+	KeyImages = "images/"
+)
+
+// KeyUses finds the ConfigMaps and Exporters that name a Secret or a ConfigMap.
+func KeyUses(name string) string { return "uses/" + name }
+
+// KeyVM finds the ConfigMaps that point at a VM.
+func KeyVM(name string) string { return "vm/" + name }
+
+// KeyTarget finds the ConfigMaps whose VMs are in one target.
+func KeyTarget(secret, namespace string) string { return "target/" + secret + "/" + namespace }
+
+// KeyRevision finds the disks that were made from one template.
+func KeyRevision(revision string) string { return "revision/" + revision }
+
+// IsReplica says whether a key is a replica's name.
+func IsReplica(key string) bool { return !strings.Contains(key, "/") }
+
+// DefaultCA is where Jumpstarter publishes its own CA.
+var DefaultCA = contract.ConfigMapKey{Name: "jumpstarter-service-ca-cert", Key: "ca.crt"}
+
+func present(keys ...string) []string {
+	return slices.DeleteFunc(keys, func(key string) bool { return key == "" })
+}
+
+func nameKey(object client.Object) []string { return []string{object.GetName()} }
+
+func replicaKey(object client.Object) []string {
+	return present(object.GetLabels()[contract.LabelReplica])
+}
+
+func podKeys(pod client.Object) []string { return present(pod.GetLabels()[contract.LabelExporter]) }
+
+// IsReplicaConfig says whether a ConfigMap is a replica's.
+func IsReplicaConfig(configMap *corev1.ConfigMap) bool {
+	return configMap != nil && configMap.Labels[contract.LabelReplica] == configMap.Name
+}
+
+func configMapKeys(object client.Object) []string {
+	configMap := object.(*corev1.ConfigMap)
+	if !IsReplicaConfig(configMap) {
+		return nil
+	}
+	keys := []string{configMap.Name, KeyReplicas}
+	replica, err := contract.DecodeReplica(configMap.Data)
+	if err != nil {
+		return keys
+	}
+	ca, target := DefaultCA.Name, replica.Target
+	if replica.CABundle != nil {
+		ca = replica.CABundle.Name
+	}
+	return append(keys, KeyUses(ca), KeyUses(target.CredentialsSecret), KeyVM(target.VirtualMachine), KeyTarget(target.CredentialsSecret, target.Namespace))
+}
+
+func exporterKeys(object client.Object) []string {
+	keys := replicaKey(object)
+	if credential := object.(*jumpstarter.Exporter).Status.Credential; credential != nil && len(keys) > 0 {
+		keys = append(keys, KeyUses(credential.Name))
+	}
+	return keys
+}
+
+func leaseKeys(object client.Object) []string {
+	lease := object.(*jumpstarter.Lease)
+	if lease.Waiting() {
+		return []string{KeyWaiting}
+	}
+	return present(lease.Status.ExporterRef.Name)
+}
+
+// diskKeys finds a disk by any sign that it may be a replica's, not by proof.
+func diskKeys(disk client.Object) []string {
+	keys := replicaKey(disk)
+	if owner := metav1.GetControllerOfNoCopy(disk); owner != nil && owner.Kind == kubevirtv1.VirtualMachineGroupVersionKind.Kind {
+		keys = append(keys, owner.Name)
+	}
+	// The set's name may have dashes, and so may the disk's.
+	for name := disk.GetName(); strings.Contains(name, "-"); {
+		name = name[:strings.LastIndex(name, "-")]
+		if last := len(name) - 1; last >= 0 && name[last] >= '0' && name[last] <= '9' {
+			keys = append(keys, name)
+		}
+	}
+	if disk.GetLabels()[contract.LabelImage] != "" {
+		keys = append(keys, KeyImages)
+	}
+	if revision := disk.GetAnnotations()[contract.AnnotationDiskRevision]; revision != "" {
+		keys = append(keys, KeyRevision(revision))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

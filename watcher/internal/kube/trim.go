@@ -1,0 +1,125 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// TokenKey holds an exporter's token in the Secret that Jumpstarter issues.
+const TokenKey = "token"
+
+// trim drops what the watcher never reads. That is most of its memory, all that
+// changes with a heartbeat, and what other people keep in their Secrets.
+func trim(stored any) (any, error) {
+	object, ok := stored.(client.Object)
+	if !ok {
+		return stored, nil
+	}
+	object.SetManagedFields(nil)
+	object.SetAnnotations(only(object.GetAnnotations(), func(key string) bool {
+		return ours(key) || key == contract.AnnotationSyncOptions || key == contract.AnnotationCompareOptions
+	}))
+	if _, selectable := object.(*jumpstarter.Exporter); !selectable {
+		object.SetLabels(only(object.GetLabels(), ours))
+	}
+	trimBody(object)
+	return object, nil
+}
+
+func trimBody(object client.Object) {
+	switch o := object.(type) {
+	case *corev1.Secret:
+		o.Data = only(o.Data, func(key string) bool {
+			return slices.Contains([]string{TokenKey, contract.KubeconfigKey, contract.WatcherKubeconfigKey, contract.ConfigKey, contract.TargetCAKey}, key)
+		})
+	case *corev1.ConfigMap:
+		o.BinaryData = nil
+	case *appsv1.Deployment:
+		o.Spec = appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}
+		o.Status = appsv1.DeploymentStatus{Conditions: slices.Clone(slices.DeleteFunc(o.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+			return c.Type != appsv1.DeploymentReplicaFailure
+		}))}
+	case *corev1.Pod:
+		trimPod(o)
+	case *corev1.Node:
+		o.Spec = corev1.NodeSpec{Unschedulable: o.Spec.Unschedulable}
+		conditions := o.Status.Conditions
+		o.Status = corev1.NodeStatus{Addresses: o.Status.Addresses}
+		for _, c := range conditions {
+			o.Status.Conditions = append(o.Status.Conditions, corev1.NodeCondition{Type: c.Type, Status: c.Status})
+		}
+	case *corev1.Service:
+		o.Spec.Selector = nil
+	case *corev1.PersistentVolumeClaim:
+		o.Spec, o.Status = corev1.PersistentVolumeClaimSpec{}, corev1.PersistentVolumeClaimStatus{Phase: o.Status.Phase}
+	case *jumpstarter.Lease:
+		if o.Status.Ended {
+			o.Spec, o.Status.Conditions, o.OwnerReferences = jumpstarter.LeaseSpec{}, nil, nil
+		}
+	case *kubevirtv1.VirtualMachine:
+		trimVM(o)
+	case *kubevirtv1.VirtualMachineInstance:
+		o.Spec, o.Status = kubevirtv1.VirtualMachineInstanceSpec{}, kubevirtv1.VirtualMachineInstanceStatus{}
+	}
+}
+
+func trimPod(pod *corev1.Pod) {
+	pod.Spec = corev1.PodSpec{SchedulingGates: pod.Spec.SchedulingGates}
+	status := corev1.PodStatus{Phase: pod.Status.Phase}
+	for _, c := range pod.Status.Conditions {
+		if c.Reason == corev1.PodReasonUnschedulable {
+			status.Conditions = append(status.Conditions, c)
+		}
+	}
+	for _, c := range pod.Status.ContainerStatuses {
+		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
+			Name: c.Name, State: c.State, LastTerminationState: c.LastTerminationState, RestartCount: c.RestartCount,
+		})
+	}
+	pod.Status = status
+}
+
+func trimVM(vm *kubevirtv1.VirtualMachine) {
+	if template := vm.Spec.Template; template != nil {
+		claimed := slices.DeleteFunc(template.Spec.Volumes, func(v kubevirtv1.Volume) bool { return ClaimName(v) == "" })
+		*template = kubevirtv1.VirtualMachineInstanceTemplateSpec{}
+		template.Spec.Volumes = slices.Clone(claimed)
+	}
+	vm.Status = kubevirtv1.VirtualMachineStatus{PrintableStatus: vm.Status.PrintableStatus, Conditions: vm.Status.Conditions, Ready: vm.Status.Ready}
+}
+
+// ClaimName is the PVC behind a VM's volume, if there is one.
+func ClaimName(volume kubevirtv1.Volume) string {
+	switch {
+	case volume.DataVolume != nil:
+		return volume.DataVolume.Name
+	case volume.PersistentVolumeClaim != nil:
+		return volume.PersistentVolumeClaim.ClaimName
+	case volume.Ephemeral != nil && volume.Ephemeral.PersistentVolumeClaim != nil:
+		return volume.Ephemeral.PersistentVolumeClaim.ClaimName
+	}
+	return ""
+}
+
+func ours(key string) bool { return strings.HasPrefix(key, contract.Group+"/") }
+
+// only returns a new map, since a Go map does not shrink.
+func only[V any](all map[string]V, keep func(string) bool) (kept map[string]V) {
+	for key, value := range all {
+		if keep(key) {
+			if kept == nil {
+				kept = map[string]V{}
+			}
+			kept[key] = value
+		}
+	}
+	return kept
+}

@@ -1,0 +1,80 @@
+package observe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
+	"github.com/jumpset/jumpset/watcher/internal/stored"
+)
+
+// IsGate says whether a scheduling gate is the watcher's.
+func IsGate(gate corev1.PodSchedulingGate) bool { return gate.Name == contract.SchedulingGate }
+
+func (r *Replica) describePods() {
+	if r.Deployment != nil {
+		r.Facts.Scaled = r.Deployment.Spec.Replicas == nil || *r.Deployment.Spec.Replicas > 0
+		for _, c := range r.Deployment.Status.Conditions {
+			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+				r.Facts.PodProblem = fmt.Sprintf("the exporter pod cannot be created: %s; check the namespace's quota and pod security", Brief(c.Message))
+			}
+		}
+	}
+	for _, pod := range r.Pods {
+		described := describePod(pod)
+		described.Outdated = r.Published != nil && pod.Annotations[stored.ConfigRevision] != r.Revision()
+		r.Facts.Pods = append(r.Facts.Pods, described)
+	}
+}
+
+func describePod(pod *corev1.Pod) lifecycle.Pod {
+	p := lifecycle.Pod{Name: pod.Name, UID: pod.UID, Admitted: !slices.ContainsFunc(pod.Spec.SchedulingGates, IsGate)}
+	if pod.DeletionTimestamp != nil && pod.DeletionGracePeriodSeconds != nil {
+		grace := time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second
+		p.Deleted, p.Hurried = pod.DeletionTimestamp.Add(-grace), grace <= lifecycle.ShortGrace
+	}
+	var exporter corev1.ContainerStatus
+	for _, container := range pod.Status.ContainerStatuses {
+		if container.Name == contract.ExporterContainer {
+			exporter = container
+		}
+	}
+	// After a restart the wrapper only parks.
+	end := cmp.Or(exporter.LastTerminationState.Terminated, exporter.State.Terminated)
+	switch {
+	case end != nil:
+		p.Exited = cmp.Or(end.FinishedAt, pod.CreationTimestamp).Time
+	case exporter.RestartCount > 0, pod.Status.Phase == corev1.PodFailed, pod.Status.Phase == corev1.PodSucceeded:
+		p.Exited = pod.CreationTimestamp.Time
+	case exporter.State.Running != nil:
+		p.Started = cmp.Or(exporter.State.Running.StartedAt, pod.CreationTimestamp).Time
+	default:
+		p.Problem = podProblem(pod, exporter.State.Waiting)
+	}
+	return p
+}
+
+func podProblem(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting) string {
+	for _, c := range pod.Status.Conditions {
+		if c.Reason == corev1.PodReasonUnschedulable {
+			return fmt.Sprintf("pod %s cannot be scheduled: %s; check the class's scheduling and the cluster's capacity", pod.Name, Brief(c.Message))
+		}
+	}
+	if waiting == nil {
+		return ""
+	}
+	switch waiting.Reason {
+	case "", "ContainerCreating", "PodInitializing":
+		return ""
+	case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
+		// One text for all, since the kubelet goes round them.
+		return fmt.Sprintf("pod %s cannot pull the exporter image; check images.exporter, or read `kubectl describe pod %[1]s`", pod.Name)
+	}
+	return fmt.Sprintf("pod %s cannot start: %s; read `kubectl describe pod %[1]s`", pod.Name, Brief(cmp.Or(waiting.Message, waiting.Reason)))
+}
