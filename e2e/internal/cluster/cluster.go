@@ -25,13 +25,13 @@ import (
 const patience = 3 * time.Minute
 
 // Cluster is an etcd and a kube-apiserver with the Jumpstarter, KubeVirt and
-// CDI resources installed. No controller runs in it.
+// CDI resources installed. No controller runs in it unless asked for.
 type Cluster struct {
 	// Config and the file at Kubeconfig are an administrator's.
 	Config     *rest.Config
 	Kubeconfig string
 
-	cacheDir string
+	cacheDir, certDir string
 }
 
 // Start starts a cluster that stops when the test ends.
@@ -51,6 +51,7 @@ func Start(t testing.TB) *Cluster {
 	server.Configure().
 		Set("bind-address", "127.0.0.1").
 		Set("service-cluster-ip-range", "10.96.0.0/16").
+		Set("service-node-port-range", "20000-32767").
 		// OpenShift turns this on, and it asks more of RBAC.
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		// Open watches would otherwise hold up every test's end.
@@ -60,7 +61,7 @@ func Start(t testing.TB) *Cluster {
 	t.Cleanup(func() { require.NoError(t, env.Stop()) })
 	require.NoError(t, err)
 
-	c := &Cluster{Config: config, Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), cacheDir: t.TempDir()}
+	c := &Cluster{Config: config, Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), cacheDir: t.TempDir(), certDir: server.CertDir}
 	require.NoError(t, os.WriteFile(c.Kubeconfig, env.KubeConfig, 0o600))
 	return c
 }
@@ -84,6 +85,24 @@ func (c *Cluster) TryKubectl(t testing.TB, stdin string, args ...string) (stdout
 		err = fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, &errOut)
 	}
 	return out.String(), errOut.String(), err
+}
+
+// StartControllers runs the named controllers of kube-controller-manager until
+// the test ends.
+func (c *Cluster) StartControllers(t testing.TB, names ...string) {
+	t.Helper()
+	cmd := exec.Command(tool(t, "kube-controller-manager"),
+		"--kubeconfig", c.Kubeconfig, "--controllers", strings.Join(names, ","),
+		"--service-account-private-key-file", filepath.Join(c.certDir, "sa-signer.key"),
+		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=200")
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
+	require.NoError(t, cmd.Start())
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		require.False(t, cmd.ProcessState.Exited(), "kube-controller-manager gave up:\n%s", &output)
+	})
 }
 
 func tool(t testing.TB, name string) string {

@@ -1,0 +1,175 @@
+//go:build e2e
+
+package watcher_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+
+	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+func targetOutage(t *testing.T, l *lab) {
+	link := l.link()
+	l.setSecret("other-credentials", map[string][]byte{contract.KubeconfigKey: l.encode(l.own)})
+	l.commit()
+	l.git.source += "---\n" + strings.NewReplacer("name: pool", "name: other", "ubuntu\n", "other\n", "kubevirt-credentials", "other-credentials", "app: pool", "app: other").Replace(l.git.source)
+	w := l.watch()
+	l.playAll()
+	l.merge()
+	l.request("test", "pool-0")
+	session := l.awaitServed("test")
+	l.awaitState("pool-0", contract.StateLeased)
+	l.awaitState("pool-1", contract.StateStandby)
+	published := l.configSecret("pool-1")
+
+	link.setDown(true)
+	l.awaitState("pool-1", contract.StateWaiting, "cannot reach the target", "kubevirt-credentials")
+	l.awaitState("pool-0", contract.StateLeased, "cannot reach the target")
+	l.moveService("pool-1-ssh", "192.0.2.30")
+	l.moveService("other-1-ssh", "192.0.2.31")
+	l.awaitSSH("other-1", "192.0.2.31")
+	l.eventually("the metric", func(c *assert.CollectT) { assert.EqualValues(c, 1, w.metric(c, "jumpset_target_up")) })
+	assert.Equal(t, published, l.configSecret("pool-1"))
+	assert.Regexp(t, `pool-1 +Waiting .* Unknown`, l.jumpset("", "status", "pool").stdout)
+
+	link.setDown(false)
+	l.awaitSSH("pool-1", "192.0.2.30")
+	l.awaitState("pool-1", contract.StateStandby)
+	assert.Equal(t, session, l.serving("test"))
+}
+
+func badCredentials(t *testing.T, l *lab) {
+	l.management.kubectl("delete", "secret", "kubevirt-credentials")
+	l.watch()
+	l.playAll()
+	l.merge()
+	l.awaitState("pool-1", contract.StateWaiting, "Secret kubevirt-credentials is missing")
+
+	l.setSecret("kubevirt-credentials", map[string][]byte{contract.KubeconfigKey: []byte("users: " + user(l.own).Token)})
+	l.awaitState("pool-1", contract.StateFailed, "is not a kubeconfig")
+	assert.Equal(t, 1, l.jumpset("", "status").code)
+
+	changed := func(base *clientcmdapi.Config, change func(*clientcmdapi.AuthInfo)) *clientcmdapi.Config {
+		kubeconfig := base.DeepCopy()
+		change(user(kubeconfig))
+		return kubeconfig
+	}
+	l.setCredentials(l.drivers, changed(l.own, func(u *clientcmdapi.AuthInfo) { u.Exec = &clientcmdapi.ExecConfig{Command: "true"} }))
+	l.awaitState("pool-1", contract.StateFailed, "watcher-kubeconfig", "runs a program")
+
+	expire := func(u *clientcmdapi.AuthInfo) { u.Token = tokenPrefix + "expired" }
+	l.setCredentials(l.drivers, changed(l.own, expire))
+	l.awaitState("pool-1", contract.StateFailed, "does not accept the credentials")
+	assert.Nil(t, l.configSecret("pool-1"))
+
+	l.setCredentials(changed(l.drivers, expire), l.own)
+	l.awaitState("pool-1", contract.StateStandby)
+	assert.Contains(t, l.jumpset("", "status").stdout, "the target refuses the drivers")
+
+	certificateOnly, err := clientcmd.LoadFromFile(l.target.Kubeconfig)
+	require.NoError(t, err)
+	l.setCredentials(certificateOnly, l.own)
+	l.awaitState("pool-1", contract.StateStandby, "console", "no token")
+	l.assertNoSecrets(l.management.kubectl("get", "events,exporters", "-o", "yaml"))
+}
+
+func twoWatchers(t *testing.T, l *lab) {
+	first := l.watch("--leader-elect")
+	l.playAll()
+	l.merge()
+	l.awaitSSH("pool-0", firstAddress)
+	second := l.watch("--leader-elect")
+	l.eventually("the second to be ready", func(c *assert.CollectT) { fetch(c, second.health, "/readyz") })
+	l.moveService("pool-0-ssh", "192.0.2.40")
+	l.awaitSSH("pool-0", "192.0.2.40")
+	assert.Zero(t, second.metric(t, "controller_runtime_reconcile_total"))
+
+	first.stop()
+	l.moveService("pool-0-ssh", "192.0.2.41")
+	l.awaitSSH("pool-0", "192.0.2.41")
+	assert.Empty(t, l.status(t).Warnings)
+
+	second.stop()
+	assert.Contains(t, l.jumpset("", "status").stdout, "warning: no watcher is running")
+}
+
+func poolRemoved(t *testing.T, l *lab) {
+	w := l.watch()
+	l.playAll()
+	l.merge()
+	l.awaitState("pool-0", contract.StateAvailable)
+	l.awaitImageHeld("pool-0")
+
+	// While it is down, so that only what it has stored leads it to the image.
+	w.kill()
+	l.git.source = ""
+	l.merge()
+	l.eventually("the replicas to go", func(c *assert.CollectT) { assert.Nil(c, get[corev1.ConfigMap](l.management, "pool-0")) })
+	w = l.watch()
+	l.eventually("everything to go", func(c *assert.CollectT) {
+		assert.Empty(c, list[cdiv1.DataVolumeList](l.target).Items)
+		assert.Empty(c, list[corev1.PersistentVolumeClaimList](l.target).Items)
+		assert.Empty(c, l.management.kubectl("get", "secrets,pods", "-l", contract.LabelSet, "-o", "name"))
+		assert.Empty(c, get[corev1.ConfigMap](l.management, "jumpset-watcher").Data["targets"])
+		assert.NotContains(c, fetch(c, w.metrics, "/metrics"), "jumpset_target_up{")
+	})
+	result := l.jumpset("", "status")
+	assert.Equal(t, 1, result.code)
+	assert.Contains(t, result.stderr, "has no pool")
+}
+
+func (l *lab) awaitImageHeld(replica string) {
+	l.eventually("the image's hold", func(c *assert.CollectT) {
+		assert.Contains(c, get[cdiv1.DataVolume](l.target, l.image(replica)).Annotations[contract.AnnotationSyncOptions], "Prune=false")
+	})
+}
+
+func somebodyElsesVM(t *testing.T, l *lab) {
+	l.playAll()
+	l.merge()
+	l.target.kubectl("annotate", "--overwrite", "vm/pool-0", contract.AnnotationOwner+"=elsewhere/pool-0")
+	disk := l.use("pool-0")
+	// This one points at the VM of the replica beside it.
+	require.NoError(t, edit(l.management, get[corev1.ConfigMap](l.management, "pool-1"), func(c *corev1.ConfigMap) {
+		c.Data[contract.ReplicaKey] = strings.Replace(c.Data[contract.ReplicaKey], `"virtualMachine": "pool-1"`, `"virtualMachine": "pool-2"`, 1)
+	}))
+
+	l.watch()
+	l.awaitState("pool-0", contract.StateFailed, "does not name "+l.management.namespace+"/pool-0")
+	l.awaitState("pool-1", contract.StateFailed, "VirtualMachine "+l.target.namespace+"/pool-2")
+	l.awaitState("pool-2", contract.StateAvailable)
+	assert.Equal(t, 1, l.jumpset("", "reset", "pool-0", "--yes").code)
+
+	assert.Nil(t, l.configSecret("pool-0"))
+	assert.Nil(t, l.configSecret("pool-1"))
+	assert.True(t, l.runs("pool-0"))
+	assert.Equal(t, disk, l.rootDisk("pool-0"))
+	assert.NotContains(t, get[kubevirtv1.VirtualMachine](l.target, "pool-0").Annotations, contract.Group+"/record")
+}
+
+func roleAllowsTooLittle(t *testing.T, l *lab) {
+	l.target.kubectl("delete", "clusterrolebinding", "jumpset-watcher-nodes-"+l.target.namespace)
+	l.target.kubectl("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["get", "list", "watch"]}]`)
+	l.watch()
+	l.playAll()
+	l.merge("sshAccess: LoadBalancer", "sshAccess: NodePort")
+	l.awaitState("pool-0", contract.StateFailed, "forbids listing and watching nodes", "service.host")
+
+	l.commit("sshAccess: NodePort", "sshAccess: NodePort\n    service: {host: lab.example.com}")
+	l.sync(render.Management)
+	l.awaitState("pool-0", contract.StateFailed, "CreateDisk pool-0-root", "check its roles")
+	assert.Equal(t, "lab.example.com", l.config(t, "pool-0").Export["ssh"].Config["host"])
+
+	l.target.install("target")
+	l.awaitState("pool-0", contract.StateAvailable)
+}
