@@ -62,6 +62,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF":               strings.ReplaceAll(blockStyle, "\n", "\r\n"),
 		"a BOM":              "\ufeff" + blockStyle,
 		"a BOM and a marker": "\ufeff---\n" + blockStyle,
+		"two files joined":   "\ufeff" + class + "---\n\ufeff" + set,
 		"UTF-16":             utf16,
 		"no last newline":    strings.TrimSpace(blockStyle),
 		"empty documents":    "---\n# note\n---\n" + class + "...\n--- # next\n" + set + "---\n\n---\nnull\n",

@@ -259,6 +259,7 @@ func TestFaultsBetweenDocuments(t *testing.T) {
 		"too many in all":       {join(pool{params: containerDisk, set: "maxReplicas: 6000"}, pool{name: "q", params: containerDisk, set: "maxReplicas: 6000"}), "makes 12000 replicas"},
 		"too large to apply":    {with("cloudInit: " + strings.Repeat("x", 200<<10)).String(), "its Secret would be 267 KiB"},
 		"too large in all":      {pool{set: "maxReplicas: 10000", params: containerDisk + ", cloudInit: " + strings.Repeat("x", 100<<10)}.String(), "over the limit of 256 MiB"},
+		"too many entries":      {with("disks: [" + strings.Repeat("{},", 10_001) + "]").String(), "disks: it has more than the limit of 10000 entries"},
 		"no object":             {join(good, "just text"), "the document is text, not a Kubernetes object"},
 		"no kind":               {join(good, "apiVersion: v1"), "kind: every object needs this field"},
 		"a template":            {edit("name: credentials", "name: {{ .Values.name }}"), "expand any template"},

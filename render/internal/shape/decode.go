@@ -2,6 +2,7 @@ package shape
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -155,9 +156,17 @@ func list(at tree.At, v reflect.Value, rule Rule) bool {
 	return true
 }
 
+// maxEntries keeps checks that compare entries with each other quick. A list may
+// have one for each replica.
+var maxEntries = map[tree.Kind]int{tree.Map: 1_000, tree.List: 10_000}
+
 // expect never repeats the value, which may be secret.
 func expect(at tree.At, want tree.Kind) bool {
 	got := at.Node().Kind
+	if limit := maxEntries[got]; got == want && len(at.Node().Children) > limit {
+		at.Reject(fmt.Sprintf("it has more than the limit of %d entries", limit), "shorten it")
+		return false
+	}
 	if got == want {
 		return true
 	}

@@ -31,6 +31,8 @@ func Parse(data []byte) ([]*yaml.Node, *SyntaxError) {
 		reader := jsonReader{data: data, line: 1}
 		return nonEmpty(nil, reader.read(gjson.ParseBytes(data), 0)), nil
 	}
+	// Joining files leaves their byte order marks inside the stream.
+	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n"))
 	var documents []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
