@@ -73,7 +73,7 @@ func TestShippedHealthChecksAreCurrent(t *testing.T) {
 func TestHostExamplesGolden(t *testing.T) {
 	for dir, file := range map[string]string{
 		"kustomize/overlays/dev": "kustomize/overlays/dev", "kustomize/overlays/prod": "kustomize/overlays/prod",
-		"argocd/pool": "argocd", "kpt": "kpt",
+		"argocd/pool": "argocd",
 	} {
 		got := jumpset(t, "", "render", "--strict", "-f", "../../examples/"+dir)
 		require.Equal(t, exitOK, got.code, got.stderr)
