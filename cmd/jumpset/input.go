@@ -56,12 +56,9 @@ func (in *inputFlags) objects(cmd *cobra.Command, args []string) ([]render.Objec
 	return result.Objects, reportFindings(cmd.ErrOrStderr(), result.Findings)
 }
 
-// collectLessOften suits a short run that makes mostly garbage: it trades memory
-// for time until the heap nears a limit.
-func collectLessOften() {
-	debug.SetGCPercent(800)
-	debug.SetMemoryLimit(350 << 20)
-}
+// collectLessOften suits a short run that makes mostly garbage. A higher figure
+// gains little, and would take 10,000 replicas past 500 MB.
+func collectLessOften() { debug.SetGCPercent(200) }
 
 // reportFindings prints findings, and returns errReported if any is an error.
 func reportFindings(w io.Writer, findings render.Findings) error {
