@@ -56,9 +56,12 @@ func (in *inputFlags) objects(cmd *cobra.Command, args []string) ([]render.Objec
 	return result.Objects, reportFindings(cmd.ErrOrStderr(), result.Findings)
 }
 
-// collectLessOften suits a short run that makes mostly garbage. A higher figure
-// gains little, and would take 10,000 replicas past 500 MB.
-func collectLessOften() { debug.SetGCPercent(200) }
+// collectLessOften suits a short run that makes mostly garbage. The soft limit
+// keeps 10,000 replicas under 500 MB; an input that needs more runs slower.
+func collectLessOften() {
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(350 << 20)
+}
 
 // reportFindings prints findings, and returns errReported if any is an error.
 func reportFindings(w io.Writer, findings render.Findings) error {
