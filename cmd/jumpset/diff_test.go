@@ -69,7 +69,7 @@ func TestDiffAgainstGit(t *testing.T) {
 	got := jumpset(t, "", "diff", "--base", "HEAD", "prod", "-o", "markdown")
 	assert.Equal(t, exitFault, got.code)
 	assert.Contains(t, got.stdout, "- **loses data**")
-	assert.Contains(t, got.stdout, "`lab-vms/ubuntu-1-root`")
+	assert.Contains(t, got.stdout, "`my-vms/ubuntu-1-root`")
 	assert.Contains(t, got.stdout, "(`HEAD:base/pool.yaml:")
 	assert.Equal(t, before, git("status", "--short"))
 

@@ -115,7 +115,7 @@ func TestOutputDirRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 		return jumpset(t, "", append([]string{"render", "-f", dir, "--output-dir", dir}, more...)...)
 	}
 	require.Equal(t, outcome{}, renderWith("2"))
-	const stale, copied = "target/lab-vms/virtualmachine_ubuntu-1.yaml", "target/lab-vms/my-copy.yaml"
+	const stale, copied = "target/my-vms/virtualmachine_ubuntu-1.yaml", "target/my-vms/my-copy.yaml"
 	require.NoError(t, os.Link(filepath.Join(dir, stale), filepath.Join(dir, copied)))
 	before := filesBelow(t, dir)
 
@@ -125,7 +125,7 @@ func TestOutputDirRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 	require.Equal(t, outcome{}, renderWith("1", "--cluster", "target"))
 	after := filesBelow(t, dir)
 	assert.NotContains(t, after, stale)
-	assert.Subset(t, after, []string{copied, "target/lab-vms/virtualmachine_ubuntu-0.yaml", "management/jumpstarter-lab/exporter_ubuntu-1.yaml"})
+	assert.Subset(t, after, []string{copied, "target/my-vms/virtualmachine_ubuntu-0.yaml", "management/jumpstarter-lab/exporter_ubuntu-1.yaml"})
 
 	require.NoError(t, os.WriteFile(filepath.Join(dir, stale), []byte("mine"), 0o644))
 	before = filesBelow(t, dir)
@@ -142,7 +142,7 @@ jumpstarter-lab  ubuntu         2    8              16Gi           90Gi     4   
 `}, jumpset(t, "", "validate", "-f", ubuntuExample, "-f", "../../examples/fedora-instancetype"))
 
 	assert.JSONEq(t, `{"valid": true, "findings": [], "pools": [{"name": "ubuntu", "namespace": "jumpstarter-lab", "class": "ubuntu",
-		"targetNamespace": "lab-vms", "vms": 2, "cpu": 8, "memory": "16Gi", "storage": "90Gi", "services": 4, "loadBalancers": 4}]}`,
+		"targetNamespace": "my-vms", "vms": 2, "cpu": 8, "memory": "16Gi", "storage": "90Gi", "services": 4, "loadBalancers": 4}]}`,
 		jumpset(t, "", "validate", "-f", ubuntuExample, "-o", "json").stdout)
 
 	bad := jumpset(t, editedExample(t, "memory: 8Gi", "memory: 8"), "validate", "-f", "-", "-o", "json")

@@ -48,7 +48,7 @@ func inputs(t *testing.T) []string {
 
 func TestARealServerAcceptsEveryExample(t *testing.T) {
 	server := cluster.Start(t)
-	for _, name := range []string{"jumpstarter-lab", "lab", "lab-vms", "my-vms", "vms", "images"} {
+	for _, name := range []string{"jumpstarter-lab", "lab", "my-vms", "vms", "images"} {
 		server.Kubectl(t, "", "create", "namespace", name, "--save-config")
 		server.Kubectl(t, "", "label", "namespace", name, "pod-security.kubernetes.io/enforce=restricted", "pod-security.kubernetes.io/warn=restricted")
 	}

@@ -13,7 +13,7 @@ spec:
     exporter:
       image: registry.lab.example.com/jumpstarter/jumpstarter-kubevirt:0.10.0
   parameters:
-    namespace: lab-vms
+    namespace: my-vms
     storage:
       type: dataVolume
       storageClassName: lab-block

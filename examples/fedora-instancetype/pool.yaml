@@ -8,7 +8,7 @@ spec:
   credentialsSecretRef:
     name: kubevirt-credentials
   parameters:
-    namespace: lab-vms
+    namespace: my-vms
     instancetype:
       name: u1.medium
     preference:

@@ -8,7 +8,7 @@ spec:
   credentialsSecretRef:
     name: kubevirt-credentials
   parameters:
-    namespace: lab-vms
+    namespace: my-vms
     image: quay.io/containerdisks/fedora:42
     hostname: bench{index}
     sshAccess: NodePort

@@ -8,7 +8,7 @@ spec:
   credentialsSecretRef:
     name: kubevirt-credentials
   parameters:
-    namespace: lab-vms
+    namespace: my-vms
     image: quay.io/containerdisks/fedora:42
     forwardPorts:
       ssh: 22
@@ -38,4 +38,4 @@ spec:
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: lab-vms
+  name: my-vms

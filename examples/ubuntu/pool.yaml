@@ -8,7 +8,7 @@ spec:
   credentialsSecretRef:
     name: kubevirt-credentials
   parameters:
-    namespace: lab-vms
+    namespace: my-vms
     resources:
       cpu: 4
       memory: 8Gi

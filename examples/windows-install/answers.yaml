@@ -3,7 +3,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: windows-answers
-  namespace: lab-vms
+  namespace: my-vms
 data:
   autounattend.xml: |
     <?xml version="1.0" encoding="utf-8"?>

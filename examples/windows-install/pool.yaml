@@ -9,7 +9,7 @@ spec:
     name: kubevirt-credentials
   reclaimPolicy: Retain
   parameters:
-    namespace: lab-vms
+    namespace: my-vms
     resources:
       cpu: 4
       memory: 8Gi

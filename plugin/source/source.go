@@ -34,8 +34,8 @@ type Options struct {
 func Load(paths []string, options Options) ([]render.Document, render.Findings, error) {
 	l := &loader{options: options, seen: map[string]bool{}, room: render.MaxInputBytes}
 	for _, dir := range options.Skip {
-		if real, err := realPath(dir); err == nil {
-			l.skip = append(l.skip, real)
+		if resolved, err := realPath(dir); err == nil {
+			l.skip = append(l.skip, resolved)
 		}
 	}
 	for _, path := range paths {
@@ -91,12 +91,12 @@ func (l *loader) load(path string) error {
 
 // visit reports whether a path is allowed and has not been read yet.
 func (l *loader) visit(path string) (bool, error) {
-	real, err := realPath(path)
-	if err != nil || l.seen[real] {
+	resolved, err := realPath(path)
+	if err != nil || l.seen[resolved] {
 		return false, err
 	}
-	l.seen[real] = true
-	if !l.allows(real) {
+	l.seen[resolved] = true
+	if !l.allows(resolved) {
 		l.report(path, "this leads out of the repository", "replace the link with the file itself")
 		return false, nil
 	}
@@ -104,7 +104,7 @@ func (l *loader) visit(path string) (bool, error) {
 }
 
 // allows reports whether a real path is inside Options.Root.
-func (l *loader) allows(real string) bool {
+func (l *loader) allows(resolved string) bool {
 	if l.options.Root == "" {
 		return true
 	}
@@ -112,7 +112,7 @@ func (l *loader) allows(real string) bool {
 	if err != nil {
 		return false
 	}
-	relative, err := filepath.Rel(root, real)
+	relative, err := filepath.Rel(root, resolved)
 	return err == nil && filepath.IsLocal(relative)
 }
 
