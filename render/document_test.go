@@ -43,9 +43,9 @@ spec:
       labels: {app: x, os: linux}
 `
 
-func asJSONList(t *testing.T, stream string) string {
+func asJSONList(t *testing.T) string {
 	var items []string
-	for document := range strings.SplitSeq(stream, "---\n") {
+	for document := range strings.SplitSeq(blockStyle, "---\n") {
 		item, err := yaml.YAMLToJSON([]byte(document))
 		require.NoError(t, err)
 		items = append(items, string(item))
@@ -69,16 +69,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"the set first":      set + "---\n" + class,
 		"anchors":            strings.NewReplacer("matchLabels: {", "matchLabels: &app {", "labels: {app: x,", "labels: {<<: *app,").Replace(blockStyle),
 		"a merge overridden": strings.Replace(blockStyle, "labels: {app: x,", "labels: {<<: [{os: bsd}, {app: x}],", 1),
-		"a JSON List":        asJSONList(t, blockStyle),
-		"JSON with a BOM":    "\ufeff" + asJSONList(t, blockStyle),
-		"JSON from Python":   strings.Replace(asJSONList(t, blockStyle), "😀", `\ud83d\ude00`, 1),
+		"a JSON List":        asJSONList(t),
+		"JSON with a BOM":    "\ufeff" + asJSONList(t),
+		"JSON from Python":   strings.Replace(asJSONList(t), "😀", `\ud83d\ude00`, 1),
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, want, asYAML(t, valid(t, input).Objects)) })
 	}
 }
 
 func TestJSONFindingsHaveLines(t *testing.T) {
-	findings := try(strings.Replace(asJSONList(t, blockStyle), `"selector"`, "\n\n\"selecter\"", 1), render.Options{}).Findings
+	findings := try(strings.Replace(asJSONList(t), `"selector"`, "\n\n\"selecter\"", 1), render.Options{}).Findings
 	assert.Contains(t, fmt.Sprint(findings), "pool.yaml:7: ExporterSet/pool: spec.selecter: unknown field")
 }
 

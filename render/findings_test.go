@@ -238,10 +238,11 @@ func TestAllFindingsComeAtOnceInOrder(t *testing.T) {
 
 func TestFaultsBetweenDocuments(t *testing.T) {
 	good := with("").String()
+	class, set, _ := strings.Cut(good, "---")
 	edit := func(from, to string) string { return strings.Replace(good, from, to, 1) }
 	for name, test := range map[string]struct{ input, says string }{
 		"no input":              {"", "no ExporterSet"},
-		"only a class":          {good[:strings.Index(good, "---")], "no ExporterSet"},
+		"only a class":          {class, "no ExporterSet"},
 		"a missing class":       {edit("Name: class-of-pool", "Name: class-of-pol"), `no VirtualTargetClass "class-of-pol" in namespace "lab"; did you mean "class-of-pool"?`},
 		"a class elsewhere":     {edit("namespace: lab", "namespace: other"), `the one at pool.yaml:1 is in namespace "other"`},
 		"a renamed class":       {edit("name: class-of-pool", "name: prod-class-of-pool"), "nameReference"},
@@ -251,7 +252,7 @@ func TestFaultsBetweenDocuments(t *testing.T) {
 		"a misspelt kind":       {edit("kind: ExporterSet", "kind: ExporterSets"), `did you mean "ExporterSet"?`},
 		"another version":       {edit("v1alpha1", "v1"), "write virtualtarget.jumpstarter.dev/v1alpha1"},
 		"a misspelt provider":   {edit("kubevirt.jumpstarter.dev", "kubevirt.jumpstarter.io"), `did you mean "kubevirt.jumpstarter.dev"?`},
-		"a set twice":           {good + good[strings.Index(good, "---"):], "also defined at pool.yaml:8"},
+		"a set twice":           {good + "---" + set, "also defined at pool.yaml:8"},
 		"names that collide":    {join(with("forwardPorts: {1-a: 1}"), pool{name: "pool-0", params: containerDisk + ", forwardPorts: {a: 1}"}), `Service "pool-0-1-a" would come both from here and from ExporterSet/pool`},
 		"a name that is taken":  {join(good, "{apiVersion: v1, kind: ConfigMap, metadata: {name: pool-1, namespace: lab}}"), `ConfigMap "pool-1" would come both`},
 		"a disk that is taken":  {join(pool{params: imported}, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: pool-0-root}}"), `"pool-0-root" would come both`},

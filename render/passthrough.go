@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/validation/path"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/canonical"
@@ -86,7 +86,7 @@ func hasName(item input) bool {
 	switch {
 	case ref.Name == "" && !at.Key("generateName").Given():
 		at.Key("name").Error("required field is missing", "add a name")
-	case len(path.IsValidPathSegmentName(ref.Name)) > 0:
+	case len(content.IsPathSegmentName(ref.Name)) > 0:
 		at.Key("name").Error(tree.Quote(ref.Name)+" is not an object name", "leave out slashes and percent signs")
 	default:
 		return ref.Namespace == "" || shape.CheckFormat(at.Key("namespace"), "label", ref.Namespace)

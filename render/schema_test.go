@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/jumpset/jumpset/render"
 )
@@ -68,4 +69,35 @@ func TestTheSchemaRefusesBadValues(t *testing.T) {
 
 func TestTheSchemaLeavesOtherProvisionersAlone(t *testing.T) {
 	assert.NoError(t, compileSchema(t)(t, strings.Replace(with("arch: x86_64").String(), "kubevirt.", "qemu.", 1)))
+}
+
+// Every value of each example is replaced in turn by one of every type.
+func TestNoSingleEditPanicsOrDividesTheSchemaFromTheValidator(t *testing.T) {
+	validate := compileSchema(t)
+	for _, example := range []string{"android", "windows-install", "multus", "air-gapped", "fedora-instancetype"} {
+		text, err := os.ReadFile(filepath.Join("../examples", example, "pool.yaml"))
+		require.NoError(t, err)
+		documents, _ := render.Parse("pool.yaml", text)
+		for _, document := range documents {
+			eachValue(document.Node.YNode(), func(value *yaml.Node) {
+				original := *value
+				for _, other := range []string{"null", "''", "1", "true", "x", "[{}]", "{}"} {
+					*value = *yaml.MustParse("v: " + other).YNode().Content[1]
+					if !render.Render(documents, render.Options{}).Findings.HasErrors() {
+						assert.NoError(t, validate(t, document.Node.MustString()), "%s:%d as %s", example, original.Line, other)
+					}
+				}
+				*value = original
+			})
+		}
+	}
+}
+
+func eachValue(node *yaml.Node, visit func(*yaml.Node)) {
+	for i, child := range node.Content {
+		if node.Kind == yaml.SequenceNode || i%2 == 1 {
+			visit(child)
+			eachValue(child, visit)
+		}
+	}
 }

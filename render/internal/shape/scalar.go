@@ -29,7 +29,7 @@ var (
 	quantityPattern = regexp.MustCompile(`^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTP]i|[mkMGTP]|[eE][0-9]{1,2})?$`)
 	durationPattern = regexp.MustCompile(`^(0|([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+)$`)
 	// kubectl reads YAML 1.1, where yes and on are true.
-	booleanPattern = regexp.MustCompile(`^(([Tt]rue|TRUE|[Yy]es|YES|[Oo]n|ON)|[Ff]alse|FALSE|[Nn]o|NO|[Oo]ff|OFF)$`)
+	booleanPattern = regexp.MustCompile(`^(([Tt]rue|TRUE|[Yy]es|YES|[Oo]n|ON)|false|False|FALSE|[Nn]o|NO|[Oo]ff|OFF)$`)
 )
 
 // Sizes lie between these. CDI refuses less, and totals must not overflow.
