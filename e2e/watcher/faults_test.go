@@ -76,6 +76,13 @@ func badCredentials(t *testing.T, l *lab) {
 	l.awaitState("pool-1", contract.StateStandby)
 	assert.Contains(t, l.jumpset("", "status").stdout, "the target refuses the drivers")
 
+	// The drivers read their kubeconfig once, so a rotation needs a new pod.
+	l.awaitState("pool-0", contract.StateAvailable)
+	pods := func() string { return l.management.kubectl("get", "pods", "-l", contract.LabelExporter, "-o", "name") }
+	expired := pods()
+	l.setCredentials(l.drivers, l.own)
+	l.eventually("a new pod", func(c *assert.CollectT) { assert.NotContains(c, pods(), expired) })
+
 	certificateOnly, err := clientcmd.LoadFromFile(l.target.Kubeconfig)
 	require.NoError(t, err)
 	l.setCredentials(certificateOnly, l.own)
@@ -159,7 +166,7 @@ func somebodyElsesVM(t *testing.T, l *lab) {
 
 func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.target.kubectl("delete", "clusterrolebinding", "jumpset-watcher-nodes-"+l.target.namespace)
-	l.target.kubectl("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["get", "list", "watch"]}]`)
+	l.target.kubectl("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["list", "watch"]}]`)
 	l.watch()
 	l.playAll()
 	l.merge("sshAccess: LoadBalancer", "sshAccess: NodePort")
@@ -167,6 +174,9 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 
 	l.commit("sshAccess: NodePort", "sshAccess: NodePort\n    service: {host: lab.example.com}")
 	l.sync(render.Management)
+	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
+
+	l.target.kubectl("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "add", "path": "/rules/2/verbs/-", "value": "get"}]`)
 	l.awaitState("pool-0", contract.StateFailed, "CreateDisk pool-0-root", "check its roles")
 	assert.Equal(t, "lab.example.com", l.config(t, "pool-0").Export["ssh"].Config["host"])
 

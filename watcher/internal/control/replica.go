@@ -20,6 +20,8 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
+const retryRead = 5 * time.Second
+
 // pass is one reconcile of a replica.
 type pass struct {
 	*Controller
@@ -53,10 +55,15 @@ func (c *Controller) reconcileReplica(ctx context.Context, name string) (time.Du
 
 func (p *pass) decide(ctx context.Context, name string, live bool) error {
 	seen, err := p.Replica(ctx, name, live)
-	if err == nil {
-		p.seen, p.plan = seen, lifecycle.Decide(seen.Facts, time.Now())
+	if err != nil {
+		return err
 	}
-	return err
+	// A read can fail while the watches go on, and then no event tells of its end.
+	faltered := live && seen.Facts.Blind && !p.seen.Facts.Blind
+	if p.seen, p.plan = seen, lifecycle.Decide(seen.Facts, time.Now()); faltered {
+		p.plan.After = retryRead
+	}
+	return nil
 }
 
 // act does all of a plan that may have to wait for the target.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
@@ -113,14 +114,22 @@ func (p healthProbe) RoundTrip(request *http.Request) (*http.Response, error) {
 // WrappedRoundTripper lets client-go reach the connections.
 func (p healthProbe) WrappedRoundTripper() http.RoundTripper { return p.next }
 
-func outcome(response *http.Response, err error, resource string) error {
+// steady strips an error of the local port and the URL, which differ from one try
+// to the next and would make each a new cause to write down.
+func steady(err error) error {
 	if network := (*net.OpError)(nil); errors.As(err, &network) {
-		// Without the local port, which differs at each try.
 		return network.Err
 	}
+	if request := (*url.Error)(nil); errors.As(err, &request) {
+		return request.Err
+	}
+	return err
+}
+
+func outcome(response *http.Response, err error, resource string) error {
 	switch {
 	case err != nil:
-		return err
+		return steady(err)
 	case response.StatusCode == http.StatusUnauthorized:
 		return RefusedError{Status: response.StatusCode}
 	case response.StatusCode == http.StatusForbidden, response.StatusCode == http.StatusNotFound:

@@ -32,7 +32,7 @@ func (r *Reader) Err() error { return r.err }
 
 func (r *Reader) fail(err error) {
 	if err != nil && (r.err == nil || errors.Is(r.err, ErrSyncing)) {
-		r.err = err
+		r.err = steady(err)
 	}
 }
 

@@ -104,12 +104,17 @@ func (d decision) tendPod(pod Pod) Plan {
 		return d.online(pod)
 	case pod.Started.IsZero():
 		return d.starting(Plan{})
-	case d.until(pod.Started, overdue) > 0:
-		return d.starting(Plan{After: d.until(pod.Started, overdue)})
 	default:
-		return Plan{State: contract.StateFailed, Cause: fmt.Sprintf(
-			"the exporter runs but Jumpstarter does not see it online; read `kubectl logs %s`, and check that the pod can reach Jumpstarter's endpoint", pod.Name)}
+		return d.offline(pod)
 	}
+}
+
+func (d decision) offline(pod Pod) Plan {
+	if wait := max(d.until(pod.Started, overdue), d.until(d.OnlineChanged, overdue)); wait > 0 {
+		return d.starting(Plan{After: wait})
+	}
+	return Plan{State: contract.StateFailed, Cause: fmt.Sprintf(
+		"the exporter runs but Jumpstarter does not see it online; read `kubectl logs %s`, and check that its node is up and can reach Jumpstarter's endpoint", pod.Name)}
 }
 
 func (d decision) online(pod Pod) Plan {

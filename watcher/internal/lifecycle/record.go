@@ -97,7 +97,7 @@ func (d decision) account() Record {
 func (d decision) handedOut(record Record, touched bool) bool {
 	live := slices.ContainsFunc(d.Pods, Pod.live) && d.on(markLiveLease)
 	if d.VM.Reuse {
-		return live || record.Used || touched
+		return live || (record.Used || touched) && !d.Quarantined
 	}
 	return (live || !d.on(markOnlyWithPod)) && (!record.Used || !d.on(markOnlyClean))
 }

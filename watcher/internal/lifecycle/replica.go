@@ -24,7 +24,9 @@ type Replica struct {
 	Published bool
 	// Online is Jumpstarter's view, which outlives a killed pod by a minute.
 	Online bool
-	Notes  Notes
+	// OnlineChanged is when that view last changed.
+	OnlineChanged time.Time
+	Notes         Notes
 
 	// Lease is the lease that is assigned and has not ended.
 	Lease types.UID

@@ -20,9 +20,14 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
-// Revision identifies the published config.
+// Revision identifies all that an exporter reads once, at its start: the
+// published config, and the kubeconfig of its drivers.
 func (r *Replica) Revision() string {
-	return contract.Hash(slices.Concat(r.Published.Data[contract.ConfigKey], r.Published.Data[contract.TargetCAKey]))
+	data := [][]byte{r.Published.Data[contract.ConfigKey], r.Published.Data[contract.TargetCAKey]}
+	if credentials := r.Target.secret; credentials != nil {
+		data = append(data, credentials.Data[contract.KubeconfigKey])
+	}
+	return contract.Hash(slices.Concat(data...))
 }
 
 // Stale says that Config is known and differs from what is published.

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -145,7 +146,7 @@ func (o *Observer) Disconnect(target Target) {
 
 // Unreadable explains an error from a target.
 func Unreadable(target Target, err error) lifecycle.Problem {
-	if kube.IsRefused(err) {
+	if kube.IsRefused(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 		return fault("cannot read namespace %s of the target: %v; check the kubeconfig in Secret %s, that the target has KubeVirt, and its roles (manifests/target)",
 			target.Namespace, err, target.Secret)
 	}

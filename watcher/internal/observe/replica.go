@@ -65,7 +65,7 @@ func (o *Observer) Replica(ctx context.Context, name string, live bool) (*Replic
 		r.Target = o.Connect(secrets, TargetOf(r.Spec))
 		if err := secrets.Err(); err != nil {
 			r.Syncing = errors.Is(err, kube.ErrSyncing)
-			r.obstruct(fault("cannot read Secret %s from the management cluster: %v", r.Spec.Target.CredentialsSecret, err))
+			r.obstruct(fault("cannot read Secret %s from the management cluster: %v; reach the target with --target-context instead", r.Spec.Target.CredentialsSecret, err))
 		}
 		r.readTarget(ctx, live, o.Management.Namespace)
 		r.configure(ctx, secrets, cached)
@@ -130,6 +130,9 @@ func (r *Replica) readRendered(management *kube.Reader) {
 	} else {
 		conditions := r.Exporter.Status.Conditions
 		r.Facts.Online = meta.IsStatusConditionTrue(conditions, "Online") && meta.IsStatusConditionTrue(conditions, "Registered")
+		if online := meta.FindStatusCondition(conditions, "Online"); online != nil {
+			r.Facts.OnlineChanged = online.LastTransitionTime.Time
+		}
 		r.Facts.Awake, r.Facts.Notes = stored.WishOf(r.Exporter).Awake, stored.NotesOf(r.Exporter)
 	}
 
