@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -47,6 +48,11 @@ It keeps its state on the objects, so it can be stopped at any moment.`,
 		options.Namespace, options.Logger = namespace, newLogger(cmd.ErrOrStderr(), *format)
 		log.SetLogger(options.Logger)
 		klog.SetLogger(options.Logger)
+
+		if os.Getenv("GOGC") == "" {
+			// Nearly all of its heap is a cache that lasts, and it is mostly idle.
+			debug.SetGCPercent(30)
+		}
 
 		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt)
 		defer stop()

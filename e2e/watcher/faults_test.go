@@ -170,7 +170,7 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.watch()
 	l.playAll()
 	l.merge("sshAccess: LoadBalancer", "sshAccess: NodePort")
-	l.awaitState("pool-0", contract.StateFailed, "forbids listing and watching nodes", "service.host")
+	l.awaitState("pool-1", contract.StateFailed, "forbids listing and watching nodes", "service.host")
 
 	l.commit("sshAccess: NodePort", "sshAccess: NodePort\n    service: {host: lab.example.com}")
 	l.sync(render.Management)

@@ -26,34 +26,40 @@ import (
 
 const (
 	poolSize       = 1000
+	awake          = 100
 	addressChanges = 300
 	heartbeatEvery = 10 * time.Second
 )
 
 // BenchmarkAddressChange times the way from a Service's new address to the config
-// Secret. Every replica has three ports, a disk, a running pod and a heartbeat.
+// Secret. Every replica has three ports and a heartbeat, and the awake ones have a
+// disk and a running pod too.
 func BenchmarkAddressChange(b *testing.B) {
 	l := startSite(b).newLab(b)
-	l.commit("minReplicas: 1", fmt.Sprint("minReplicas: ", poolSize), "maxReplicas: 3", fmt.Sprint("maxReplicas: ", poolSize))
+	l.commit("minReplicas: 1", fmt.Sprint("minReplicas: ", awake), "maxReplicas: 3", fmt.Sprint("maxReplicas: ", poolSize))
 	l.createAll()
 	watches := func() float64 {
 		return total(b, l.target.kubectl("get", "--raw", "/metrics"), `apiserver_longrunning_requests.*scope="namespace".*verb="WATCH"`)
 	}
+	l.loadBalancer(b.Context())
+	l.issueTokens(b.Context())
 	others, first := watches(), l.watch()
-	stop := l.play(l.loadBalancer, l.issueTokens, l.cdi, l.kubelet, l.reportOnline)
-	allAvailable := func(w *process) {
+	// The stand-ins poll, which at this size would leave the API servers no time.
+	stop := l.play(l.cdi, l.kubelet, l.reportOnline, func(context.Context) { time.Sleep(heartbeatEvery) })
+	settle := func(w *process) {
 		require.EventuallyWithT(b, func(c *assert.CollectT) {
-			assert.EqualValues(c, poolSize, w.metric(c, `jumpset_replica_state.*"Available"`))
+			assert.EqualValues(c, awake, w.metric(c, `jumpset_replica_state.*"Available"`))
+			assert.EqualValues(c, poolSize-awake, w.metric(c, `jumpset_replica_state.*"Standby"`))
 		}, 25*time.Minute, 2*time.Second)
 	}
-	allAvailable(first)
+	settle(first)
 	stop()
 	targetWatches, peak := watches()-others, first.peakMegabytes()
 
 	// A second watcher has to read the whole pool at once.
 	first.stop()
 	w := l.watch()
-	allAvailable(w)
+	settle(w)
 	l.startHeartbeats()
 	time.Sleep(heartbeatEvery)
 	before := w.metric(b, allRequests)
@@ -110,8 +116,8 @@ func (l *lab) startHeartbeats() {
 	l.t.Cleanup(func() { stop(); beating.Wait() })
 }
 
-// changeAddresses times one change after another, each of which also has the
-// watcher replace a pod while it deals with the next.
+// changeAddresses times one change after another. For an awake replica, the
+// watcher also replaces a pod while it deals with the next.
 func (l *lab) changeAddresses(done int) (delays []time.Duration) {
 	secrets := &corev1.SecretList{}
 	require.NoError(l.t, l.management.List(context.Background(), secrets, client.InNamespace(l.management.namespace), client.Limit(1)))

@@ -11,7 +11,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -34,8 +33,6 @@ const (
 	targetWorkers = 4
 	// timeout bounds one reconcile.
 	timeout = 20 * time.Second
-	// soon is when to try again after meeting a stale cache or a busy target.
-	soon = 500 * time.Millisecond
 )
 
 // task is a replica, a target or, when it is neither, the scaling of all sets.
@@ -50,17 +47,18 @@ type queue = workqueue.TypedRateLimitingInterface[task]
 type Controller struct {
 	*observe.Observer
 
-	events events.EventRecorder
 	// queue is nil until this process leads.
 	queue atomic.Pointer[queue]
 	slots sync.Map
+	// turns spaces out the tries of a task that meets a stale cache or a busy target.
+	turns workqueue.TypedRateLimiter[task]
 	// measured are the series of replicaState. Only the scaling task uses it.
 	measured map[[3]string]bool
 }
 
 // Add starts watching until ctx ends, and has the manager act when it leads.
 func Add(ctx context.Context, mgr manager.Manager, namespace string) (*Controller, error) {
-	c := &Controller{events: mgr.GetEventRecorder(Name)}
+	c := &Controller{turns: workqueue.NewTypedItemExponentialFailureRateLimiter[task](100*time.Millisecond, 8*time.Second)}
 	var err error
 	if c.Observer, err = observe.New(ctx, mgr.GetConfig(), namespace, c.listener); err != nil {
 		return nil, err
@@ -69,7 +67,7 @@ func Add(ctx context.Context, mgr manager.Manager, namespace string) (*Controlle
 		Reconciler:              c,
 		MaxConcurrentReconciles: workers,
 		ReconciliationTimeout:   timeout,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[task](soon, time.Minute),
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[task](500*time.Millisecond, time.Minute),
 		SkipNameValidation:      new(true),
 	})
 	if err != nil {
@@ -102,10 +100,11 @@ func (c *Controller) Reconcile(ctx context.Context, t task) (reconcile.Result, e
 	case errors.Is(ctx.Err(), context.Canceled):
 		return reconcile.Result{}, nil
 	case overtaken(err):
-		return reconcile.Result{RequeueAfter: wait.Jitter(soon, 1)}, nil
+		return reconcile.Result{RequeueAfter: wait.Jitter(c.turns.When(t), 1)}, nil
 	case err != nil:
 		return reconcile.Result{}, err
 	}
+	c.turns.Forget(t)
 	return reconcile.Result{RequeueAfter: after}, nil
 }
 

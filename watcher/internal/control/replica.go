@@ -105,7 +105,7 @@ func (p *pass) publish(ctx context.Context) error {
 	}
 	if err == nil {
 		p.count(ctx, "PublishConfig", config.Name)
-		p.events.Eventf(p.seen.Exporter, nil, corev1.EventTypeNormal, "ConfigPublished", "PublishConfig", "Wrote Secret %s", config.Name)
+		p.event(ctx, corev1.EventTypeNormal, "ConfigPublished", "Wrote Secret "+config.Name)
 	}
 	return explain(err, "write Secret "+config.Name)
 }

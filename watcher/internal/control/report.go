@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -37,9 +39,6 @@ func (c *Controller) count(ctx context.Context, action, object string) {
 	log.FromContext(ctx).Info("Acted", "action", action, "object", object)
 }
 
-// maxNote is the most that an Event may say.
-const maxNote = 1000
-
 // report writes the replica's state on its Exporter, and as an Event, if it has changed.
 func (p *pass) report(ctx context.Context) error {
 	exporter := p.seen.Exporter
@@ -64,6 +63,23 @@ func (p *pass) report(ctx context.Context) error {
 	if status.State == contract.StateFailed || len(p.seen.Warnings) > 0 {
 		kind = corev1.EventTypeWarning
 	}
-	p.events.Eventf(exporter, nil, kind, string(status.State), "Reconcile", "%s", strings.ToValidUTF8(note[:min(len(note), maxNote)], ""))
+	p.event(ctx, kind, string(status.State), note)
 	return nil
+}
+
+// event writes an Event on the Exporter. client-go's recorders would drop some
+// of a large pool's, or keep them all in memory.
+func (p *pass) event(ctx context.Context, kind, reason, message string) {
+	exporter, now := p.seen.Exporter, metav1.Now()
+	err := p.Management.Client.Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: exporter.Namespace, GenerateName: exporter.Name + "-"},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: jumpstarter.GroupVersion.String(), Kind: "Exporter", Namespace: exporter.Namespace, Name: exporter.Name, UID: exporter.UID,
+		},
+		Type: kind, Reason: reason, Message: message, Source: corev1.EventSource{Component: Name},
+		FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	})
+	if err != nil && !errors.Is(err, context.Canceled) {
+		log.FromContext(ctx).Error(err, "Cannot write an Event", "reason", reason)
+	}
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
@@ -16,8 +18,11 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
-// scaleBatch bounds the writes made on one view of the pool.
-const scaleBatch = 100
+const (
+	// scaleBatch bounds the writes made on one view of the pool.
+	scaleBatch   = 100
+	scaleWriters = 8
+)
 
 // scale writes on each Exporter whether it should be awake.
 func (c *Controller) scale(ctx context.Context) (time.Duration, error) {
@@ -26,22 +31,25 @@ func (c *Controller) scale(ctx context.Context) (time.Duration, error) {
 	c.measure(members, len(waiting))
 
 	changes, after := lifecycle.Scale(members, waiting, time.Now())
-	var failed error
-	written := 0
-	for _, member := range members {
-		wish, changed := changes[member.Name]
-		if !changed {
-			continue
-		}
-		if written++; written > scaleBatch {
-			return gather, failed
-		}
-		err := patch(ctx, c.Management, exporters[member.Name], func(e *jumpstarter.Exporter) { stored.SetWish(e, wish) })
-		if failed = cmp.Or(failed, err); err == nil && wish.Awake != member.Wish.Awake {
-			log.FromContext(ctx).Info("Scaled", "replica", member.Name, "awake", wish.Awake)
-		}
+	members = slices.DeleteFunc(members, func(m lifecycle.Member) bool { _, changed := changes[m.Name]; return !changed })
+	var writes errgroup.Group
+	writes.SetLimit(scaleWriters)
+	// Each write's event brings another pass, which goes on with the rest.
+	for _, member := range members[:min(len(members), scaleBatch)] {
+		writes.Go(func() error { return c.wish(ctx, exporters[member.Name], changes[member.Name]) })
 	}
-	return after, failed
+	return after, writes.Wait()
+}
+
+// wish needs no lock against other writes, since only scaling writes a wish.
+func (c *Controller) wish(ctx context.Context, exporter *jumpstarter.Exporter, wish lifecycle.Wish) error {
+	wished := exporter.DeepCopyObject().(*jumpstarter.Exporter)
+	stored.SetWish(wished, wish)
+	err := c.Management.Client.Patch(ctx, wished, client.MergeFrom(exporter))
+	if err == nil && wish.Awake != stored.WishOf(exporter).Awake {
+		log.FromContext(ctx).Info("Scaled", "replica", exporter.Name, "awake", wish.Awake)
+	}
+	return explain(err, "wake or rest Exporter "+exporter.Name)
 }
 
 func (c *Controller) members() (members []lifecycle.Member, exporters map[string]*jumpstarter.Exporter) {

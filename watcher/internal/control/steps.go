@@ -86,7 +86,7 @@ func (p *pass) deleteDisk(ctx context.Context, name string) error {
 	// In the foreground, a DataVolume outlives its PVC, so no new one can adopt that.
 	err := remove(ctx, p.seen.Target.Cluster, disk, client.PropagationPolicy(metav1.DeletePropagationForeground))
 	if err == nil && p.seen.Exporter != nil {
-		p.events.Eventf(p.seen.Exporter, nil, corev1.EventTypeNormal, "DiskDeleted", name, "Deleted disk %s/%s", disk.GetNamespace(), name)
+		p.event(ctx, corev1.EventTypeNormal, "DiskDeleted", "Deleted disk "+disk.GetNamespace()+"/"+name)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -70,7 +71,10 @@ func (c *Cluster) Close() {
 	c.http.CloseIdleConnections()
 }
 
-const keyIndex = "keys"
+const (
+	keyIndex = "keys"
+	pageSize = 200
+)
 
 // watch returns the watch of a kind, started if need be.
 func (c *Cluster) watch(k *kind) *watched {
@@ -100,8 +104,16 @@ func (c *Cluster) listWatch(w *watched) *toolscache.ListWatch {
 	}
 	return &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
-			list := w.kind.newList()
-			return list, c.Client.List(w.probed(ctx), list, options(raw))
+			// A list at any given version comes whole, and would be the peak of our memory.
+			raw.ResourceVersion, raw.ResourceVersionMatch, raw.Limit = "", "", pageSize
+			page := w.kind.newList()
+			if err := c.Client.List(w.probed(ctx), page, options(raw)); err != nil {
+				return nil, err
+			}
+			return page, meta.EachListItem(page, func(object runtime.Object) error {
+				_, err := trim(object)
+				return err
+			})
 		},
 		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
 			return c.Client.Watch(w.probed(ctx), w.kind.newList(), options(raw))

@@ -40,6 +40,8 @@ var (
 	Leases      = newKind(&jumpstarter.Lease{}, kind{keys: leaseKeys, selector: unended, final: ended})
 	// Elections are the Leases of leader election.
 	Elections = newKind(&coordinationv1.Lease{}, kind{})
+	// Events are only written, but that too needs the mapper.
+	_ = newKind(&corev1.Event{}, kind{})
 
 	VMs       = newKind(&kubevirtv1.VirtualMachine{}, kind{keys: nameKey})
 	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, kind{keys: nameKey})
