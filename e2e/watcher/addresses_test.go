@@ -50,7 +50,9 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateWaiting, "pool-0-web", "load balancer")
 	assert.Nil(t, l.configSecret("pool-0"), "nothing is published with a port missing")
 	assert.Zero(t, *get[appsv1.Deployment](l.management, "pool-0").Spec.Replicas)
-	l.eventually("an Event", func(c *assert.CollectT) { assert.Contains(c, l.management.kubectl("events"), "pool-0-web") })
+	l.eventually("an Event", func(c *assert.CollectT) {
+		assert.Contains(c, l.management.kubectl("events", "--for", "exporter/pool-0"), "pool-0-web")
+	})
 	waited := l.jumpset("", "status", "--wait", "--timeout", "5s")
 	assert.Equal(t, 1, waited.code)
 	assert.Contains(t, waited.stdout, "pool-0-web has no load balancer address")

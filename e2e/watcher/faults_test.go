@@ -3,6 +3,8 @@
 package watcher_test
 
 import (
+	"maps"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -54,6 +56,7 @@ func badCredentials(t *testing.T, l *lab) {
 	l.playAll()
 	l.merge()
 	l.awaitState("pool-1", contract.StateWaiting, "Secret kubevirt-credentials is missing")
+	assert.Regexp(t, `pool-1 +Waiting .* Stopped`, l.jumpset("", "status", "--kubeconfig", l.bothContexts(), "--target-context", "target").stdout)
 
 	l.setSecret("kubevirt-credentials", map[string][]byte{contract.KubeconfigKey: []byte("users: " + user(l.own).Token)})
 	l.awaitState("pool-1", contract.StateFailed, "is not a kubeconfig")
@@ -88,6 +91,18 @@ func badCredentials(t *testing.T, l *lab) {
 	l.setCredentials(certificateOnly, l.own)
 	l.awaitState("pool-1", contract.StateStandby, "console", "no token")
 	l.assertNoSecrets(l.management.kubectl("get", "events,exporters", "-o", "yaml"))
+}
+
+// bothContexts is an administrator's kubeconfig that also has the context "target".
+func (l *lab) bothContexts() string {
+	both, err := clientcmd.LoadFromFile(l.management.Kubeconfig)
+	require.NoError(l.t, err)
+	maps.Copy(both.Contexts, l.own.Contexts)
+	maps.Copy(both.Clusters, l.own.Clusters)
+	maps.Copy(both.AuthInfos, l.own.AuthInfos)
+	path := filepath.Join(l.t.TempDir(), "kubeconfig")
+	require.NoError(l.t, clientcmd.WriteToFile(*both, path))
+	return path
 }
 
 func twoWatchers(t *testing.T, l *lab) {

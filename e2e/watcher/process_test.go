@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -134,7 +135,7 @@ type outcome struct {
 
 // jumpset runs a command as the management cluster's administrator.
 func (l *lab) jumpset(stdin string, args ...string) outcome {
-	cmd := exec.Command(cluster.Binary(l.t), append(args, "--kubeconfig", l.management.Kubeconfig, "-n", l.management.namespace)...)
+	cmd := exec.Command(cluster.Binary(l.t), slices.Insert(args, 1, "--kubeconfig", l.management.Kubeconfig, "-n", l.management.namespace)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	_ = cmd.Run()
