@@ -20,11 +20,7 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
-// What a row says of an object that has nothing to say for itself.
-const (
-	absent  = "Absent"
-	unknown = "Unknown"
-)
+const absent = "Absent"
 
 func describeReplica(seen *observe.Replica) ReplicaStatus {
 	row := ReplicaStatus{
@@ -36,11 +32,11 @@ func describeReplica(seen *observe.Replica) ReplicaStatus {
 		row.Lease, row.Client = seen.Lease.Name, seen.Lease.Spec.ClientRef.Name
 	}
 	if seen.Facts.Blind {
-		row.VM = unknown
+		row.VM = "Unknown"
 		row.note(seen.Facts.Obstacle.Cause)
 	}
 	if seen.VM != nil {
-		row.VM = cmp.Or(string(seen.VM.Status.PrintableStatus), unknown)
+		row.VM = cmp.Or(string(seen.VM.Status.PrintableStatus), "New")
 		row.note(vmProblem(seen.VM))
 		for _, disk := range seen.Facts.VM.Disks {
 			row.describeDisk(seen, disk)

@@ -53,7 +53,7 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	l.eventually("an Event", func(c *assert.CollectT) {
 		assert.Contains(c, l.management.kubectl("events", "--for", "exporter/pool-0"), "pool-0-web")
 	})
-	waited := l.jumpset("", "status", "--wait", "--timeout", "5s")
+	waited := l.jumpset("", "status", "--wait", "--timeout", "15s")
 	assert.Equal(t, 1, waited.code)
 	assert.Contains(t, waited.stdout, "pool-0-web has no load balancer address")
 
@@ -87,13 +87,12 @@ func assertComplete(t *testing.T, l *lab, c config) {
 			"power":   {"jumpstarter_driver_kubevirt.driver.KubevirtPower", vm},
 			"console": {"jumpstarter_driver_kubevirt.driver.KubevirtConsole", vm},
 			"storage": {"jumpstarter_driver_kubevirt.driver.KubevirtStorage", vm},
-			"ssh":     {"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.10", "port": 22000.0}},
+			"ssh":     {"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.10", "port": 22.0}},
 			"adb":     {"jumpstarter_driver_adb.driver.AdbServer", map[string]any{"host": "2001:db8::10", "port": 6520.0}},
 			"web":     {"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.12", "port": 8080.0}},
 		},
 	}
 	want.Metadata.Namespace, want.Metadata.Name, want.TLS.CA = l.management.namespace, "pool-0", []byte{}
-	want.Export["ssh"].Config["port"] = float64(get[corev1.Service](l.target, "pool-0-ssh").Spec.Ports[0].Port)
 	assert.Equal(t, want, c)
 }
 

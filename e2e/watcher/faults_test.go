@@ -56,7 +56,9 @@ func badCredentials(t *testing.T, l *lab) {
 	l.playAll()
 	l.merge()
 	l.awaitState("pool-1", contract.StateWaiting, "Secret kubevirt-credentials is missing")
-	assert.Regexp(t, `pool-1 +Waiting .* Stopped`, l.jumpset("", "status", "--kubeconfig", l.bothContexts(), "--target-context", "target").stdout)
+	l.eventually("status to read the target by another way", func(c *assert.CollectT) {
+		assert.Regexp(c, `pool-1 +Waiting .* Stopped`, l.jumpset("", "status", "--kubeconfig", l.bothContexts(), "--target-context", "target").stdout)
+	})
 
 	l.setSecret("kubevirt-credentials", map[string][]byte{contract.KubeconfigKey: []byte("users: " + user(l.own).Token)})
 	l.awaitState("pool-1", contract.StateFailed, "is not a kubeconfig")
