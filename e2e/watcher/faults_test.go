@@ -161,7 +161,7 @@ func (l *lab) awaitImageHeld(replica string) {
 func somebodyElsesVM(t *testing.T, l *lab) {
 	l.playAll()
 	l.merge()
-	l.target.kubectl("annotate", "--overwrite", "vm/pool-0", contract.AnnotationOwner+"=elsewhere/pool-0")
+	l.target.kubectl("annotate", "--overwrite", "virtualmachine/pool-0", contract.AnnotationOwner+"=elsewhere/pool-0")
 	disk := l.use("pool-0")
 	// This one points at the VM of the replica beside it.
 	require.NoError(t, edit(l.management, get[corev1.ConfigMap](l.management, "pool-1"), func(c *corev1.ConfigMap) {
