@@ -215,6 +215,7 @@ func TestTheExporter(t *testing.T) {
 		},
 		{"not root", with(""), deployment, instance + "securityContext.runAsUser", "65532"},
 		{"OpenShift picks the user", with("exporter: {platformUID: true}"), deployment, instance + "securityContext.runAsUser", ""},
+		{"a rollout may wait out a lease", with(""), deployment, "spec.progressDeadlineSeconds", "2147483647"},
 		{"the watcher owns replicas", with(""), deployment, "spec.replicas", ""},
 		{"only the drivers' kubeconfig is mounted", with(""), deployment, instance + "volumes.1.secret", "{secretName: credentials, items: [{key: kubeconfig, path: kubeconfig}]}"},
 		{"the template's labels", with(""), "Exporter/pool-0", "metadata.labels.app", "x"},

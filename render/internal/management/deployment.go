@@ -1,6 +1,8 @@
 package management
 
 import (
+	"math"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,7 +26,9 @@ func deployment(pool *spec.Pool, replica spec.Replica) *appsv1.Deployment {
 		ObjectMeta: meta,
 		Spec: appsv1.DeploymentSpec{
 			Strategy: appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType},
-			Selector: &metav1.LabelSelector{MatchLabels: selector},
+			// No deadline: a rollout waits for the lease, and the Exporter shows failures.
+			ProgressDeadlineSeconds: new(int32(math.MaxInt32)),
+			Selector:                &metav1.LabelSelector{MatchLabels: selector},
 			Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{Labels: spec.Union(template.Labels, meta.Labels, selector), Annotations: template.Annotations},
 				Spec:       pod(pool, replica),
