@@ -113,7 +113,7 @@ func TestUnreadableInput(t *testing.T) {
 }
 
 func FuzzRender(f *testing.F) {
-	for _, seed := range []any{blockStyle, aliasBomb(), patched(vms, domain("cpu: {model: a}")), `{"kind": "List", "items": [1, null]}`, everything} {
+	for _, seed := range []any{blockStyle, "a: &a {b: [1]}\nc: {<<: *a}", patched(vms, domain("cpu: {model: a}")), `{"kind": "List", "items": [1, null]}`, everything} {
 		f.Add(fmt.Append(nil, seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
