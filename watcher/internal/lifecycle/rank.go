@@ -52,7 +52,8 @@ func (s *scaler) rank(members []Member) {
 }
 
 func (s *scaler) readiness(m Member, setIsBroken bool) readiness {
-	blocked := m.State == contract.StateWaiting || m.State == contract.StateFailed
+	// Every new replica waits a little, and which is first to report is chance.
+	blocked := m.State == contract.StateFailed || m.State == contract.StateWaiting && s.passed(m.Since, patienceWaiting)
 	switch {
 	case !m.Wish.Awake && (blocked || setIsBroken):
 		return hopeless

@@ -72,6 +72,8 @@ func TestScale(t *testing.T) {
 		"but a broken set is not all woken":  {members: pool("Failed Failed Failed -Standby", 1, 0), want: "AAA."},
 		"a waiting one gets its chance":      {members: pool("Waiting -Standby", 1, 0), want: "A."},
 		"and is then stood in for":           {members: pool("Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: "CA"},
+		"a new pool wakes its lowest":        {members: pool("-Waiting -Standby", 1, 0), want: "A."},
+		"unless that has waited long":        {members: pool("-Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: ".A"},
 		"a lease that a policy denies":       {members: pool("Available -Standby -Standby", 0, 0), waiting: []Demand{anyone}, elapsed: passedOver, want: "AA."},
 	} {
 		t.Run(name, func(t *testing.T) {
