@@ -39,9 +39,10 @@ func (s *scaler) rank(members []Member) {
 	for _, set := range bySet(members) {
 		failed := count(set, func(m Member) bool { return m.Wish.Awake && m.State == contract.StateFailed })
 		working := count(set, func(m Member) bool { return m.State == contract.StateAvailable || m.State == contract.StateLeased })
+		stalled := slices.ContainsFunc(set, func(m Member) bool { return m.Wish.Awake && s.waitedInVain(m) })
 		for _, m := range set {
 			if !m.Leased && !m.withdrawn() {
-				s.ranks[m.Name] = s.readiness(m, failed >= contagion && working == 0)
+				s.ranks[m.Name] = s.readiness(m, failed >= contagion && working == 0, stalled)
 				s.candidates = append(s.candidates, m)
 			}
 		}
@@ -51,9 +52,14 @@ func (s *scaler) rank(members []Member) {
 	})
 }
 
-func (s *scaler) readiness(m Member, setIsBroken bool) readiness {
-	// Every new replica waits a little, and which is first to report is chance.
-	blocked := m.State == contract.StateFailed || m.State == contract.StateWaiting && s.passed(m.Since, patienceWaiting)
+func (s *scaler) waitedInVain(m Member) bool {
+	return m.State == contract.StateWaiting && s.passed(m.Since, patienceWaiting)
+}
+
+func (s *scaler) readiness(m Member, setIsBroken, setIsStalled bool) readiness {
+	// Every new replica waits a little, and which is first to report is chance. But
+	// one that waits is no stand-in for another that does.
+	blocked := m.State == contract.StateFailed || s.waitedInVain(m) || m.State == contract.StateWaiting && setIsStalled
 	switch {
 	case !m.Wish.Awake && (blocked || setIsBroken):
 		return hopeless

@@ -83,6 +83,13 @@ func TestScale(t *testing.T) {
 	}
 }
 
+func TestScaleDoesNotTradeOneWaitingReplicaForAnother(t *testing.T) {
+	members, now := pool("Waiting -Waiting", 1, 0), noon.Add(patienceWaiting)
+	members[1].Since = now
+	changes, _ := Scale(members, nil, now)
+	assert.Equal(t, "A.", wishes(members, changes))
+}
+
 func TestScaleWaitsOutTheCooldown(t *testing.T) {
 	members := pool("Available", 0, 0)
 	members[0].Wish.SurplusSince = noon
