@@ -13,10 +13,12 @@ import (
 // Severity says whether a Finding stops the render.
 type Severity string
 
-// The severities.
+// The severities. An Error cannot work, and a Warning will go wrong on a cluster.
+// A Note is advice, or a doubt about input that may well work.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	Note    Severity = "note"
 )
 
 // Ref identifies a Kubernetes object.
@@ -48,11 +50,11 @@ func (f Finding) String() string {
 	if f.Line > 0 {
 		position = fmt.Sprintf("%s:%d", f.File, f.Line)
 	}
-	var warning string
-	if f.Severity == Warning {
-		warning = string(Warning)
+	var level string
+	if f.Severity != Error {
+		level = string(f.Severity)
 	}
-	parts := []string{position, warning, f.Object.String(), f.Field, f.Message}
+	parts := []string{position, level, f.Object.String(), f.Field, f.Message}
 	line := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 	if f.Remedy != "" {
 		line += "; " + f.Remedy
@@ -71,11 +73,9 @@ func (findings Findings) HasErrors() bool {
 func findingsOf(log *tree.Log) Findings {
 	var findings Findings
 	for _, p := range log.Problems() {
-		f := Finding{Severity: Error, File: p.File, Line: p.Line, Object: Ref(*p.Object), Field: p.Field, Message: p.Message, Remedy: p.Remedy}
-		if p.Warning {
-			f.Severity = Warning
-		}
-		findings = append(findings, f)
+		findings = append(findings, Finding{
+			Severity: Severity(p.Level), File: p.File, Line: p.Line, Object: Ref(*p.Object), Field: p.Field, Message: p.Message, Remedy: p.Remedy,
+		})
 	}
 	return findings
 }

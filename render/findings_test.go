@@ -200,7 +200,6 @@ func TestWhatTheTargetWouldRefuse(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	checkFaults(t, render.Warning, []fault{
-		param("forwardPorts: {rootcanal: 6401}", "forwardPorts.rootcanal", "the exporter image must provide jumpstarter_driver_rootcanal.driver.RootCanal"),
 		param("resources: {storage: 1Gi}", "resources.storage", "no effect on a containerDisk"),
 		param("service: {shared: true}", "service", "no effect without sshAccess"),
 		param("sshAccess: NodePort, service: {type: ClusterIP}", "sshAccess", "service.type takes precedence"),
@@ -214,6 +213,14 @@ func TestWarnings(t *testing.T) {
 		storage("source: {pvc: {name: g, namespace: images}}", ".source", "create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts vms/default"),
 		{pool{params: containerDisk, set: "maxReplicas: 0, minReplicas: 2"}, setLine, "spec.maxReplicas", "fixed at 2"},
 		{pool{params: containerDisk, class: "images: {runtime: {image: q}}"}, classLine, "spec.images.runtime", "no effect"},
+	})
+}
+
+func TestNotes(t *testing.T) {
+	checkFaults(t, render.Note, []fault{
+		param("forwardPorts: {rootcanal: 6401}", "forwardPorts.rootcanal", "has no jumpstarter_driver_rootcanal"),
+		param("forwardPorts: {sim: {port: 7681, driver: Netsim}}", "forwardPorts.sim", "write {port: 7681, driver: TcpNetwork}"),
+		{pool{params: containerDisk, drivers: "{name: a, type: jumpstarter_driver_netwrok.driver.TcpNetwork}"}, driversLine, "spec.template.spec.drivers[0].type", "check its spelling"},
 		{pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantine: 4}"}, metadataLine, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, "no replica 4"},
 	})
 }
@@ -222,6 +229,13 @@ func TestStrictMakesWarningsErrors(t *testing.T) {
 	result := try(with("hostname: same"), render.Options{Strict: true})
 	assert.True(t, result.Findings.HasErrors())
 	assert.Empty(t, result.Objects)
+}
+
+func TestStrictIgnoresNotes(t *testing.T) {
+	result := try(with("forwardPorts: {netsim: 7681}"), render.Options{Strict: true})
+	require.Len(t, result.Findings, 1)
+	assert.Contains(t, result.Findings[0].String(), "pool.yaml:6: note: ")
+	assert.NotEmpty(t, result.Objects)
 }
 
 func TestAllFindingsComeAtOnceInOrder(t *testing.T) {

@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +37,7 @@ func checkEffects(t *testing.T, effects []effect) {
 	for _, e := range effects {
 		t.Run(e.name, func(t *testing.T) {
 			result := valid(t, e.input)
-			assert.Empty(t, result.Findings)
+			assert.Empty(t, slices.DeleteFunc(result.Findings, func(f render.Finding) bool { return f.Severity == render.Note }))
 			has(t, find(t, result.Objects, e.object), e.path, e.want)
 		})
 	}
@@ -59,6 +60,12 @@ func TestTheMachine(t *testing.T) {
 		{"drains are not blocked", with(""), vm, instance + "evictionStrategy", "LiveMigrateIfPossible"},
 		{"an instancetype", with("instancetype: {name: u1.small}"), vm, "spec.instancetype", "{name: u1.small, kind: VirtualMachineClusterInstancetype}"},
 		{"defaults give way to it", with("instancetype: {name: u1.small}"), vm, instance + "domain.@keys", "[devices]"},
+		{"a preference counts sockets", with("preference: {name: fedora}, resources: {cpu: 4}"), vm, instance + "domain.cpu", "{sockets: 4, cores: 1, threads: 1}"},
+		{"and so does one from a patch", with(`patches: [{target: {kind: VirtualMachine}, patch: "spec: {preference: {name: a}}"}]`), vm, instance + "domain.cpu.sockets", "2"},
+		{
+			"unless a patch has chosen", with(`preference: {name: a}, patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {domain: {cpu: {sockets: 1}}}}}"}]`),
+			vm, instance + "domain.cpu", "{sockets: 1, cores: 2}",
+		},
 		{"a preference chooses the bus", with("preference: {name: windows.11}"), vm, devices + "disks.0", "{name: root, disk: {}}"},
 		{"secure boot turns on SMM", with("firmware: {bootloader: {efi: {}}}"), vm, instance + "domain.features.smm", "{enabled: true}"},
 		{"plain EFI does not", with("firmware: {bootloader: {efi: {secureBoot: no}}}"), vm, instance + "domain.features", ""},

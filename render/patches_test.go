@@ -97,3 +97,9 @@ func TestBadPatches(t *testing.T) {
 		{with("patches: [{patch: '[]'}]"), paramsLine, "patches[0].target", "which objects"},
 	})
 }
+
+func TestAPatchWithAWarningIsApplied(t *testing.T) {
+	result := valid(t, pool{params: imported + `, patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {evictionStrategy: LiveMigrate}}}"}]`})
+	require.Len(t, result.Findings, 1)
+	has(t, find(t, result.Objects, vm), instance+"evictionStrategy", "LiveMigrate")
+}

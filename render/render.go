@@ -22,7 +22,7 @@ type Options struct {
 	Namespace string
 	// AllowEmpty accepts input with no pool in it.
 	AllowEmpty bool
-	// Strict makes every warning an error.
+	// Strict makes every warning an error. Notes stay as they are.
 	Strict bool
 	// Earlier are findings from reading the input. They join the result's, and
 	// an error among them means that some input is missing.
@@ -59,7 +59,7 @@ func Render(documents []Document, options Options) Result {
 		})
 	}
 	for i := range findings {
-		if options.Strict {
+		if options.Strict && findings[i].Severity == Warning {
 			findings[i].Severity = Error
 		}
 	}

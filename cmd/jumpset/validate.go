@@ -83,6 +83,8 @@ var (
 	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
+var githubLevels = map[render.Severity]string{render.Error: "error", render.Warning: "warning", render.Note: "notice"}
+
 func writeAnnotations(w io.Writer, findings render.Findings) error {
 	for _, finding := range findings {
 		var place string
@@ -93,7 +95,7 @@ func writeAnnotations(w io.Writer, findings render.Findings) error {
 			place += fmt.Sprintf("line=%d,", finding.Line)
 		}
 		text := render.Finding{Object: finding.Object, Field: finding.Field, Message: finding.Message, Remedy: finding.Remedy}
-		if _, err := fmt.Fprintf(w, "::%s %stitle=jumpset::%s\n", finding.Severity, place, githubMessage.Replace(text.String())); err != nil {
+		if _, err := fmt.Fprintf(w, "::%s %stitle=jumpset::%s\n", githubLevels[finding.Severity], place, githubMessage.Replace(text.String())); err != nil {
 			return err
 		}
 	}

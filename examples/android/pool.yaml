@@ -27,7 +27,7 @@ spec:
     sshAccess: LoadBalancer
     forwardPorts:
       adb: {port: 6520, driver: TcpNetwork}
-      netsim: 7681
+      netsim: {port: 7681, driver: TcpNetwork}
     service:
       shared: true
       loadBalancerSourceRanges: [192.0.2.0/24]

@@ -74,13 +74,14 @@ func refOf(item *yaml.RNode) render.Ref {
 	return render.Ref{APIVersion: item.GetApiVersion(), Kind: item.GetKind(), Namespace: item.GetNamespace(), Name: item.GetName()}
 }
 
+var severities = map[render.Severity]framework.Severity{
+	render.Error: framework.Error, render.Warning: framework.Warning, render.Note: framework.Info,
+}
+
 func results(findings render.Findings) framework.Results {
 	var list framework.Results
 	for _, finding := range findings {
-		result := &framework.Result{Severity: framework.Error, Message: finding.Message}
-		if finding.Severity == render.Warning {
-			result.Severity = framework.Warning
-		}
+		result := &framework.Result{Severity: severities[finding.Severity], Message: finding.Message}
 		if finding.Remedy != "" {
 			result.Message += "; " + finding.Remedy
 		}

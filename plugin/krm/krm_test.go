@@ -126,6 +126,10 @@ func TestResultsNameTheFileObjectAndField(t *testing.T) {
 	require.Len(t, results, 1)
 	assert.Equal(t, framework.Warning, results[0].Severity)
 	assert.Equal(t, 1, count(output, "VirtualMachine"))
+
+	_, results = call(t, "", items(t, "", strings.Replace(pool(t), "sshAccess: NodePort", "forwardPorts: {netsim: 7681}", 1)))
+	require.Len(t, results, 1)
+	assert.Equal(t, framework.Info, results[0].Severity)
 }
 
 func TestAPackageKeepsTheSideThatIsNotRendered(t *testing.T) {

@@ -49,10 +49,8 @@ func (s Set) Apply(object spec.Object) spec.Object {
 	}
 	// Only the end result counts: one patch may add a disk, and the next its volume.
 	patched, problems := examine(object, steps[0].data, steps[len(steps)-1].data)
-	if len(problems) > 0 {
-		blame(object, steps, problems)
-	}
-	if slices.ContainsFunc(problems, func(p tree.Problem) bool { return !p.Warning }) {
+	failed := slices.ContainsFunc(problems, tree.Problem.Fails)
+	if blame(object, steps, problems); failed {
 		return object
 	}
 	return patched
@@ -91,7 +89,7 @@ func examine(like spec.Object, before, after []byte) (spec.Object, []tree.Proble
 		root = (&tree.Reader{Log: log}).Read("", documents[0], false)
 	}
 	if root == nil {
-		return like, []tree.Problem{{Message: "nothing usable is left of the object", Remedy: "patch fields, not the whole object"}}
+		return like, []tree.Problem{{Level: tree.Error, Message: "nothing usable is left of the object", Remedy: "patch fields, not the whole object"}}
 	}
 	at := log.At(root)
 	patched := reflect.New(reflect.TypeOf(like).Elem()).Interface().(spec.Object)
@@ -124,7 +122,7 @@ func blame(object spec.Object, steps []step, problems []tree.Problem) {
 		_, earlier := examine(object, steps[0].data, steps[i-1].data)
 		problems = slices.DeleteFunc(problems, func(problem tree.Problem) bool {
 			old := slices.ContainsFunc(earlier, func(e tree.Problem) bool { return e.Field == problem.Field && e.Message == problem.Message })
-			if !old || (i == 1 && !problem.Warning) {
+			if !old || (i == 1 && problem.Fails()) {
 				relay(steps[i].patch.at.Key("patch"), "in the patched "+kindOf(object)+", ", problem)
 			}
 			return !old
@@ -134,14 +132,10 @@ func blame(object spec.Object, steps []step, problems []tree.Problem) {
 
 // relay reports at a patch a problem with its text or its result.
 func relay(at tree.At, prefix string, problem tree.Problem) {
-	report := at.Error
-	if problem.Warning {
-		report = at.Warn
-	}
 	if problem.Field != "" {
 		prefix += problem.Field + ": "
 	}
-	report(prefix+problem.Message, problem.Remedy)
+	at.Relay(prefix, problem)
 }
 
 func kindOf(object spec.Object) string { return object.GetObjectKind().GroupVersionKind().Kind }

@@ -18,6 +18,23 @@ var MachineDrivers = map[string]string{
 	"storage": KubeVirtDriverPrefix + "KubevirtStorage",
 }
 
+// upstreamDrivers are the packages jumpstarter_driver_NAME of the Jumpstarter
+// source that has the KubeVirt drivers.
+var upstreamDrivers = strings.Fields(`
+	adb androidemulator ble bt_peer can composite corellium cuttlefish doip dut_network dutlink energenie esp32
+	flashers gpiod http http_power iscsi kubevirt mitmproxy network noyito_relay obd opendal pi_pico power probe_rs
+	pyserial qemu renode ridesx sdwire shell snmp someip ssh ssh_mitm ssh_mount stlink_msd tasmota tftp tmt uboot
+	uds uds_can uds_doip ustreamer vnc xcp yepkit`)
+
+// noteIfNotUpstream has no doubt of a package that does not claim to be Jumpstarter's.
+func noteIfNotUpstream(at tree.At, driverType, otherwise string) {
+	module, _, _ := strings.Cut(driverType, ".")
+	if name, claims := strings.CutPrefix(module, "jumpstarter_driver_"); claims && !slices.Contains(upstreamDrivers, name) {
+		at.Note("the Jumpstarter source that has the KubeVirt drivers has no "+module+", and an exporter that lacks a driver does not start",
+			"add it to the exporter image, or "+otherwise)
+	}
+}
+
 func (p *Pool) checkDrivers() {
 	drivers, list := p.Set.Template.Spec.Drivers, p.SetAt.Key("spec", "template", "spec", "drivers")
 	names := slices.Sorted(maps.Keys(MachineDrivers))
@@ -39,6 +56,7 @@ func (p *Pool) checkDrivers() {
 		if config := at.Key("config"); config.Given() && config.Node().Kind != tree.Map {
 			config.Reject("expected a map, found "+config.Node().Kind.String(), "write the driver's arguments as key: value pairs")
 		}
+		noteIfNotUpstream(at.Key("type"), driver.Type, "check its spelling")
 		root, _, _ := strings.Cut(driver.Ref, ".")
 		switch {
 		case root == "":

@@ -29,7 +29,7 @@ type Machine struct {
 	Features                      *kubevirtv1.Features        `json:"features,omitempty" doc:"ACPI, SMM and Hyper-V features. Secure boot turns on SMM by itself."`
 	Clock                         *kubevirtv1.Clock           `json:"clock,omitempty" doc:"The guest's clock and timers."`
 	GPUs                          []kubevirtv1.GPU            `json:"gpus,omitempty" doc:"GPUs to pass through, each {name, deviceName}."`
-	HostDevices                   []kubevirtv1.HostDevice     `json:"hostDevices,omitempty" doc:"Other host devices to pass through, each {name, deviceName}."`
+	HostDevices                   []kubevirtv1.HostDevice     `json:"hostDevices,omitempty" doc:"Other host devices to pass through, each {name, deviceName}. KubeVirt needs its feature gate HostDevices."`
 	EvictionStrategy              kubevirtv1.EvictionStrategy `json:"evictionStrategy,omitempty" default:"LiveMigrateIfPossible" doc:"What a node drain does to a running VM. The default never blocks a drain."`
 	TerminationGracePeriodSeconds *int64                      `json:"terminationGracePeriodSeconds,omitempty" min:"0" doc:"How long the guest gets to shut down; KubeVirt allows 30 unless given."`
 	ReadinessProbe                *kubevirtv1.Probe           `json:"readinessProbe,omitempty" doc:"When the guest counts as ready. Its Services forward nothing before then."`
@@ -39,7 +39,7 @@ type Machine struct {
 
 // Resources size a machine that has no instancetype.
 type Resources struct {
-	CPU     uint32            `json:"cpu,omitempty" default:"2" min:"1" max:"1024" doc:"Virtual CPU cores."`
+	CPU     uint32            `json:"cpu,omitempty" default:"2" min:"1" max:"1024" doc:"Virtual CPUs: cores, or sockets beside a preference, which counts those."`
 	Memory  resource.Quantity `json:"memory,omitempty" default:"4Gi" format:"size" doc:"Guest memory."`
 	Storage resource.Quantity `json:"storage,omitempty" default:"20Gi" format:"size" doc:"The size of the root disk, unless storage.size is given."`
 }

@@ -64,13 +64,10 @@ func (p *Pool) addPort(at tree.At, name string, port Port) {
 	if fault, _ := shape.FormatFault("driverType", full); fault != "" {
 		at.Key("driver").Error(tree.Quote(driver)+" is neither a known driver nor the path of a Python class", tree.Suggest(driver, slices.Sorted(maps.Keys(portDrivers))))
 	}
-	switch {
-	case slices.ContainsFunc(p.Set.Template.Spec.Drivers, func(d Driver) bool { return d.Name == name }):
+	if slices.ContainsFunc(p.Set.Template.Spec.Drivers, func(d Driver) bool { return d.Name == name }) {
 		full = ""
-	case driver == "RootCanal" && port.Driver == "":
-		at.Warn("no RootCanal driver package is public, so the exporter image must provide "+full+" or the exporter will not start",
-			fmt.Sprintf("write {port: %d, driver: RootCanal} if it does, or {port: %[1]d, driver: TcpNetwork} for a raw connection", port.Port))
 	}
+	noteIfNotUpstream(at, full, fmt.Sprintf("write {port: %d, driver: TcpNetwork} for a raw connection", port.Port))
 	p.Ports = append(p.Ports, NamedPort{Name: name, Port: port.Port, Driver: full, At: at})
 }
 

@@ -22,7 +22,7 @@ Every field that jumpset reads. ` + "`jumpset schema`" + ` gives the same to edi
 
 Parameters go under ` + "`spec.parameters`" + ` of a class or a set. The set's are laid over the
 class's: maps merge, lists and other values replace, and ` + "`null`" + ` unsets. A type in
-*italics* is KubeVirt's, CDI's or Kubernetes' own, with all its fields.
+*italics* is KubeVirt's, CDI's or Kubernetes' own, with all its fields as of KubeVirt 1.6.0 and CDI 1.60.
 [Input](input.md) has the rules for files, names and patches.
 `
 

@@ -40,7 +40,7 @@ func (p *Pool) resolveQuarantine(list string) {
 		case err != nil || index < 0:
 			at.Error(tree.Quote(word)+" is not a replica index", `list the numbers that end the replicas' names, such as "1,3"`)
 		case index >= p.Replicas:
-			at.Warn(fmt.Sprintf("there is no replica %d, so nothing keeps its VM", index), "remove it from the list, or raise maxReplicas")
+			at.Note(fmt.Sprintf("there is no replica %d, so its VM is not kept", index), "remove it from the list, or raise maxReplicas")
 		default:
 			p.Quarantined[index] = true
 		}

@@ -4,6 +4,7 @@ package target
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/spec"
@@ -37,7 +38,7 @@ func (b *Builder) Replica(replica spec.Replica) (objects []spec.Object, secrets 
 	for _, secret := range guest.secrets {
 		objects, secrets = append(objects, b.edit(secret)), append(secrets, secret.Name)
 	}
-	objects = append(objects, stampRevisions(b.edit(b.virtualMachine(replica, guest))))
+	objects = append(objects, b.finish(b.edit(b.virtualMachine(replica, guest)).(*kubevirtv1.VirtualMachine)))
 	for _, service := range b.services(replica) {
 		objects = append(objects, b.edit(service))
 	}

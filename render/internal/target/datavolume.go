@@ -58,12 +58,10 @@ func (b *Builder) template(name string, replica spec.Replica, disk spec.Disk) ku
 	return kubevirtv1.DataVolumeTemplateSpec{ObjectMeta: meta, Spec: volumeSpec(disk.Volume)}
 }
 
-func stampRevisions(object spec.Object) spec.Object {
-	templates := object.(*kubevirtv1.VirtualMachine).Spec.DataVolumeTemplates
+func stampRevisions(templates []kubevirtv1.DataVolumeTemplateSpec) {
 	for i := range templates {
 		metav1.SetMetaDataAnnotation(&templates[i].ObjectMeta, contract.AnnotationDiskRevision, revision(&templates[i].Spec))
 	}
-	return object
 }
 
 func volumeSpec(volume spec.Volume) cdiv1.DataVolumeSpec {

@@ -49,6 +49,17 @@ func (b *Builder) virtualMachine(replica spec.Replica, guest guest) *kubevirtv1.
 	return vm
 }
 
+// finish adds what depends on the outcome of the user's patches.
+func (b *Builder) finish(vm *kubevirtv1.VirtualMachine) *kubevirtv1.VirtualMachine {
+	stampRevisions(vm.Spec.DataVolumeTemplates)
+	// A preference counts its minimum in sockets, or in the product of all three,
+	// where one left out is 0. A patch that names sockets or threads has chosen.
+	if cpu := vm.Spec.Template.Spec.Domain.CPU; vm.Spec.Preference != nil && cpu != nil && cpu.Cores > 0 && cpu.Sockets+cpu.Threads == 0 {
+		cpu.Sockets, cpu.Cores, cpu.Threads = cpu.Cores, 1, 1
+	}
+	return vm
+}
+
 func (b *Builder) instance(replica spec.Replica) kubevirtv1.VirtualMachineInstanceSpec {
 	params := &b.pool.Params
 	return kubevirtv1.VirtualMachineInstanceSpec{

@@ -6,15 +6,28 @@ import (
 	"sync"
 )
 
-// Problem is an error or a warning about one value.
+// Level is a problem's weight, in the words of render.Severity.
+type Level string
+
+// The levels.
+const (
+	Error   Level = "error"
+	Warning Level = "warning"
+	Note    Level = "note"
+)
+
+// Problem is a finding about one value.
 type Problem struct {
-	Warning         bool
+	Level           Level
 	File            string
 	Line            int
 	Object          *Object
 	Field           string
 	Message, Remedy string
 }
+
+// Fails reports whether the problem is an error.
+func (p Problem) Fails() bool { return p.Level == Error }
 
 // Log collects problems, each once. It is safe for concurrent use.
 type Log struct {
@@ -32,7 +45,7 @@ func (l *Log) Problems() []Problem {
 
 // Failed reports whether an error has been logged.
 func (l *Log) Failed() bool {
-	return slices.ContainsFunc(l.Problems(), func(p Problem) bool { return !p.Warning })
+	return slices.ContainsFunc(l.Problems(), Problem.Fails)
 }
 
 func (l *Log) add(p Problem) {
@@ -132,10 +145,13 @@ func (a At) Position() string {
 }
 
 // Error reports a fault here, unless the value has been rejected already.
-func (a At) Error(message, remedy string) { a.report(false, message, remedy) }
+func (a At) Error(message, remedy string) { a.report(Error, message, remedy) }
 
-// Warn reports something that renders but may surprise.
-func (a At) Warn(message, remedy string) { a.report(true, message, remedy) }
+// Warn reports something that renders but will go wrong on a cluster.
+func (a At) Warn(message, remedy string) { a.report(Warning, message, remedy) }
+
+// Note gives advice, or a doubt about something that may well work.
+func (a At) Note(message, remedy string) { a.report(Note, message, remedy) }
 
 // Reject reports a value that cannot be used at all, and silences what would
 // follow from leaving it out. It is not safe for concurrent use.
@@ -153,8 +169,11 @@ func (a At) Sound() bool {
 	return sound
 }
 
-func (a At) report(warning bool, message, remedy string) {
+// Relay reports here, at its own level, a problem from another log.
+func (a At) Relay(prefix string, p Problem) { a.report(p.Level, prefix+p.Message, p.Remedy) }
+
+func (a At) report(level Level, message, remedy string) {
 	if n := a.nearest; !n.rejected {
-		a.log.add(Problem{warning, n.File, n.Line, n.Object, a.Field(), message, remedy})
+		a.log.add(Problem{level, n.File, n.Line, n.Object, a.Field(), message, remedy})
 	}
 }
