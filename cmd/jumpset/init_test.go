@@ -13,7 +13,7 @@ import (
 	"github.com/jumpset/jumpset/internal/golden"
 )
 
-var initFiles = []string{"pool/pool.yaml", "argocd/project.yaml", "argocd/applicationset.yaml"}
+var initFiles = []string{"pool/pool.yaml", "argocd/app-project.yaml", "argocd/applicationset.yaml"}
 
 func initialized(t *testing.T, dir, file string) string {
 	t.Helper()
@@ -79,4 +79,14 @@ func TestInitRefusesBadNames(t *testing.T) {
 		assert.Contains(t, got.stderr, flag+` "Not_OK": use at most`)
 		assert.NoDirExists(t, dir)
 	}
+}
+
+func TestKubectlAppliesTheProjectFirst(t *testing.T) {
+	dir := t.TempDir()
+	require.Equal(t, exitOK, jumpset(t, "", "init", dir).code)
+	inOrder, err := filepath.Glob(filepath.Join(dir, "argocd", "*"))
+	require.NoError(t, err)
+	first, err := os.ReadFile(inOrder[0])
+	require.NoError(t, err)
+	assert.Contains(t, string(first), "kind: AppProject")
 }

@@ -34,8 +34,3 @@ spec:
     metadata:
       labels:
         board: local
----
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: my-vms

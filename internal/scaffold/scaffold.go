@@ -22,7 +22,9 @@ import (
 // outside it, or they would be synced as a part of the pool.
 const PoolDir = "pool"
 
-var files = []string{PoolDir + "/pool.yaml", "argocd/project.yaml", "argocd/applicationset.yaml"}
+// kubectl applies a folder in the order of its names. An ApplicationSet that comes
+// before its project makes no Application for three minutes.
+var files = []string{PoolDir + "/pool.yaml", "argocd/app-project.yaml", "argocd/applicationset.yaml"}
 
 //go:embed templates
 var sources embed.FS
