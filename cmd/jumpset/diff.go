@@ -23,8 +23,8 @@ func newDiffCommand() *cobra.Command {
 		Short: "Say what a change to the input will do to running pools",
 		Long: `Diff renders both sides and says, for each pool, whether the change is harmless,
 restarts exporters, applies at next power-on, changes addresses, has no effect on
-existing disks, or loses data. It works offline, and prints no cloud-init or Secret
-content. It exits 1 on data loss; --fail-on moves that line.`,
+existing disks, is refused, or loses data. It works offline, and prints no cloud-init
+or Secret content. It exits 1 on data loss; --fail-on moves that line.`,
 		Example: `  # What would merging this branch do?
   jumpset diff --base origin/main pools/
 
@@ -37,7 +37,7 @@ content. It exits 1 on data loss; --fail-on moves that line.`,
 	cmd.Flags().StringVar(&sides.base, "base", "", "take the old side from this Git revision; PATH is then . unless given")
 	cmd.Flags().StringVarP(&sides.namespace, "namespace", "n", "", "the management namespace, for input that has none")
 	format := choiceFlag(cmd, "output", "o", "the format", "text", "json", "markdown")
-	threshold := choiceFlag(cmd, "fail-on", "", "the least that exits 1; restart includes new addresses", "data-loss", "restart", "any", "never")
+	threshold := choiceFlag(cmd, "fail-on", "", "the least that exits 1; restart includes new addresses and refusals", "data-loss", "restart", "any", "never")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		before, after, err := sides.render(cmd, args)

@@ -16,8 +16,7 @@ func disksOf(vm *object) map[string]string {
 	for _, template := range vm.get("spec.dataVolumeTemplates").Array() {
 		disks[contract.Ref(vm.Namespace, template.Get("metadata.name").Str)] = template.Get("spec").Raw
 	}
-	const domain = "spec.template.spec.domain."
-	if vm.get(domain+"devices.tpm.persistent").Bool() || vm.get(domain+"firmware.bootloader.efi.persistent").Bool() {
+	if vm.get(domainPath+"devices.tpm.persistent").Bool() || vm.get(domainPath+"firmware.bootloader.efi.persistent").Bool() {
 		disks[contract.Ref(vm.Namespace, "persistent-state-for-"+vm.Name)] = "state"
 	}
 	return disks

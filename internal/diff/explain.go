@@ -122,7 +122,7 @@ var rules = map[string][]rule{
 }
 
 func (p *pair) explainChanged(old, now *object) []note {
-	var notes []note
+	notes := explainRefusal(old, now)
 	for _, r := range rules[now.Kind] {
 		if slices.ContainsFunc(r.paths, func(path string) bool { return old.get(path).Raw != now.get(path).Raw }) {
 			notes = append(notes, r.note)
@@ -181,10 +181,10 @@ func explainOther(old, now *object) note {
 		return note{effect: LosesData, summary: "deleted with its data", disks: slices.Sorted(maps.Keys(disksOf(old)))}
 	case now == nil:
 		return note{effect: Harmless, summary: "removed; jumpset cannot tell what depends on it"}
+	case len(explainRefusal(old, now)) > 0:
+		return explainRefusal(old, now)[0]
 	case now.Kind == "VirtualMachine":
 		return note{effect: AtNextPowerOn, summary: "changed"}
-	case now.Kind == "DataVolume" && old.get("spec").Raw != now.get("spec").Raw:
-		return note{effect: SparesDisks, summary: "the sync will fail, since a DataVolume's spec is immutable; give it a new name"}
 	default:
 		return note{effect: Harmless, summary: "changed; jumpset cannot tell what that means"}
 	}

@@ -17,7 +17,7 @@ type style struct {
 	quote func(string) string
 }
 
-var colours = map[Effect]string{Harmless: "32", SparesDisks: "36", AtNextPowerOn: "36", RestartsExporters: "33", ChangesAddresses: "33", LosesData: "1;31"}
+var colours = map[Effect]string{Harmless: "32", SparesDisks: "36", AtNextPowerOn: "36", RestartsExporters: "33", ChangesAddresses: "33", Refused: "31", LosesData: "1;31"}
 
 // Text is the report for a terminal.
 func (r Report) Text(colour bool) string {

@@ -19,11 +19,12 @@ const (
 	AtNextPowerOn     Effect = "applies at next power-on"
 	RestartsExporters Effect = "restarts exporters"
 	ChangesAddresses  Effect = "changes addresses"
+	Refused           Effect = "is refused"
 	LosesData         Effect = "loses data"
 )
 
 // gravity is in rising order. A new address restarts its exporter too.
-var gravity = []Effect{Harmless, SparesDisks, AtNextPowerOn, RestartsExporters, ChangesAddresses, LosesData}
+var gravity = []Effect{Harmless, SparesDisks, AtNextPowerOn, RestartsExporters, ChangesAddresses, Refused, LosesData}
 
 func (e Effect) rank() int { return slices.Index(gravity, e) }
 
