@@ -102,7 +102,7 @@ func TestDataVolume(t *testing.T) {
 	} {
 		rows = append(rows, row{"phase: " + phase, Progressing, phase})
 	}
-	for _, reason := range []string{"ImagePullFailed", "Unschedulable", "CrashLoopBackOff", "OOMKilled", "CreateContainerConfigError"} {
+	for _, reason := range []string{"ImagePullFailed", "CrashLoopBackOff", "OOMKilled", "CreateContainerConfigError"} {
 		rows = append(rows, row{`phase: ImportScheduled, conditions: [{type: Running, status: "False", message: why, reason: ` + reason + `}]`, Degraded, reason + ": why"})
 	}
 	for _, reason := range []string{"CloneWithoutSource", "CloneValidationFailed", "ErrClaimNotValid", "ErrExceededQuota", "ErrIncompatiblePVC"} {

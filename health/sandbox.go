@@ -20,6 +20,7 @@ func run(ctx context.Context, script string, object map[string]any) (Result, err
 		state.Push(state.NewFunction(open))
 		state.Call(0, 0)
 	}
+	state.PreloadModule(lua.OsLibName, openClock)
 	state.SetGlobal("obj", toLua(state, object))
 
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
@@ -29,6 +30,19 @@ func run(ctx context.Context, script string, object map[string]any) (Result, err
 		return Result{}, fmt.Errorf("the health check failed: %w", err)
 	}
 	return fromLua(state.Get(-1))
+}
+
+// openClock is what Argo CD gives for require("os"): time and date, and no more.
+func openClock(state *lua.LState) int {
+	lua.OpenOs(state)
+	all, clock := state.ToTable(-1), state.NewTable()
+	for _, name := range []string{"time", "date"} {
+		clock.RawSetString(name, all.RawGetString(name))
+	}
+	state.SetGlobal(lua.OsLibName, lua.LNil)
+	state.SetField(state.GetField(state.Get(lua.RegistryIndex), "_LOADED"), lua.OsLibName, clock)
+	state.Push(clock)
+	return 1
 }
 
 func toLua(state *lua.LState, value any) lua.LValue {

@@ -19,6 +19,8 @@ func TestSandboxIsAsStrictAsArgoCDs(t *testing.T) {
 		`return {status = ("a"):upper(), message = ""}`:     "key 'upper'",
 		`return {status = math.floor(1), message = ""}`:     "key 'floor'",
 		`return {status = io.read(), message = ""}`:         "key 'read'",
+		`return require("os").getenv("HOME")`:               "non-function",
+		`return os.time()`:                                  "key 'time'",
 		`while true do end`:                                 "deadline exceeded",
 		`return "Healthy"`:                                  "returned a string",
 		`return {status = "Healthy", message = 1}`:          "without a status and a message",

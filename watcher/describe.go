@@ -126,13 +126,12 @@ var vmStalls = map[kubevirtv1.VirtualMachinePrintableStatus]string{
 }
 
 func vmProblem(vm *kubevirtv1.VirtualMachine) string {
+	if failure := observe.Failure(vm); failure != "" {
+		return failure
+	}
 	describe := fmt.Sprintf("read `kubectl describe vm -n %s %s` on the target", vm.Namespace, vm.Name)
 	var detail string
 	for _, c := range vm.Status.Conditions {
-		// A VM whose disk was refused still reads Stopped.
-		if c.Type == kubevirtv1.VirtualMachineFailure && c.Status == corev1.ConditionTrue {
-			return fmt.Sprintf("the VM cannot start: %s; %s", observe.Brief(cmp.Or(c.Message, c.Reason)), describe)
-		}
 		if c.Status == corev1.ConditionFalse && c.Message != "" && (c.Reason == corev1.PodReasonUnschedulable || detail == "" && c.Type == kubevirtv1.VirtualMachineReady) {
 			detail = " (" + observe.Brief(c.Message) + ")"
 		}

@@ -19,7 +19,7 @@ func TestVMProblem(t *testing.T) {
 		"running": {status: kubevirtv1.VirtualMachineStatus{PrintableStatus: "Running", Ready: true}},
 		"a refused disk": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Stopped", Conditions: conditions{
 			halted, {Type: kubevirtv1.VirtualMachineFailure, Status: corev1.ConditionTrue, Message: "not authorized"},
-		}}, "cannot start: not authorized; read `kubectl describe vm"},
+		}}, "cannot start: not authorized; correct that in Git"},
 		"no room": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "ErrorUnschedulable", Conditions: conditions{
 			halted, {Type: "PodScheduled", Status: corev1.ConditionFalse, Reason: "Unschedulable", Message: "Insufficient memory."},
 		}}, "ErrorUnschedulable (Insufficient memory); check its resources"},

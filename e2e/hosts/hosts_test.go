@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
-	"github.com/jumpset/jumpset/e2e/internal/cluster"
+	"github.com/jumpset/jumpset/internal/cluster"
 )
 
 // workspace is a user's machine: jumpset on PATH, an empty home, and a working

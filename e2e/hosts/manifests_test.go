@@ -20,8 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/jumpset/jumpset/e2e/internal/cluster"
 	"github.com/jumpset/jumpset/health"
+	"github.com/jumpset/jumpset/internal/cluster"
 )
 
 const image = "registry.example.com/jumpset:v1"

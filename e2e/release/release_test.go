@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/jumpset/jumpset/e2e/internal/cluster"
+	"github.com/jumpset/jumpset/internal/cluster"
 )
 
 const example = "examples/kustomize/overlays/prod"

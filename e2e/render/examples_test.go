@@ -17,7 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/jumpset/jumpset/e2e/internal/cluster"
+	"github.com/jumpset/jumpset/internal/cluster"
 )
 
 func rendered(t *testing.T, stdin string, args ...string) string {
@@ -99,5 +99,24 @@ func TestWhatKubectlSavesRendersTheSame(t *testing.T) {
 	for _, format := range []string{"yaml", "json"} {
 		saved := server.Kubectl(t, "", "-n", "jumpstarter-lab", "get", kinds, "-o", format, "--show-managed-fields")
 		assert.Equal(t, rendered(t, "", "-f", example), rendered(t, saved, "-f", "-"))
+	}
+}
+
+// The AppProject of `jumpset init` allows no cluster-scoped kind, and its Applications are strict.
+func TestEveryExampleSuitsTheShippedApplications(t *testing.T) {
+	examples, err := filepath.Glob(filepath.Join(cluster.Root(t), "examples", "*", "pool.yaml"))
+	require.NoError(t, err)
+	for _, file := range examples {
+		cmd := exec.Command(cluster.Binary(t), "render", "--strict", "-o", "json", "-f", filepath.Dir(file))
+		var findings strings.Builder
+		cmd.Stderr = &findings
+		text, err := cmd.Output()
+		require.NoError(t, err, file)
+		assert.Empty(t, findings.String(), "a note would mean a driver that upstream lacks")
+		var objects metav1.PartialObjectMetadataList
+		require.NoError(t, json.Unmarshal(text, &objects))
+		for _, object := range objects.Items {
+			assert.Contains(t, []string{"jumpstarter-lab", "my-vms"}, object.Namespace, "%s: %s %s", file, object.Kind, object.Name)
+		}
 	}
 }

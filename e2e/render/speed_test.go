@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/jumpset/jumpset/e2e/internal/cluster"
+	"github.com/jumpset/jumpset/internal/cluster"
 )
 
 // pool has the same VM, disk and three Services for each replica as the chart.

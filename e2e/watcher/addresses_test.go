@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
@@ -49,9 +50,9 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	l.moveService("pool-0-adb", "2001:db8::10")
 	l.awaitState("pool-0", contract.StateWaiting, "pool-0-web", "load balancer")
 	assert.Nil(t, l.configSecret("pool-0"), "nothing is published with a port missing")
-	assert.Zero(t, *get[appsv1.Deployment](l.management, "pool-0").Spec.Replicas)
+	assert.Zero(t, *cluster.Get[appsv1.Deployment](l.management, "pool-0").Spec.Replicas)
 	l.eventually("an Event", func(c *assert.CollectT) {
-		assert.Contains(c, l.management.kubectl("events", "--for", "exporter/pool-0"), "pool-0-web")
+		assert.Contains(c, l.management.Run("events", "--for", "exporter/pool-0"), "pool-0-web")
 	})
 	waited := l.jumpset("", "status", "--wait", "--timeout", "15s")
 	assert.Equal(t, 1, waited.code)
@@ -68,21 +69,21 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	l.awaitRunning(func(c config) bool { return c.Export["ssh"].Config["host"] == "192.0.2.20" })
 	l.setSecret("pool-0-exporter", map[string][]byte{"token": []byte(tokenPrefix + "new")})
 	l.awaitRunning(func(c config) bool { return c.Token == tokenPrefix+"new" })
-	l.management.kubectl("create", "configmap", "jumpstarter-service-ca-cert", "--from-literal=ca.crt=PEM")
+	l.management.Run("create", "configmap", "jumpstarter-service-ca-cert", "--from-literal=ca.crt=PEM")
 	l.awaitRunning(func(c config) bool { return string(c.TLS.CA) == "PEM" })
 	l.merge("drivers: []", `drivers: [{name: relay, type: lab.driver.Relay, config: {initial: "on"}}]`)
 	l.awaitRunning(func(c config) bool { return c.Export["relay"].Config["initial"] == "on" })
 	l.awaitState("pool-0", contract.StateAvailable)
 
 	assertReapplyChangesNothing(t, l)
-	l.assertNoSecrets(l.management.kubectl("get", "events,exporters", "-o", "yaml"))
+	l.assertNoSecrets(l.management.Run("get", "events,exporters", "-o", "yaml"))
 }
 
 func assertComplete(t *testing.T, l *lab, c config) {
-	vm := map[string]any{"namespace": l.target.namespace, "vm_name": "pool-0", "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig"}
+	vm := map[string]any{"namespace": l.target.Namespace, "vm_name": "pool-0", "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig"}
 	want := config{
-		APIVersion: "jumpstarter.dev/v1alpha1", Kind: "ExporterConfig", Endpoint: endpoint, ExitOnLeaseEnd: true,
-		Token: tokenPrefix + string(get[jumpstarter.Exporter](l.management, "pool-0").UID),
+		APIVersion: "jumpstarter.dev/v1alpha1", Kind: "ExporterConfig", Endpoint: l.world.endpoint, ExitOnLeaseEnd: true,
+		Token: tokenPrefix + string(cluster.Get[jumpstarter.Exporter](l.management, "pool-0").UID),
 		Export: map[string]driver{
 			"power":   {"jumpstarter_driver_kubevirt.driver.KubevirtPower", vm},
 			"console": {"jumpstarter_driver_kubevirt.driver.KubevirtConsole", vm},
@@ -92,7 +93,7 @@ func assertComplete(t *testing.T, l *lab, c config) {
 			"web":     {"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.12", "port": 8080.0}},
 		},
 	}
-	want.Metadata.Namespace, want.Metadata.Name, want.TLS.CA = l.management.namespace, "pool-0", []byte{}
+	want.Metadata.Namespace, want.Metadata.Name, want.TLS.CA = l.management.Namespace, "pool-0", []byte{}
 	assert.Equal(t, want, c)
 }
 
@@ -109,15 +110,15 @@ func (l *lab) awaitRunning(wanted func(config) bool) {
 
 func assertReapplyChangesNothing(t *testing.T, l *lab) {
 	written := func() string {
-		return l.management.kubectl("get", "exporter/pool-0", "deployment/pool-0", "secret/exporter-config-pool-0", "-o",
+		return l.management.Run("get", "exporter/pool-0", "deployment/pool-0", "secret/exporter-config-pool-0", "-o",
 			"jsonpath={range .items[*]}{.metadata.annotations}{.spec.replicas}{.data}{end}") +
-			l.target.kubectl("get", "virtualmachines,datavolumes", "-o", "jsonpath={.items[*].metadata.annotations}")
+			l.target.Run("get", "virtualmachines,datavolumes", "-o", "jsonpath={.items[*].metadata.annotations}")
 	}
 	before := written()
-	for _, cluster := range []render.Cluster{render.Management, render.Target} {
-		manifests := l.manifests(l.render(cluster))
-		assert.Empty(t, l.side(cluster).Kubectl(t, manifests, "diff", "-f", "-"))
-		l.side(cluster).Kubectl(t, manifests, "apply", "-f", "-")
+	for _, where := range []render.Cluster{render.Management, render.Target} {
+		manifests := l.manifests(l.render(where))
+		assert.Empty(t, l.side(where).Kubectl(t, manifests, "diff", "-f", "-"))
+		l.side(where).Kubectl(t, manifests, "apply", "-f", "-")
 	}
 	assert.Equal(t, before, written())
 }
@@ -160,7 +161,7 @@ func quietWhenNothingChanges(t *testing.T, l *lab) {
 }
 
 func (l *lab) heartbeat(replica string, at time.Time) {
-	exporter := &jumpstarter.Exporter{ObjectMeta: metav1.ObjectMeta{Namespace: l.management.namespace, Name: replica}}
+	exporter := &jumpstarter.Exporter{ObjectMeta: metav1.ObjectMeta{Namespace: l.management.Namespace, Name: replica}}
 	patch := client.RawPatch(types.MergePatchType, []byte(`{"status":{"lastSeen":"`+at.UTC().Format(time.RFC3339)+`"}}`))
 	assert.NoError(l.t, l.management.Status().Patch(context.Background(), exporter, patch))
 }
@@ -173,7 +174,7 @@ func nodePorts(t *testing.T, l *lab) {
 
 	l.setNode("inner", true, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: "10.0.0.1"})
 	l.awaitSSH("pool-0", "10.0.0.1")
-	assert.EqualValues(t, get[corev1.Service](l.target, "pool-0-ssh").Spec.Ports[0].NodePort, l.config(t, "pool-0").Export["ssh"].Config["port"])
+	assert.EqualValues(t, cluster.Get[corev1.Service](l.target, "pool-0-ssh").Spec.Ports[0].NodePort, l.config(t, "pool-0").Export["ssh"].Config["port"])
 
 	l.setNode("outer", true, corev1.NodeAddress{Type: corev1.NodeExternalIP, Address: "192.0.2.2"})
 	l.steadily(func() { require.Equal(t, "10.0.0.1", l.config(t, "pool-0").Export["ssh"].Config["host"]) })
@@ -187,8 +188,8 @@ func nodePorts(t *testing.T, l *lab) {
 func (l *lab) setNode(name string, ready bool, addresses ...corev1.NodeAddress) {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	require.NoError(l.t, client.IgnoreAlreadyExists(l.target.Create(context.Background(), node)))
-	node = get[corev1.Node](l.target, name)
-	require.NoError(l.t, editStatus(l.target, node, func(node *corev1.Node) {
+	node = cluster.Get[corev1.Node](l.target, name)
+	require.NoError(l.t, cluster.EditStatus(l.target, node, func(node *corev1.Node) {
 		node.Status.Addresses = slices.Concat(node.Status.Addresses, addresses)
 		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionStatus(condition("Ready", ready).Status)}}
 	}))

@@ -3,13 +3,17 @@
 package watcher_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
+	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/render/contract"
 )
 
@@ -39,7 +43,7 @@ func newImage(t *testing.T, l *lab) {
 		return func(c *assert.CollectT) { assert.NotContains(c, []string{"", old}, l.image(replica)) }
 	}
 	l.eventually("the idle replica to move", moved("pool-0"))
-	l.eventually("the old image to be pruned", func(c *assert.CollectT) { assert.Nil(c, get[cdiv1.DataVolume](l.target, old)) })
+	l.eventually("the old image to be pruned", func(c *assert.CollectT) { assert.Nil(c, cluster.Get[cdiv1.DataVolume](l.target, old)) })
 	assert.Equal(t, old, l.image("pool-1"), "the leased one waits")
 	l.release("second")
 	l.eventually("the other to move", moved("pool-1"))
@@ -53,7 +57,7 @@ func retainAndQuarantine(t *testing.T, l *lab) {
 	l.awaitServed("test")
 	disk := l.use("pool-0")
 	syncOptions := func() string {
-		return get[kubevirtv1.VirtualMachine](l.target, "pool-0").Annotations[contract.AnnotationSyncOptions]
+		return cluster.Get[kubevirtv1.VirtualMachine](l.target, "pool-0").Annotations[contract.AnnotationSyncOptions]
 	}
 	l.eventually("the hold", func(c *assert.CollectT) { assert.Contains(c, syncOptions(), contract.KeepSyncOptions) })
 
@@ -73,7 +77,7 @@ func retainAndQuarantine(t *testing.T, l *lab) {
 	for _, answer := range []string{"", "n\n"} {
 		declined := l.jumpset(answer, "reset", "pool-0")
 		assert.Equal(t, 1, declined.code)
-		assert.Contains(t, declined.stderr, l.target.namespace+"/pool-0-root")
+		assert.Contains(t, declined.stderr, l.target.Namespace+"/pool-0-root")
 	}
 	l.steadily(func() { require.Equal(t, disk, l.rootDisk("pool-0")) })
 	require.Equal(t, 0, l.jumpset("y\n", "reset", "pool-0").code)
@@ -101,4 +105,78 @@ func inPlaceReuse(t *testing.T, l *lab) {
 	l.release("second")
 	require.Equal(t, 0, l.jumpset("", "reset", "pool-0", "--yes").code)
 	l.eventually("the reset", func(c *assert.CollectT) { assert.NotEqual(c, disk, l.rootDisk("pool-0")) })
+}
+
+func stateBehindALongName(t *testing.T, l *lab) {
+	// The API server cuts the name that KubeVirt asks for at 58 characters.
+	const set = "windows-11-enterprise-24h2-secureboot"
+	l.watch()
+	l.playAll()
+	l.merge("  name: pool\n", "  name: "+set+"\n", "    storage:\n", "    tpm: {persistent: true}\n    priorityClassName: urgent\n    storage:\n")
+	l.request("test", set+"-0")
+	l.awaitServed("test")
+	assert.Equal(t, "urgent", cluster.Get[cdiv1.DataVolume](l.target, set+"-0-root").Spec.PriorityClassName, "as KubeVirt would make it")
+	l.use(set + "-0")
+	state := func() string { return l.target.Run("get", "pvc", "-l", "persistent-state-for", "-o", "name") }
+	require.NotEmpty(t, state())
+	require.NotContains(t, state(), set+"-0")
+
+	l.release("test")
+	l.eventually("the state to be wiped", func(c *assert.CollectT) { assert.Empty(c, state()) })
+	l.awaitState(set+"-0", contract.StateAvailable)
+
+	left := newClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "left", Labels: map[string]string{"persistent-state-for": set + "-0"}})
+	require.NoError(t, l.target.Create(t.Context(), left))
+	l.awaitState(set+"-0", contract.StateFailed, "state of another VM")
+}
+
+func slowStorage(t *testing.T, l *lab) {
+	l.watch()
+	l.playAll()
+	l.merge("reclaimPolicy: Delete", "reclaimPolicy: Retain")
+	l.awaitState("pool-0", contract.StateAvailable)
+	l.awaitImageHeld("pool-0")
+
+	l.change(func(w *world) { w.provisioning = true })
+	l.merge("ubuntu-24.04", "ubuntu-26.04", "minReplicas: 1", "minReplicas: 2")
+	l.awaitState("pool-1", contract.StatePreparing, "to import")
+	l.steadily(func() { require.Empty(t, l.rootDisk("pool-1"), "a lasting disk waits for the new image") })
+	l.change(func(w *world) { w.provisioning = false })
+	l.awaitState("pool-1", contract.StateAvailable)
+	assert.NotEqual(t, l.image("pool-0"), l.image("pool-1"))
+	assert.NotContains(t, l.history("pool-1"), "Failed")
+}
+
+func mistakesNameTheirCause(t *testing.T, l *lab) {
+	const storage, source = "    storage:\n", `http: {url: "https://images.example.com/ubuntu-24.04.img"}`
+	l.watch()
+	l.playAll()
+	l.merge("maxReplicas: 3", "maxReplicas: 1")
+	l.awaitState("pool-0", contract.StateAvailable)
+
+	mistakes := map[string]struct {
+		change []string
+		cause  string
+	}{
+		"no-class":        {[]string{storage, storage + "      storageClassName: typo\n"}, `storageclass.storage.k8s.io "typo" not found`},
+		"too-small":       {[]string{source, "pvc: {name: " + l.image("pool-0") + "}", "size: 40Gi", "size: 10Gi"}, "smaller than the source"},
+		"no-instancetype": {[]string{"resources: {cpu: 4, memory: 8Gi, storage: 40Gi}", "instancetype: {name: typo}"}, `"typo" not found`},
+		"no-claim":        {[]string{storage, "    disks: [{name: data, persistentVolumeClaim: {claimName: typo}}]\n" + storage}, "without PersistentVolumeClaim"},
+		"no-secret":       {[]string{storage, "    ssh: {secretName: keys}\n" + storage}, "without Secret"},
+		"no-answers":      {[]string{storage, "    sysprep: {configMap: {name: answers}}\n" + storage}, "without ConfigMap"},
+	}
+	sound := l.git.source
+	for name, mistake := range mistakes {
+		l.git.source += "---\n" + strings.NewReplacer(append(mistake.change, "name: pool", "name: "+name, "ubuntu\n", name+"\n")...).Replace(sound)
+	}
+	l.merge()
+	for name, mistake := range mistakes {
+		l.awaitState(name+"-0", contract.StateFailed, mistake.cause)
+		assert.NotContains(t, l.history(name+"-0"), "Available")
+	}
+
+	require.NoError(t, l.target.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "keys"}}))
+	l.awaitState("no-secret-0", contract.StateAvailable)
+	l.target.Run("delete", "secret", "keys")
+	l.awaitState("no-secret-0", contract.StateFailed, "without Secret")
 }

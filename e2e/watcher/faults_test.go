@@ -16,6 +16,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
+	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -51,7 +52,7 @@ func targetOutage(t *testing.T, l *lab) {
 }
 
 func badCredentials(t *testing.T, l *lab) {
-	l.management.kubectl("delete", "secret", "kubevirt-credentials")
+	l.management.Run("delete", "secret", "kubevirt-credentials")
 	l.watch()
 	l.playAll()
 	l.merge()
@@ -83,7 +84,7 @@ func badCredentials(t *testing.T, l *lab) {
 
 	// The drivers read their kubeconfig once, so a rotation needs a new pod.
 	l.awaitState("pool-0", contract.StateAvailable)
-	pods := func() string { return l.management.kubectl("get", "pods", "-l", contract.LabelExporter, "-o", "name") }
+	pods := func() string { return l.management.Run("get", "pods", "-l", contract.LabelExporter, "-o", "name") }
 	expired := pods()
 	l.setCredentials(l.drivers, l.own)
 	l.eventually("a new pod", func(c *assert.CollectT) { assert.NotContains(c, pods(), expired) })
@@ -92,7 +93,7 @@ func badCredentials(t *testing.T, l *lab) {
 	require.NoError(t, err)
 	l.setCredentials(certificateOnly, l.own)
 	l.awaitState("pool-1", contract.StateStandby, "console", "no token")
-	l.assertNoSecrets(l.management.kubectl("get", "events,exporters", "-o", "yaml"))
+	l.assertNoSecrets(l.management.Run("get", "events,exporters", "-o", "yaml"))
 }
 
 // bothContexts is an administrator's kubeconfig that also has the context "target".
@@ -138,13 +139,13 @@ func poolRemoved(t *testing.T, l *lab) {
 	w.kill()
 	l.git.source = ""
 	l.merge()
-	l.eventually("the replicas to go", func(c *assert.CollectT) { assert.Nil(c, get[corev1.ConfigMap](l.management, "pool-0")) })
+	l.eventually("the replicas to go", func(c *assert.CollectT) { assert.Nil(c, cluster.Get[corev1.ConfigMap](l.management, "pool-0")) })
 	w = l.watch()
 	l.eventually("everything to go", func(c *assert.CollectT) {
-		assert.Empty(c, list[cdiv1.DataVolumeList](l.target).Items)
-		assert.Empty(c, list[corev1.PersistentVolumeClaimList](l.target).Items)
-		assert.Empty(c, l.management.kubectl("get", "secrets,pods", "-l", contract.LabelSet, "-o", "name"))
-		assert.Empty(c, get[corev1.ConfigMap](l.management, "jumpset-watcher").Data["targets"])
+		assert.Empty(c, cluster.List[cdiv1.DataVolumeList](l.target).Items)
+		assert.Empty(c, cluster.List[corev1.PersistentVolumeClaimList](l.target).Items)
+		assert.Empty(c, l.management.Run("get", "secrets,pods", "-l", contract.LabelSet, "-o", "name"))
+		assert.Empty(c, cluster.Get[corev1.ConfigMap](l.management, "jumpset-watcher").Data["targets"])
 		assert.NotContains(c, fetch(c, w.metrics, "/metrics"), "jumpset_target_up{")
 	})
 	result := l.jumpset("", "status")
@@ -154,23 +155,23 @@ func poolRemoved(t *testing.T, l *lab) {
 
 func (l *lab) awaitImageHeld(replica string) {
 	l.eventually("the image's hold", func(c *assert.CollectT) {
-		assert.Contains(c, get[cdiv1.DataVolume](l.target, l.image(replica)).Annotations[contract.AnnotationSyncOptions], "Prune=false")
+		assert.Contains(c, cluster.Get[cdiv1.DataVolume](l.target, l.image(replica)).Annotations[contract.AnnotationSyncOptions], "Prune=false")
 	})
 }
 
 func somebodyElsesVM(t *testing.T, l *lab) {
 	l.playAll()
 	l.merge()
-	l.target.kubectl("annotate", "--overwrite", "virtualmachine/pool-0", contract.AnnotationOwner+"=elsewhere/pool-0")
+	l.target.Run("annotate", "--overwrite", "virtualmachine/pool-0", contract.AnnotationOwner+"=elsewhere/pool-0")
 	disk := l.use("pool-0")
 	// This one points at the VM of the replica beside it.
-	require.NoError(t, edit(l.management, get[corev1.ConfigMap](l.management, "pool-1"), func(c *corev1.ConfigMap) {
+	require.NoError(t, cluster.Edit(l.management, cluster.Get[corev1.ConfigMap](l.management, "pool-1"), func(c *corev1.ConfigMap) {
 		c.Data[contract.ReplicaKey] = strings.Replace(c.Data[contract.ReplicaKey], `"virtualMachine": "pool-1"`, `"virtualMachine": "pool-2"`, 1)
 	}))
 
 	l.watch()
-	l.awaitState("pool-0", contract.StateFailed, "does not name "+l.management.namespace+"/pool-0")
-	l.awaitState("pool-1", contract.StateFailed, "VirtualMachine "+l.target.namespace+"/pool-2")
+	l.awaitState("pool-0", contract.StateFailed, "does not name "+l.management.Namespace+"/pool-0")
+	l.awaitState("pool-1", contract.StateFailed, "VirtualMachine "+l.target.Namespace+"/pool-2")
 	l.awaitState("pool-2", contract.StateAvailable)
 	assert.Equal(t, 1, l.jumpset("", "reset", "pool-0", "--yes").code)
 
@@ -178,12 +179,12 @@ func somebodyElsesVM(t *testing.T, l *lab) {
 	assert.Nil(t, l.configSecret("pool-1"))
 	assert.True(t, l.runs("pool-0"))
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
-	assert.NotContains(t, get[kubevirtv1.VirtualMachine](l.target, "pool-0").Annotations, contract.Group+"/record")
+	assert.NotContains(t, cluster.Get[kubevirtv1.VirtualMachine](l.target, "pool-0").Annotations, contract.Group+"/record")
 }
 
 func roleAllowsTooLittle(t *testing.T, l *lab) {
-	l.target.kubectl("delete", "clusterrolebinding", "jumpset-watcher-nodes-"+l.target.namespace)
-	l.target.kubectl("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["list", "watch"]}]`)
+	l.target.Run("delete", "clusterrolebinding", "jumpset-watcher-nodes-"+l.target.Namespace)
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["list", "watch"]}]`)
 	l.watch()
 	l.playAll()
 	l.merge("sshAccess: LoadBalancer", "sshAccess: NodePort")
@@ -193,10 +194,10 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.sync(render.Management)
 	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
 
-	l.target.kubectl("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "add", "path": "/rules/2/verbs/-", "value": "get"}]`)
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "add", "path": "/rules/2/verbs/-", "value": "get"}]`)
 	l.awaitState("pool-0", contract.StateFailed, "CreateDisk pool-0-root", "check its roles")
 	assert.Equal(t, "lab.example.com", l.config(t, "pool-0").Export["ssh"].Config["host"])
 
-	l.target.install("target")
+	install(l.target, "target")
 	l.awaitState("pool-0", contract.StateAvailable)
 }

@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -18,19 +17,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	kubevirtv1 "kubevirt.io/api/core/v1"
-	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	kustomize "sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/jumpset/jumpset/e2e/internal/cluster"
-	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/internal/cluster"
 )
 
 const (
@@ -49,7 +41,8 @@ type site struct {
 func startSite(t testing.TB) *site {
 	s := &site{management: cluster.Start(t), target: cluster.Start(t)}
 	s.management.StartControllers(t, "garbage-collector-controller", "deployment-controller", "replicaset-controller")
-	s.target.StartControllers(t, "garbage-collector-controller", "persistentvolumeclaim-protection-controller", "serviceaccount-token-controller")
+	s.target.StartControllers(t, "garbage-collector-controller", "persistentvolumeclaim-protection-controller", "serviceaccount-token-controller",
+		"persistentvolume-binder-controller")
 	cluster.Binary(t)
 	return s
 }
@@ -64,18 +57,10 @@ func (s *site) run(t *testing.T, tests map[string]func(*testing.T, *lab)) {
 	}
 }
 
-// side is one namespace of one cluster, as its administrator.
-type side struct {
-	*cluster.Cluster
-	client.WithWatch
-	t         testing.TB
-	namespace string
-}
-
 // lab is a management namespace and a namespace for VMs, with jumpset's roles.
 type lab struct {
 	t                  testing.TB
-	management, target side
+	management, target cluster.Side
 	// kubeconfig is the file that the watcher runs with.
 	kubeconfig string
 	// drivers and own are the target's kubeconfigs for the drivers and the watcher.
@@ -89,65 +74,43 @@ type lab struct {
 
 func (s *site) newLab(t testing.TB) *lab {
 	n := s.labs.Add(1)
-	l := &lab{t: t, management: newSide(t, s.management, fmt.Sprint("lab-", n)), target: newSide(t, s.target, fmt.Sprint("vms-", n))}
-	l.management.kubectl("label", "namespace", l.management.namespace, "pod-security.kubernetes.io/enforce=restricted")
-	l.management.install("watcher")
-	l.target.install("target")
+	l := &lab{t: t, management: s.management.NewSide(t, fmt.Sprint("lab-", n)), target: s.target.NewSide(t, fmt.Sprint("vms-", n))}
+	l.management.Run("label", "namespace", l.management.Namespace, "pod-security.kubernetes.io/enforce=restricted")
+	install(l.management, "watcher")
+	install(l.target, "target")
 
 	file, err := clientcmd.LoadFromFile(s.management.Kubeconfig)
 	require.NoError(t, err)
-	token := l.management.kubectl("create", "token", "jumpset-watcher")
+	token := l.management.Run("create", "token", "jumpset-watcher")
 	file.AuthInfos[file.Contexts[file.CurrentContext].AuthInfo] = &clientcmdapi.AuthInfo{Token: token}
 	l.kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
 	require.NoError(t, clientcmd.WriteToFile(*file, l.kubeconfig))
 
 	l.drivers, l.own = l.targetKubeconfig("drivers"), l.targetKubeconfig("watcher")
 	l.setCredentials(l.drivers, l.own)
+	l.serveJumpstarter()
 	return l
 }
 
-func newSide(t testing.TB, c *cluster.Cluster, namespace string) side {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, jumpstarter.AddToScheme, kubevirtv1.AddToScheme, cdiv1.AddToScheme)
-	require.NoError(t, builder.AddToScheme(scheme))
-	config := rest.CopyConfig(c.Config)
-	config.QPS = -1
-	admin, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
-	require.NoError(t, err)
-	c.Kubectl(t, "", "create", "namespace", namespace)
-	return side{c, admin, t, namespace}
-}
-
-func (s side) kubectl(args ...string) string {
-	s.t.Helper()
-	return s.Kubectl(s.t, "", append([]string{"-n", s.namespace}, args...)...)
-}
-
 // install applies a folder of manifests/ as docs/watcher.md says to.
-func (s side) install(folder string) {
-	dir := s.t.TempDir()
-	base, err := filepath.Rel(dir, filepath.Join(cluster.Root(s.t), "manifests", folder))
-	require.NoError(s.t, err)
-	overlay := kustomize.Kustomization{Namespace: s.namespace, Resources: []string{base}, Patches: []kustomize.Patch{{
+func install(s cluster.Side, folder string) {
+	dir := s.T.TempDir()
+	base, err := filepath.Rel(dir, filepath.Join(cluster.Root(s.T), "manifests", folder))
+	require.NoError(s.T, err)
+	overlay := kustomize.Kustomization{Namespace: s.Namespace, Resources: []string{base}, Patches: []kustomize.Patch{{
 		Target: &kustomize.Selector{},
-		Patch:  "- {op: replace, path: /metadata/name, value: jumpset-watcher-nodes-" + s.namespace + "}",
+		Patch:  "- {op: replace, path: /metadata/name, value: jumpset-watcher-nodes-" + s.Namespace + "}",
 	}}}
 	overlay.Patches[0].Target.Kind = "ClusterRoleBinding"
 	text, err := yaml.Marshal(overlay)
-	require.NoError(s.t, err)
-	require.NoError(s.t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), text, 0o600))
-	s.kubectl("apply", "-k", dir)
+	require.NoError(s.T, err)
+	require.NoError(s.T, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), text, 0o600))
+	s.Run("apply", "-k", dir)
 }
 
-func (l *lab) targetKubeconfig(identity string) (config *clientcmdapi.Config) {
-	l.eventually("the token of "+identity, func(c *assert.CollectT) {
-		cmd := exec.Command(filepath.Join(cluster.Root(l.t), "manifests", "target", "kubeconfig.sh"), l.target.namespace, identity)
-		cmd.Env = append(os.Environ(), "KUBECONFIG="+l.target.Kubeconfig)
-		text, err := cmd.Output()
-		require.NoError(c, err)
-		config, err = clientcmd.Load(text)
-		require.NoError(c, err)
-	})
+func (l *lab) targetKubeconfig(identity string) *clientcmdapi.Config {
+	config, err := clientcmd.Load(l.target.KubeconfigOf(identity))
+	require.NoError(l.t, err)
 	return config
 }
 
@@ -183,48 +146,14 @@ func (l *lab) play(parts ...func(context.Context)) (stop func()) {
 	return stop
 }
 
+// change changes what the stand-ins know, between their turns.
+func (l *lab) change(change func(*world)) {
+	l.standIns.Lock()
+	defer l.standIns.Unlock()
+	change(&l.world)
+}
+
 // playAll runs every stand-in.
 func (l *lab) playAll() {
 	l.play(l.prune, l.loadBalancer, l.issueTokens, l.assignLeases, l.kubelet, l.reportOnline, l.kubeVirt, l.cdi)
-}
-
-// get returns an object, or nil if it is not there.
-func get[T any, P interface {
-	*T
-	client.Object
-}](s side, name string) P {
-	object := P(new(T))
-	err := s.Get(context.Background(), client.ObjectKey{Namespace: s.namespace, Name: name}, object)
-	if err != nil {
-		assert.NoError(s.t, client.IgnoreNotFound(err))
-		return nil
-	}
-	return object
-}
-
-func list[T any, P interface {
-	*T
-	client.ObjectList
-}](s side, options ...client.ListOption) P {
-	found := P(new(T))
-	assert.NoError(s.t, s.List(context.Background(), found, append(options, client.InNamespace(s.namespace))...))
-	return found
-}
-
-// edit patches an object, and editStatus its status. Neither sends an empty patch.
-func edit[T client.Object](s side, object T, change func(T)) error {
-	return ifChanged(object, change, func(patch client.Patch) error { return s.Patch(context.Background(), object, patch) })
-}
-
-func editStatus[T client.Object](s side, object T, change func(T)) error {
-	return ifChanged(object, change, func(patch client.Patch) error { return s.Status().Patch(context.Background(), object, patch) })
-}
-
-func ifChanged[T client.Object](object T, change func(T), send func(client.Patch) error) error {
-	patch := client.MergeFrom(object.DeepCopyObject().(T))
-	change(object)
-	if data, err := patch.Data(object); err != nil || string(data) == "{}" {
-		return err
-	}
-	return send(patch)
 }

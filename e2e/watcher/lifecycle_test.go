@@ -17,6 +17,7 @@ import (
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/render/contract"
 )
 
@@ -30,6 +31,11 @@ func TestLifecycle(t *testing.T) {
 		"retain and quarantine":        retainAndQuarantine,
 		"in-place reuse":               inPlaceReuse,
 		"an exporter that keeps dying": exporterKeepsDying,
+		"Jumpstarter is down":          jumpstarterIsDown,
+		"a new pod must register":      newPodMustRegister,
+		"state behind a long name":     stateBehindALongName,
+		"slow storage":                 slowStorage,
+		"mistakes name their cause":    mistakesNameTheirCause,
 	})
 }
 
@@ -72,7 +78,7 @@ func growsResetsAndShrinks(t *testing.T, l *lab) {
 	}
 	l.eventually("the pool to shrink", func(c *assert.CollectT) {
 		assert.ElementsMatch(c, []contract.State{contract.StateAvailable, contract.StateStandby, contract.StateStandby}, l.states(c))
-		assert.Len(c, list[corev1.PodList](l.management, client.HasLabels{contract.LabelExporter}).Items, 1)
+		assert.Len(c, cluster.List[corev1.PodList](l.management, client.HasLabels{contract.LabelExporter}).Items, 1)
 	})
 	for _, replica := range replicas {
 		assert.NotEqual(t, used[replica], l.rootDisk(replica))
@@ -92,16 +98,14 @@ func noMergeEndsALease(t *testing.T, l *lab) {
 	disk := l.use("pool-2")
 	l.awaitState("pool-2", contract.StateLeased)
 
-	l.standIns.Lock()
-	first.exited = true
-	l.standIns.Unlock()
+	l.change(func(*world) { first.exited = true })
 	resumed := l.awaitServed("test")
 	assert.NotEqual(t, first.pod, resumed.pod)
 
 	rendered := func() string {
 		selector := contract.LabelReplica + "=pool-2"
-		return l.management.kubectl("get", "configmaps,exporters,deployments", "-l", selector, "-o", "name") +
-			l.target.kubectl("get", "virtualmachines,services,secrets,datavolumes", "-l", selector, "-o", "name")
+		return l.management.Run("get", "configmaps,exporters,deployments", "-l", selector, "-o", "name") +
+			l.target.Run("get", "virtualmachines,services,secrets,datavolumes", "-l", selector, "-o", "name")
 	}
 	before := rendered()
 	require.Contains(t, before, "secret/")
@@ -109,7 +113,7 @@ func noMergeEndsALease(t *testing.T, l *lab) {
 	l.awaitSSH("pool-2", "192.0.2.50")
 	l.merge("exporter:1", "exporter:2")
 	l.merge("maxReplicas: 3", "maxReplicas: 1")
-	l.eventually("the idle replica to be pruned", func(c *assert.CollectT) { assert.Nil(c, get[kubevirtv1.VirtualMachine](l.target, "pool-1")) })
+	l.eventually("the idle replica to be pruned", func(c *assert.CollectT) { assert.Nil(c, cluster.Get[kubevirtv1.VirtualMachine](l.target, "pool-1")) })
 	time.Sleep(2 * aWhile)
 	assert.Equal(t, before, rendered())
 	assert.Equal(t, resumed, l.serving("test"))
@@ -123,7 +127,7 @@ func noMergeEndsALease(t *testing.T, l *lab) {
 
 func resetWipesOnlyItsOwn(t *testing.T, l *lab) {
 	for _, name := range []string{"pool-0-shared", "pool-0-backup", "persistent-state-for-pool-0-other"} {
-		require.NoError(t, l.target.Create(t.Context(), newClaim(metav1.ObjectMeta{Namespace: l.target.namespace, Name: name})))
+		require.NoError(t, l.target.Create(t.Context(), newClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: name})))
 	}
 	l.watch()
 	l.playAll()
@@ -135,12 +139,12 @@ func resetWipesOnlyItsOwn(t *testing.T, l *lab) {
 `)
 	l.request("test", "")
 	l.awaitServed("test")
-	claims := func() string { return l.target.kubectl("get", "pvc", "-o", "jsonpath={.items[*].metadata.uid}") }
+	claims := func() string { return l.target.Run("get", "pvc", "-o", "jsonpath={.items[*].metadata.uid}") }
 	notItsOwn := claims()
 	assert.Len(t, strings.Fields(notItsOwn), 4, "the three above and the image: disks wait for power-on")
 
 	require.NoError(t, l.asDrivers().Create(context.Background(), &cdiv1.DataVolume{
-		ObjectMeta: metav1.ObjectMeta{Namespace: l.target.namespace, Name: "pool-0-root"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0-root"},
 		Spec:       cdiv1.DataVolumeSpec{Source: &cdiv1.DataVolumeSource{HTTP: &cdiv1.DataVolumeSourceHTTP{URL: "https://images.example.com/flashed.img"}}},
 	}))
 	l.use("pool-0")
@@ -171,8 +175,8 @@ func killedAfterEveryStep(t *testing.T, l *lab) {
 	disk := l.use("pool-0")
 
 	// The whole lease passes unseen, and leaves no Lease behind.
-	l.management.kubectl("delete", "leases.jumpstarter.dev", "first")
-	l.eventually("the exporter to exit", func(c *assert.CollectT) { assert.Contains(c, l.management.kubectl("get", "pods"), "Running   1") })
+	l.management.Run("delete", "leases.jumpstarter.dev", "first")
+	l.eventually("the exporter to exit", func(c *assert.CollectT) { assert.Contains(c, l.management.Run("get", "pods"), "Running   1") })
 	l.request("second", "")
 	until("second")
 	assert.NotEqual(t, disk, l.rootDisk("pool-0"))
@@ -188,9 +192,7 @@ func exporterKeepsDying(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateFailed, "keeps exiting", "kubectl logs")
 	disk := l.rootDisk("pool-0")
 
-	l.standIns.Lock()
-	l.world.crashing = false
-	l.standIns.Unlock()
+	l.change(func(w *world) { w.crashing = false })
 	l.awaitState("pool-0", contract.StateAvailable)
 	assert.Equal(t, disk, l.rootDisk("pool-0"), "an unused disk is not cloned again")
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/jumpset/jumpset/e2e/internal/cluster"
+	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/watcher"
 )
 
@@ -46,7 +46,7 @@ type process struct {
 func (l *lab) watch(flags ...string) *process {
 	p := &process{t: l.t, health: freeAddress(l.t), metrics: freeAddress(l.t), exited: make(chan struct{}), acted: make(chan struct{}, 1)}
 	p.cmd = exec.Command(cluster.Binary(l.t), append([]string{
-		"watch", "--kubeconfig", l.kubeconfig, "-n", l.management.namespace,
+		"watch", "--kubeconfig", l.kubeconfig, "-n", l.management.Namespace,
 		"--health-probe-bind-address", p.health, "--metrics-bind-address", p.metrics,
 	}, flags...)...)
 	p.cmd.Stdout, p.cmd.Stderr = p, p
@@ -135,7 +135,7 @@ type outcome struct {
 
 // jumpset runs a command as the management cluster's administrator.
 func (l *lab) jumpset(stdin string, args ...string) outcome {
-	cmd := exec.Command(cluster.Binary(l.t), slices.Insert(args, 1, "--kubeconfig", l.management.Kubeconfig, "-n", l.management.namespace)...)
+	cmd := exec.Command(cluster.Binary(l.t), slices.Insert(args, 1, "--kubeconfig", l.management.Kubeconfig, "-n", l.management.Namespace)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	_ = cmd.Run()

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -39,13 +40,13 @@ func BenchmarkAddressChange(b *testing.B) {
 	l.commit("minReplicas: 1", fmt.Sprint("minReplicas: ", awake), "maxReplicas: 3", fmt.Sprint("maxReplicas: ", poolSize))
 	l.createAll()
 	watches := func() float64 {
-		return total(b, l.target.kubectl("get", "--raw", "/metrics"), `apiserver_longrunning_requests.*scope="namespace".*verb="WATCH"`)
+		return total(b, l.target.Run("get", "--raw", "/metrics"), `apiserver_longrunning_requests.*scope="namespace".*verb="WATCH"`)
 	}
 	l.loadBalancer(b.Context())
 	l.issueTokens(b.Context())
 	others, first := watches(), l.watch()
 	// The stand-ins poll, which at this size would leave the API servers no time.
-	stop := l.play(l.cdi, l.kubelet, l.reportOnline, func(context.Context) { time.Sleep(heartbeatEvery) })
+	stop := l.play(l.kubeVirt, l.cdi, l.kubelet, l.reportOnline, func(context.Context) { time.Sleep(heartbeatEvery) })
 	settle := func(w *process) {
 		require.EventuallyWithT(b, func(c *assert.CollectT) {
 			assert.EqualValues(c, awake, w.metric(c, `jumpset_replica_state.*"Available"`))
@@ -120,15 +121,15 @@ func (l *lab) startHeartbeats() {
 // watcher also replaces a pod while it deals with the next.
 func (l *lab) changeAddresses(done int) (delays []time.Duration) {
 	secrets := &corev1.SecretList{}
-	require.NoError(l.t, l.management.List(context.Background(), secrets, client.InNamespace(l.management.namespace), client.Limit(1)))
+	require.NoError(l.t, l.management.List(context.Background(), secrets, client.InNamespace(l.management.Namespace), client.Limit(1)))
 	changes, err := l.management.Watch(context.Background(), secrets, &client.ListOptions{
-		Namespace: l.management.namespace, Raw: &metav1.ListOptions{ResourceVersion: secrets.ResourceVersion},
+		Namespace: l.management.Namespace, Raw: &metav1.ListOptions{ResourceVersion: secrets.ResourceVersion},
 	})
 	require.NoError(l.t, err)
 	defer changes.Stop()
 
 	for i := done; i < done+addressChanges; i++ {
-		service, ip := get[corev1.Service](l.target, contract.ReplicaName("pool", i%poolSize)+"-ssh"), fmt.Sprintf("2001:db8::%x:1", i+1)
+		service, ip := cluster.Get[corev1.Service](l.target, contract.ReplicaName("pool", i%poolSize)+"-ssh"), fmt.Sprintf("2001:db8::%x:1", i+1)
 		start := time.Now()
 		require.NoError(l.t, l.setIngress(service, ip))
 		for event := range changes.ResultChan() {

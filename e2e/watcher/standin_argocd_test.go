@@ -15,6 +15,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -35,7 +36,7 @@ func (l *lab) commit(pairs ...string) {
 	l.t.Helper()
 	if l.git.applied == nil {
 		l.git = git{
-			source:  strings.NewReplacer("LAB", l.management.namespace, "VMS", l.target.namespace).Replace(poolYAML),
+			source:  strings.NewReplacer("LAB", l.management.Namespace, "VMS", l.target.Namespace).Replace(poolYAML),
 			applied: map[render.Ref]render.Object{}, extraneous: map[render.Ref]render.Object{},
 		}
 	}
@@ -53,15 +54,15 @@ func (l *lab) merge(pairs ...string) {
 	l.sync(render.Management)
 }
 
-func (l *lab) render(cluster render.Cluster) []render.Object {
+func (l *lab) render(where render.Cluster) []render.Object {
 	documents, findings := render.Parse("pool.yaml", []byte(l.git.source))
-	result := render.Render(documents, render.Options{Cluster: cluster, AllowEmpty: true, Earlier: findings})
+	result := render.Render(documents, render.Options{Cluster: where, AllowEmpty: true, Earlier: findings})
 	require.False(l.t, result.Findings.HasErrors(), "%v", result.Findings)
 	return result.Objects
 }
 
-func (l *lab) side(cluster render.Cluster) side {
-	if cluster == render.Target {
+func (l *lab) side(where render.Cluster) cluster.Side {
+	if where == render.Target {
 		return l.target
 	}
 	return l.management
@@ -69,12 +70,12 @@ func (l *lab) side(cluster render.Cluster) side {
 
 // sync does as the shipped Applications do: it applies what differs, keeps each
 // VM's live runStrategy, and leaves what has left Git to prune.
-func (l *lab) sync(cluster render.Cluster) {
+func (l *lab) sync(where render.Cluster) {
 	l.standIns.Lock()
 	defer l.standIns.Unlock()
-	objects := l.render(cluster)
+	objects := l.render(where)
 	for ref, old := range l.git.applied {
-		if old.Cluster == cluster && !slices.ContainsFunc(objects, func(o render.Object) bool { return o.Ref == ref }) {
+		if old.Cluster == where && !slices.ContainsFunc(objects, func(o render.Object) bool { return o.Ref == ref }) {
 			l.git.extraneous[ref] = old
 			delete(l.git.applied, ref)
 		}
@@ -89,14 +90,14 @@ func (l *lab) sync(cluster render.Cluster) {
 		l.git.applied[object.Ref] = object
 		delete(l.git.extraneous, object.Ref)
 		if object.Kind == "VirtualMachine" {
-			if vm := get[kubevirtv1.VirtualMachine](l.target, object.Name); vm != nil {
+			if vm := cluster.Get[kubevirtv1.VirtualMachine](l.target, object.Name); vm != nil {
 				object.JSON = bytes.Replace(object.JSON, []byte(kubevirtv1.RunStrategyHalted), []byte(*vm.Spec.RunStrategy), 1)
 			}
 		}
 		changed = append(changed, object)
 	}
 	if len(changed) > 0 {
-		l.side(cluster).Kubectl(l.t, l.manifests(changed), "apply", "-f", "-")
+		l.side(where).Kubectl(l.t, l.manifests(changed), "apply", "-f", "-")
 	}
 }
 

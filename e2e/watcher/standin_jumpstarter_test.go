@@ -4,7 +4,10 @@ package watcher_test
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -16,20 +19,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
 )
 
-const (
-	endpoint    = "grpc.example.com:443"
-	tokenPrefix = "exporter-token-"
-)
+const tokenPrefix = "exporter-token-"
 
 // world is what the stand-ins know that no API server does.
 type world struct {
 	exporters map[types.UID]*exporter
 	// crashing makes every exporter exit as it starts.
 	crashing bool
+	// mute makes every new exporter run without registering.
+	mute bool
+	// endpoint is where Jumpstarter's controller answers, unless it is down.
+	endpoint string
+	down     atomic.Bool
+	// provisioning keeps every import waiting for its volume.
+	provisioning bool
 }
 
 // exporter is the `jmp run` of one pod.
@@ -38,11 +46,26 @@ type exporter struct {
 	// config is read once, at the start.
 	config  config
 	serving string
+	served  bool
 	exited  bool
+	// registered says that it has told Jumpstarter its devices, which it does once.
+	registered bool
+	// vanished is when it ended without a word to Jumpstarter.
+	vanished time.Time
+}
+
+func (l *lab) serveJumpstarter() {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if l.world.down.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	}))
+	l.t.Cleanup(server.Close)
+	l.world.endpoint = server.Listener.Addr().String()
 }
 
 func (l *lab) issueTokens(ctx context.Context) {
-	for _, e := range list[jumpstarter.ExporterList](l.management).Items {
+	for _, e := range cluster.List[jumpstarter.ExporterList](l.management).Items {
 		if e.Status.Credential != nil {
 			continue
 		}
@@ -52,8 +75,8 @@ func (l *lab) issueTokens(ctx context.Context) {
 		}
 		_ = controllerutil.SetControllerReference(&e, secret, l.management.Scheme())
 		if l.management.Create(ctx, secret) == nil {
-			_ = editStatus(l.management, &e, func(e *jumpstarter.Exporter) {
-				e.Status.Credential, e.Status.Endpoint = &corev1.LocalObjectReference{Name: secret.Name}, endpoint
+			_ = cluster.EditStatus(l.management, &e, func(e *jumpstarter.Exporter) {
+				e.Status.Credential, e.Status.Endpoint = &corev1.LocalObjectReference{Name: secret.Name}, l.world.endpoint
 			})
 		}
 	}
@@ -67,14 +90,35 @@ func condition(kind string, holds bool) metav1.Condition {
 	return metav1.Condition{Type: kind, Status: status, Reason: "StandIn"}
 }
 
+// reportOnline leaves an exporter that has vanished online for a minute, and registered for good.
 func (l *lab) reportOnline(context.Context) {
-	for _, e := range list[jumpstarter.ExporterList](l.management).Items {
-		online := l.world.running(e.Name) != nil
-		_ = editStatus(l.management, &e, func(e *jumpstarter.Exporter) {
+	if l.world.down.Load() {
+		return
+	}
+	for _, e := range cluster.List[jumpstarter.ExporterList](l.management).Items {
+		_ = cluster.EditStatus(l.management, &e, func(e *jumpstarter.Exporter) {
+			var online bool
+			for _, process := range l.world.exporters {
+				if process.replica == e.Name {
+					online = process.report(&e.Status, l.world.mute) || online
+				}
+			}
 			meta.SetStatusCondition(&e.Status.Conditions, condition("Online", online))
-			meta.SetStatusCondition(&e.Status.Conditions, condition("Registered", online))
+			meta.SetStatusCondition(&e.Status.Conditions, condition("Registered", len(e.Status.Devices) > 0))
 		})
 	}
+}
+
+func (e *exporter) report(status *jumpstarter.ExporterStatus, mute bool) (online bool) {
+	switch {
+	case !e.vanished.IsZero():
+		return e.registered && time.Since(e.vanished) < time.Minute
+	case e.exited && e.registered:
+		e.registered, status.Devices = false, nil
+	case !e.exited && !e.registered && !mute:
+		e.registered, status.Devices = true, []jumpstarter.Device{{UUID: "power"}}
+	}
+	return e.registered
 }
 
 func (w *world) running(replica string) *exporter {
@@ -89,14 +133,15 @@ func (w *world) running(replica string) *exporter {
 // assignLeases runs before the kubelet's part, so a lease that waits is given to
 // an exporter that is about to exit from its last one, as happens upstream.
 func (l *lab) assignLeases(context.Context) {
-	leases, exporters := list[jumpstarter.LeaseList](l.management).Items, list[jumpstarter.ExporterList](l.management).Items
+	leases, exporters := cluster.List[jumpstarter.LeaseList](l.management).Items, cluster.List[jumpstarter.ExporterList](l.management).Items
 	for i := range leases {
 		lease := &leases[i]
-		if lease.Status.Ended || lease.Active() {
+		if lease.Status.Ended || lease.Active() || l.world.down.Load() {
 			continue
 		}
 		free := slices.IndexFunc(exporters, func(e jumpstarter.Exporter) bool {
-			return meta.IsStatusConditionTrue(e.Status.Conditions, "Online") && activeOn(leases, e.Name) == "" &&
+			return meta.IsStatusConditionTrue(e.Status.Conditions, "Online") && meta.IsStatusConditionTrue(e.Status.Conditions, "Registered") &&
+				activeOn(leases, e.Name) == "" &&
 				labels.SelectorFromSet(lease.Spec.Selector.MatchLabels).Matches(labels.Set(e.Labels)) &&
 				(lease.Spec.ExporterRef.Name == "" || lease.Spec.ExporterRef.Name == e.Name)
 		})
@@ -109,7 +154,7 @@ func (l *lab) assignLeases(context.Context) {
 			lease.Status.ExporterRef.Name, lease.Status.BeginTime = exporters[free].Name, metav1.Now()
 		}
 		if l.management.Status().Update(context.Background(), lease) == nil && free >= 0 {
-			_ = edit(l.management, lease, func(lease *jumpstarter.Lease) {
+			_ = cluster.Edit(l.management, lease, func(lease *jumpstarter.Lease) {
 				_ = controllerutil.SetControllerReference(&exporters[free], lease, l.management.Scheme())
 			})
 		}
@@ -127,8 +172,8 @@ func activeOn(leases []jumpstarter.Lease, replica string) string {
 
 // kubelet schedules and runs the exporter pods that have no gate.
 func (l *lab) kubelet(ctx context.Context) {
-	leases := list[jumpstarter.LeaseList](l.management).Items
-	for _, pod := range list[corev1.PodList](l.management, client.HasLabels{contract.LabelExporter}).Items {
+	leases := cluster.List[jumpstarter.LeaseList](l.management).Items
+	for _, pod := range cluster.List[corev1.PodList](l.management, client.HasLabels{contract.LabelExporter}).Items {
 		switch e := l.world.exporters[pod.UID]; {
 		case len(pod.Spec.SchedulingGates) > 0:
 		case pod.Spec.NodeName == "":
@@ -150,7 +195,7 @@ func (l *lab) startExporter(pod *corev1.Pod) {
 		l.world.exporters = map[types.UID]*exporter{}
 	}
 	l.world.exporters[pod.UID] = &exporter{replica: replica, config: l.config(l.t, replica), exited: l.world.crashing}
-	_ = editStatus(l.management, pod, func(pod *corev1.Pod) {
+	_ = cluster.EditStatus(l.management, pod, func(pod *corev1.Pod) {
 		pod.Status.Phase = corev1.PodRunning
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
 			Name: contract.ExporterContainer, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}},
@@ -165,20 +210,25 @@ func (l *lab) runExporter(ctx context.Context, pod *corev1.Pod, e *exporter, lea
 	case e.exited && deleted:
 		_ = l.management.Delete(ctx, pod, client.GracePeriodSeconds(0))
 	case e.exited && pod.Status.ContainerStatuses[0].RestartCount == 0:
-		_ = editStatus(l.management, pod, func(pod *corev1.Pod) {
+		_ = cluster.EditStatus(l.management, pod, func(pod *corev1.Pod) {
 			pod.Status.ContainerStatuses[0].RestartCount = 1
 			pod.Status.ContainerStatuses[0].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: metav1.Now()}
 		})
 	case e.exited:
 	case killed:
 		assert.False(l.t, e.serving != "" && e.serving == lease, "%s was killed while it served lease %s", pod.Name, lease)
-		e.exited = true
-	case e.serving == "" && deleted:
+		e.exited, e.vanished = true, time.Now()
+	case l.world.down.Load():
+		e.exited, e.vanished = true, time.Now()
+	case !e.registered && !deleted:
+	case e.serving == "" && deleted && e.served && lease == "":
+		// It would wait for one more lease.
+	case e.serving == "" && deleted && !e.served:
 		e.exited = true
 	case e.serving == "":
 		e.serving = lease
 	case lease == "":
 		// Had another lease followed with no gap, it would neither exit nor serve it.
-		e.serving, e.exited = "", e.config.ExitOnLeaseEnd || deleted
+		e.serving, e.served, e.exited = "", true, e.config.ExitOnLeaseEnd || deleted
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -48,7 +49,7 @@ type driver struct {
 }
 
 func (l *lab) configSecret(replica string) *corev1.Secret {
-	return get[corev1.Secret](l.management, contract.ConfigSecretName(replica))
+	return cluster.Get[corev1.Secret](l.management, contract.ConfigSecretName(replica))
 }
 
 // config is empty until it is published.
@@ -65,14 +66,14 @@ func (l *lab) awaitSSH(replica, host string) {
 }
 
 func (l *lab) moveService(name, ip string) {
-	require.NoError(l.t, l.setIngress(get[corev1.Service](l.target, name), ip))
+	require.NoError(l.t, l.setIngress(cluster.Get[corev1.Service](l.target, name), ip))
 }
 
 // awaitState waits for a state whose cause mentions each of some texts.
 func (l *lab) awaitState(replica string, state contract.State, mentions ...string) {
 	l.t.Helper()
 	l.eventually(replica+" to be "+string(state), func(c *assert.CollectT) {
-		exporter := get[jumpstarter.Exporter](l.management, replica)
+		exporter := cluster.Get[jumpstarter.Exporter](l.management, replica)
 		require.NotNil(c, exporter)
 		cause := exporter.Annotations[contract.AnnotationCause]
 		assert.Equal(c, string(state), exporter.Annotations[contract.AnnotationState], cause)
@@ -97,11 +98,11 @@ func (l *lab) encode(kubeconfig *clientcmdapi.Config) []byte {
 }
 
 func (l *lab) setSecret(name string, data map[string][]byte) {
-	if secret := get[corev1.Secret](l.management, name); secret != nil {
-		require.NoError(l.t, edit(l.management, secret, func(s *corev1.Secret) { s.Data = data }))
+	if secret := cluster.Get[corev1.Secret](l.management, name); secret != nil {
+		require.NoError(l.t, cluster.Edit(l.management, secret, func(s *corev1.Secret) { s.Data = data }))
 		return
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: l.management.namespace, Name: name}, Data: data}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: l.management.Namespace, Name: name}, Data: data}
 	require.NoError(l.t, l.management.Create(context.Background(), secret))
 }
 
@@ -112,7 +113,7 @@ func (l *lab) request(lease, replica string) {
 		spec.Selector.MatchLabels = map[string]string{"app": "pool"}
 	}
 	require.NoError(l.t, l.management.Create(context.Background(), &jumpstarter.Lease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: l.management.namespace, Name: lease}, Spec: spec,
+		ObjectMeta: metav1.ObjectMeta{Namespace: l.management.Namespace, Name: lease}, Spec: spec,
 	}))
 }
 
@@ -145,7 +146,7 @@ func (l *lab) awaitServed(lease string) (s session) {
 // use powers a replica on, as its power driver would, and returns its root PVC.
 func (l *lab) use(replica string) types.UID {
 	l.t.Helper()
-	vm := &kubevirtv1.VirtualMachine{ObjectMeta: metav1.ObjectMeta{Namespace: l.target.namespace, Name: replica}}
+	vm := &kubevirtv1.VirtualMachine{ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: replica}}
 	require.NoError(l.t, l.asDrivers().Patch(context.Background(), vm, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"runStrategy":"Always"}}`))))
 	l.eventually(replica+" to run", func(c *assert.CollectT) { assert.True(c, l.runs(replica)) })
 	return l.rootDisk(replica)
@@ -160,12 +161,12 @@ func (l *lab) asDrivers() client.Client {
 }
 
 func (l *lab) runs(replica string) bool {
-	return get[kubevirtv1.VirtualMachineInstance](l.target, replica) != nil
+	return cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, replica) != nil
 }
 
 // rootDisk is empty when there is none.
 func (l *lab) rootDisk(replica string) types.UID {
-	if claim := get[corev1.PersistentVolumeClaim](l.target, replica+"-root"); claim != nil {
+	if claim := cluster.Get[corev1.PersistentVolumeClaim](l.target, replica+"-root"); claim != nil {
 		return claim.UID
 	}
 	return ""
@@ -173,17 +174,17 @@ func (l *lab) rootDisk(replica string) types.UID {
 
 // image is what a replica's root disk was cloned from.
 func (l *lab) image(replica string) string {
-	if disk := get[cdiv1.DataVolume](l.target, replica+"-root"); disk != nil && disk.Spec.Source.PVC != nil {
+	if disk := cluster.Get[cdiv1.DataVolume](l.target, replica+"-root"); disk != nil && disk.Spec.Source.PVC != nil {
 		return disk.Spec.Source.PVC.Name
 	}
 	return ""
 }
 
 func (l *lab) release(name string) {
-	lease := get[jumpstarter.Lease](l.management, name)
-	require.NoError(l.t, editStatus(l.management, lease, func(lease *jumpstarter.Lease) { lease.Status.Ended = true }))
+	lease := cluster.Get[jumpstarter.Lease](l.management, name)
+	require.NoError(l.t, cluster.EditStatus(l.management, lease, func(lease *jumpstarter.Lease) { lease.Status.Ended = true }))
 	// Its Exporter may be pruned at once, and the Lease with it.
-	require.NoError(l.t, client.IgnoreNotFound(edit(l.management, lease, func(lease *jumpstarter.Lease) {
+	require.NoError(l.t, client.IgnoreNotFound(cluster.Edit(l.management, lease, func(lease *jumpstarter.Lease) {
 		lease.Labels = map[string]string{jumpstarter.LabelLeaseEnded: "true"}
 	})))
 }

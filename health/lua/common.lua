@@ -26,6 +26,7 @@ for _, entry in ipairs(record(status.conditions)) do
     status = text(entry.status),
     reason = text(entry.reason),
     message = text(entry.message),
+    since = text(entry.lastHeartbeatTime),
   }
 end
 

@@ -16,13 +16,28 @@ local failures = {
   ImagePullBackOff = true,
   ImagePullFailed = true,
   OOMKilled = true,
-  Unschedulable = true,
 }
+
+-- A healthy import is unschedulable until its volume has been provisioned, and
+-- a clone cannot be validated until its source has. CDI sets a condition's
+-- heartbeat when its reason changes.
+local function lasting(found)
+  local os = require("os")
+  return found.since ~= "" and found.since < os.date("!%Y-%m-%dT%H:%M:%SZ", os.time() - 600)
+end
+
+local function fails(found)
+  local noSize = "source/target size info missing"
+  if found.reason == "Unschedulable" or found.message == noSize then
+    return lasting(found)
+  end
+  return failures[found.reason]
+end
 
 local function failure()
   for _, name in ipairs({ "Running", "Bound", "Ready" }) do
     local found = conditions[name]
-    if found and found.status ~= "True" and failures[found.reason] then
+    if found and found.status ~= "True" and fails(found) then
       return found
     end
   end

@@ -31,7 +31,14 @@ type ExporterSpec struct {
 type ExporterStatus struct {
 	Conditions     []metav1.Condition           `json:"conditions,omitempty"`
 	Credential     *corev1.LocalObjectReference `json:"credential,omitempty"`
+	Devices        []Device                     `json:"devices,omitempty"`
 	Endpoint       string                       `json:"endpoint,omitempty"`
 	ExporterStatus string                       `json:"exporterStatus,omitempty"`
 	StatusMessage  string                       `json:"statusMessage,omitempty"`
+}
+
+// Device is a driver that a running exporter has registered. Jumpstarter assigns no
+// lease to an Exporter that has none, and only a new process registers again.
+type Device struct {
+	UUID string `json:"uuid,omitempty"`
 }

@@ -36,6 +36,7 @@ func (e *Exporter) DeepCopyObject() runtime.Object {
 	e.DeepCopyInto(&out.ObjectMeta)
 	out.Spec = ExporterSpec{Username: clone(e.Spec.Username), Enabled: clone(e.Spec.Enabled)}
 	out.Status.Conditions = slices.Clone(e.Status.Conditions)
+	out.Status.Devices = slices.Clone(e.Status.Devices)
 	out.Status.Credential = clone(e.Status.Credential)
 	return &out
 }

@@ -35,7 +35,11 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [get, list, watch, patch]
-  # Prune holds, only for a pool that renders Secrets, as for a long cloud-init.
+  # Seeing that what a VM names exists; the causes that a PVC gives only as Events.
+  - apiGroups: [""]
+    resources: [configmaps, events]
+    verbs: [list, watch]
+  # The same, and prune holds for a pool that renders Secrets, as for a long cloud-init.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, patch]

@@ -12,6 +12,10 @@ rules:
   - apiGroups: [jumpstarter.dev]
     resources: [exporters]
     verbs: [get, list, watch, patch]
+  # Forgetting the registration of an exporter that has gone.
+  - apiGroups: [jumpstarter.dev]
+    resources: [exporters/status]
+    verbs: [patch]
   # It can neither end a lease nor change one.
   - apiGroups: [jumpstarter.dev]
     resources: [leases]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
@@ -82,6 +84,9 @@ func (p *pass) act(ctx context.Context) error {
 				return err
 			}
 		}
+		if done, err := p.unregister(ctx); done {
+			return err
+		}
 		if p.plan.Release {
 			// Both may write to the VM, so the step waits for the next pass.
 			if held = p.release(ctx); held == nil {
@@ -90,6 +95,21 @@ func (p *pass) act(ctx context.Context) error {
 		}
 		return cmp.Or(p.step(ctx), held)
 	})
+}
+
+// unregister is done unless there was nothing to do, or the watcher may not.
+func (p *pass) unregister(ctx context.Context) (done bool, err error) {
+	if !p.plan.Unregister {
+		return false, nil
+	}
+	cleared := p.seen.Exporter.DeepCopyObject().(*jumpstarter.Exporter)
+	cleared.Status.Devices = nil
+	err = p.Management.Client.Status().Patch(ctx, cleared, client.MergeFromWithOptions(p.seen.Exporter, client.MergeFromWithOptimisticLock{}))
+	if err = explain(err, "patch exporters/status"); refused(err) {
+		p.seen.Warnings = append(p.seen.Warnings, err.Error())
+		return false, nil
+	}
+	return true, err
 }
 
 func (p *pass) publish(ctx context.Context) error {
@@ -161,6 +181,8 @@ func explain(err error, doing string) error {
 	switch {
 	case err == nil:
 		return nil
+	case refused(err) && strings.Contains(err.Error(), `webhook "datavolume-`):
+		return fmt.Errorf("the watcher cannot %s: %w; correct the disk's source or storage in Git", doing, err)
 	case refused(err):
 		return fmt.Errorf("the watcher cannot %s: %w; check its roles, and the cluster's quotas and admission policies", doing, err)
 	}

@@ -103,6 +103,8 @@ func (p *pass) createDisk(ctx context.Context, step lifecycle.Step) error {
 	owner.BlockOwnerDeletion = nil
 	disk.OwnerReferences = []metav1.OwnerReference{*owner}
 	metav1.SetMetaDataLabel(&disk.ObjectMeta, kubevirtv1.CreatedByLabel, string(vm.UID))
+	metav1.SetMetaDataAnnotation(&disk.ObjectMeta, "cdi.kubevirt.io/allowClaimAdoption", "true")
+	disk.Spec.PriorityClassName = cmp.Or(disk.Spec.PriorityClassName, vm.Spec.Template.Spec.PriorityClassName)
 	if source := disk.Spec.Source; source != nil && source.PVC != nil {
 		source.PVC.Namespace = cmp.Or(source.PVC.Namespace, vm.Namespace)
 	}

@@ -57,17 +57,31 @@ func (c *Controller) managementChanged(object client.Object, keys []string) {
 
 func (c *Controller) targetChanged(target observe.Target, object client.Object, keys []string) {
 	c.enqueueReplicas(keys)
-	switch object.(type) {
+	switch object := object.(type) {
+	case *corev1.Event:
+		c.enqueueUsers(target, object.InvolvedObject.Name)
+	case *corev1.PersistentVolumeClaim, *corev1.Secret, *corev1.ConfigMap:
+		c.enqueueUsers(target, object.GetName())
 	case *corev1.Node:
 		c.enqueueFound(target.Key())
 	case *kubevirtv1.VirtualMachine:
 		c.enqueueFound(kube.KeyVM(object.GetName()))
 		c.enqueue(task{target: target})
 	case *cdiv1.DataVolume:
+		c.enqueueUsers(target, object.Name)
 		if slices.Contains(keys, kube.KeyImages) {
 			c.enqueueFound(target.Key())
 		}
 		c.enqueue(task{target: target})
+	}
+}
+
+// enqueueUsers enqueues the replicas whose VMs name an object.
+func (c *Controller) enqueueUsers(target observe.Target, name string) {
+	if cluster := c.Connected(target); cluster != nil {
+		for _, vm := range kube.VMs.Find(cluster.Read(context.Background(), false), kube.KeyUses(name)) {
+			c.enqueueFound(kube.KeyVM(vm.Name))
+		}
 	}
 }
 

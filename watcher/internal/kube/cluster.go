@@ -100,6 +100,7 @@ func (c *Cluster) watch(k *kind) *watched {
 
 func (c *Cluster) listWatch(w *watched) *toolscache.ListWatch {
 	options := func(raw metav1.ListOptions) *client.ListOptions {
+		raw.FieldSelector = w.kind.fields.String()
 		return &client.ListOptions{Namespace: c.Namespace, Raw: &raw, Limit: raw.Limit, Continue: raw.Continue}
 	}
 	return &toolscache.ListWatch{

@@ -23,7 +23,8 @@ const (
 	KeyImages = "images/"
 )
 
-// KeyUses finds the ConfigMaps and Exporters that name a Secret or a ConfigMap.
+// KeyUses finds the ConfigMaps and Exporters that name a Secret or a ConfigMap, the
+// VMs that name anything, and the Events of a PVC.
 func KeyUses(name string) string { return "uses/" + name }
 
 // KeyVM finds the ConfigMaps that point at a VM.
@@ -91,18 +92,30 @@ func leaseKeys(object client.Object) []string {
 	return present(lease.Status.ExporterRef.Name)
 }
 
-// diskKeys finds a disk by any sign that it may be a replica's, not by proof.
+func vmKeys(object client.Object) []string {
+	vm := object.(*kubevirtv1.VirtualMachine)
+	// The flash driver makes the root disk with no label and no owner.
+	keys := []string{vm.Name, KeyUses(contract.DiskName(vm.Name, contract.RootDisk))}
+	for _, need := range Needs(vm) {
+		keys = append(keys, KeyUses(need.Name))
+	}
+	for _, template := range vm.Spec.DataVolumeTemplates {
+		if source := template.Spec.Source; source != nil && source.PVC != nil {
+			keys = append(keys, KeyUses(source.PVC.Name))
+		}
+	}
+	return keys
+}
+
+func eventKeys(event client.Object) []string {
+	return []string{KeyUses(event.(*corev1.Event).InvolvedObject.Name)}
+}
+
+// diskKeys finds a disk by its labels and its owner.
 func diskKeys(disk client.Object) []string {
-	keys := replicaKey(disk)
+	keys := present(disk.GetLabels()[contract.LabelReplica], disk.GetLabels()[labelPersistentState])
 	if owner := metav1.GetControllerOfNoCopy(disk); owner != nil && owner.Kind == kubevirtv1.VirtualMachineGroupVersionKind.Kind {
 		keys = append(keys, owner.Name)
-	}
-	// The set's name may have dashes, and so may the disk's.
-	for name := disk.GetName(); strings.Contains(name, "-"); {
-		name = name[:strings.LastIndex(name, "-")]
-		if last := len(name) - 1; last >= 0 && name[last] >= '0' && name[last] <= '9' {
-			keys = append(keys, name)
-		}
 	}
 	if disk.GetLabels()[contract.LabelImage] != "" {
 		keys = append(keys, KeyImages)

@@ -1,12 +1,11 @@
 package kube
 
 import (
-	"strings"
-
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/selection"
@@ -40,16 +39,18 @@ var (
 	Leases      = newKind(&jumpstarter.Lease{}, kind{keys: leaseKeys, selector: unended, final: ended})
 	// Elections are the Leases of leader election.
 	Elections = newKind(&coordinationv1.Lease{}, kind{})
-	// Events are only written, but that too needs the mapper.
-	_ = newKind(&corev1.Event{}, kind{})
 
-	VMs       = newKind(&kubevirtv1.VirtualMachine{}, kind{keys: nameKey})
+	VMs       = newKind(&kubevirtv1.VirtualMachine{}, kind{keys: vmKeys})
 	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, kind{keys: nameKey})
 	// Volumes is optional: a pool of container disks needs no CDI.
 	Volumes  = newKind(&cdiv1.DataVolume{}, kind{keys: diskKeys, selector: labelled(contract.LabelReplica), optional: true})
 	Claims   = newKind(&corev1.PersistentVolumeClaim{}, kind{keys: diskKeys, selector: labelled(labelPersistentState)})
 	Services = newKind(&corev1.Service{}, kind{selector: labelled(contract.LabelReplica)})
 	Nodes    = newKind(&corev1.Node{}, kind{scope: meta.RESTScopeRoot})
+	// ClaimWarnings are the warning Events of PVCs.
+	ClaimWarnings = newKind(&corev1.Event{}, kind{
+		keys: eventKeys, fields: fields.Set{"type": corev1.EventTypeWarning, "involvedObject.kind": NeedClaim},
+	})
 )
 
 type kind struct {
@@ -58,6 +59,8 @@ type kind struct {
 	resource string
 	scope    meta.RESTScope
 	optional bool
+	// fields narrows the watch.
+	fields fields.Set
 	// keys are what an object is found by: its replica's name, and any Key.
 	keys func(client.Object) []string
 	// selector narrows a live list to about a replica's objects.
@@ -110,7 +113,7 @@ func unended(string) labels.Selector {
 
 func ended(lease client.Object) bool { return lease.(*jumpstarter.Lease).Status.Ended }
 
-// IsStateClaim says whether a PVC's name is that of a VM's TPM and EFI state.
-func IsStateClaim(claim, vm string) bool {
-	return strings.HasPrefix(claim, labelPersistentState+"-"+vm)
+// HasStateOf says whether a PVC is where KubeVirt keeps the TPM and EFI state of a VM of that name.
+func HasStateOf(claim *corev1.PersistentVolumeClaim, vm string) bool {
+	return claim.Labels[labelPersistentState] == vm
 }

@@ -27,6 +27,9 @@ func (c *Cluster) Read(ctx context.Context, live bool) *Reader {
 	return &Reader{ctx: ctx, cluster: c, live: live}
 }
 
+// Apart returns a reader whose errors are not this one's.
+func (r *Reader) Apart() *Reader { return r.cluster.Read(r.ctx, r.live) }
+
 // Err is the first error, though any other comes before ErrSyncing.
 func (r *Reader) Err() error { return r.err }
 

@@ -28,7 +28,7 @@ func trim(stored any) (any, error) {
 		return ours(key) || key == contract.AnnotationSyncOptions || key == contract.AnnotationCompareOptions
 	}))
 	if _, selectable := object.(*jumpstarter.Exporter); !selectable {
-		object.SetLabels(only(object.GetLabels(), ours))
+		object.SetLabels(only(object.GetLabels(), func(key string) bool { return ours(key) || key == labelPersistentState }))
 	}
 	trimBody(object)
 	return object, nil
@@ -60,6 +60,10 @@ func trimBody(object client.Object) {
 		o.Spec.Selector = nil
 	case *corev1.PersistentVolumeClaim:
 		o.Spec, o.Status = corev1.PersistentVolumeClaimSpec{}, corev1.PersistentVolumeClaimStatus{Phase: o.Status.Phase}
+	case *corev1.Event:
+		o.Count, o.LastTimestamp, o.Series = 0, o.FirstTimestamp, nil
+	case *jumpstarter.Exporter:
+		o.Status.Devices = slices.Clone(o.Status.Devices[:min(len(o.Status.Devices), 1)])
 	case *jumpstarter.Lease:
 		if o.Status.Ended {
 			o.Spec, o.Status.Conditions, o.OwnerReferences = jumpstarter.LeaseSpec{}, nil, nil
@@ -89,24 +93,12 @@ func trimPod(pod *corev1.Pod) {
 
 func trimVM(vm *kubevirtv1.VirtualMachine) {
 	if template := vm.Spec.Template; template != nil {
-		claimed := slices.DeleteFunc(template.Spec.Volumes, func(v kubevirtv1.Volume) bool { return ClaimName(v) == "" })
-		*template = kubevirtv1.VirtualMachineInstanceTemplateSpec{}
-		template.Spec.Volumes = slices.Clone(claimed)
+		volumes := slices.DeleteFunc(template.Spec.Volumes, func(v kubevirtv1.Volume) bool { return len(volumeNeeds(v)) == 0 })
+		*template = kubevirtv1.VirtualMachineInstanceTemplateSpec{Spec: kubevirtv1.VirtualMachineInstanceSpec{
+			Volumes: slices.Clone(volumes), AccessCredentials: template.Spec.AccessCredentials, PriorityClassName: template.Spec.PriorityClassName,
+		}}
 	}
 	vm.Status = kubevirtv1.VirtualMachineStatus{PrintableStatus: vm.Status.PrintableStatus, Conditions: vm.Status.Conditions, Ready: vm.Status.Ready}
-}
-
-// ClaimName is the PVC behind a VM's volume, if there is one.
-func ClaimName(volume kubevirtv1.Volume) string {
-	switch {
-	case volume.DataVolume != nil:
-		return volume.DataVolume.Name
-	case volume.PersistentVolumeClaim != nil:
-		return volume.PersistentVolumeClaim.ClaimName
-	case volume.Ephemeral != nil && volume.Ephemeral.PersistentVolumeClaim != nil:
-		return volume.Ephemeral.PersistentVolumeClaim.ClaimName
-	}
-	return ""
 }
 
 func ours(key string) bool { return strings.HasPrefix(key, contract.Group+"/") }

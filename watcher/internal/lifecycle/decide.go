@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -30,10 +31,11 @@ func (d decision) decide() Plan {
 	} else {
 		plan.Release = d.Held && (!d.Blind || !d.on(releaseTargetFirst))
 	}
-	if plan.After == 0 && d.VM != nil && slices.ContainsFunc(d.VM.Disks, Disk.awaitsProof) {
+	if plan.After == 0 && d.VM != nil && slices.ContainsFunc(d.VM.Disks, Disk.changesUnseen) {
 		plan.After = time.Minute
 	}
-	plan.Confirm = d.on(confirmReads) && (plan.Release || !d.harmless(plan.Step.Action))
+	plan.Unregister = d.Registered && !slices.ContainsFunc(d.Pods, Pod.live)
+	plan.Confirm = d.on(confirmReads) && (plan.Release || plan.Unregister || !d.harmless(plan.Step.Action))
 	return plan
 }
 
@@ -119,8 +121,8 @@ func (d decision) serve() Plan {
 
 func (d decision) sleep() Plan {
 	plan, _ := d.halt()
-	if d.Obstacle.Cause != "" {
-		return plan.blockedBy(d.Obstacle, contract.StateWaiting)
+	if problem := cmp.Or(d.Obstacle, d.VM.Problem); problem.Cause != "" {
+		return plan.blockedBy(problem, contract.StateWaiting)
 	}
 	return plan.as(contract.StateStandby, "")
 }
@@ -129,9 +131,9 @@ func (d decision) sleep() Plan {
 func (d decision) prepare() Plan {
 	// A running pod still has the addresses that it started with.
 	up := slices.ContainsFunc(d.Pods, func(p Pod) bool { return p.live() && !p.deleted() })
-	if d.Obstacle.Cause != "" && !up {
+	if d.Obstacle.Cause != "" && !up || d.VM.Problem.Cause != "" {
 		plan, _ := d.stopPods()
-		return plan.blockedBy(d.Obstacle, contract.StateWaiting)
+		return plan.blockedBy(cmp.Or(d.Obstacle, d.VM.Problem), contract.StateWaiting)
 	}
 	if step, problem := d.prepareDisks(); problem.Cause != "" {
 		plan, stopped := d.stopPods()

@@ -94,10 +94,10 @@ func TestDecide(t *testing.T) {
 
 		"disks are made at once":        {change: func(r *Replica) { noDisk(r, Source{}) }, state: preparing, action: CreateDisk},
 		"or left to power-on":           {change: func(r *Replica) { noDisk(r, Source{}); r.LateDisks = true }, state: preparing, action: ScaleUp},
-		"the first import is awaited":   {change: func(r *Replica) { noDisk(r, Source{Pending: "new"}) }, state: preparing, cause: "image new"},
-		"and fails the replica":         {change: func(r *Replica) { noDisk(r, Source{Pending: "new", Problem: "404"}) }, state: failed, cause: "404"},
-		"a later one is not awaited":    {change: func(r *Replica) { noDisk(r, Source{Pending: "new", Fallback: "old"}) }, state: preparing, action: CreateDisk},
-		"except for a disk that lasts":  {change: func(r *Replica) { noDisk(r, Source{Pending: "new", Fallback: "old"}); r.VM.Reuse = true }, state: preparing, cause: "image new"},
+		"the first import is awaited":   {change: func(r *Replica) { noDisk(r, Source{Pending: "new"}) }, state: preparing, cause: "image new", after: time.Minute},
+		"and fails the replica":         {change: func(r *Replica) { noDisk(r, Source{Pending: "new", Problem: "404"}) }, state: failed, cause: "404", after: time.Minute},
+		"a later one is not awaited":    {change: func(r *Replica) { noDisk(r, Source{Pending: "new", Fallback: "old"}) }, state: preparing, action: CreateDisk, after: time.Minute},
+		"except for a disk that lasts":  {change: func(r *Replica) { noDisk(r, Source{Pending: "new", Fallback: "old"}); r.VM.Reuse = true }, state: preparing, cause: "image new", after: time.Minute},
 		"a new image moves an idle one": {change: func(r *Replica) { r.VM.Disks[0].Outdated = true }, state: resetting, action: ScaleDown},
 		"an unproven source does not":   {change: func(r *Replica) { r.VM.Disks[0].Outdated, r.VM.Disks[0].Source.Proven = true, false }, state: free, after: time.Minute},
 		"an empty disk is no loss": {change: func(r *Replica) {
@@ -107,7 +107,7 @@ func TestDecide(t *testing.T) {
 		"one being restored would be": {change: func(r *Replica) {
 			used(r)
 			r.VM.Reuse, r.VM.Disks[0].Outdated, r.VM.Disks[0].Filled, r.VM.Disks[0].Ready = true, true, false, false
-		}, state: preparing, cause: "to be filled"},
+		}, state: preparing, cause: "to be filled", after: time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := available()

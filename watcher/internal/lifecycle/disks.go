@@ -21,9 +21,11 @@ func (d decision) replaceable(disk Disk) bool {
 	return disk.Outdated && (d.VM.Disposable() || !d.on(spareLastingDisks)) && (source.Proven || !d.on(provenSourceFirst))
 }
 
-// awaitsProof says that only another replica's disk can show that the new source
-// works, which is no event of this replica's.
-func (d Disk) awaitsProof() bool { return d.Outdated && !d.Source.Proven && d.Source.Pending == "" }
+// changesUnseen says that no event of this replica's would tell of the next change:
+// another replica proves its new source, or filling it has taken too long.
+func (d Disk) changesUnseen() bool {
+	return d.Outdated && !d.Source.Proven || d.Volume && !d.Ready || d.Source.Pending != ""
+}
 
 // prepareDisks returns a disk to create, if any, and the worst of what keeps the
 // VM from being fit.

@@ -14,6 +14,9 @@ type Plan struct {
 	Step  Step
 	// Hold and Release are apart from Step so that neither can block the other.
 	Hold, Release bool
+	// Unregister forgets the last exporter, so that no lease is given to it and no
+	// later pod is taken to have registered. It comes before Step.
+	Unregister bool
 	// After, if not zero, is when to decide again though nothing has changed.
 	After time.Duration
 	// Confirm says to act only on a plan made from uncached reads.

@@ -18,6 +18,8 @@ const (
 	// tooManyExits in a row make a replica Failed.
 	tooManyExits = 3
 
+	outagePoll, outageRetry = 2 * time.Second, 2 * time.Minute
+
 	firstBackOff = 5 * time.Second
 	lastBackOff  = 5 * time.Minute
 )
@@ -113,6 +115,9 @@ func (d decision) offline(pod Pod) Plan {
 	if wait := max(d.until(pod.Started, overdue), d.until(d.OnlineChanged, overdue)); wait > 0 {
 		return d.starting(Plan{After: wait})
 	}
+	if cause := d.outage(); cause != "" {
+		return Plan{State: contract.StateWaiting, Cause: cause, After: firstBackOff}
+	}
 	return Plan{State: contract.StateFailed, Cause: fmt.Sprintf(
 		"the exporter runs but Jumpstarter does not see it online; read `kubectl logs %s`, and check that its node is up and can reach Jumpstarter's endpoint", pod.Name)}
 }
@@ -129,14 +134,40 @@ func (d decision) online(pod Pod) Plan {
 
 // replaceExited counts an exit, and leaves the pod, with its log, for the back-off.
 func (d decision) replaceExited(pod Pod) Plan {
+	if cause := d.outage(); cause != "" {
+		return d.awaitJumpstarter(pod).as(contract.StateWaiting, cause)
+	}
 	if d.Notes.LastExit != pod.UID {
 		d.Notes.Exits, d.Notes.LastExit = d.Notes.Exits+1, pod.UID
 		return d.starting(note(d.Notes))
 	}
-	if wait := d.until(pod.Exited, backOff(d.Notes.Exits)); wait > 0 {
+	pause := backOff(d.Notes.Exits)
+	if d.Lease != "" {
+		pause = min(pause, firstBackOff)
+	}
+	if wait := d.until(pod.Exited, pause); wait > 0 {
 		return d.starting(Plan{After: wait})
 	}
 	return d.starting(do(KillPod, pod.Name))
+}
+
+func (d decision) outage() string {
+	if d.Outage == nil {
+		return ""
+	}
+	return d.Outage()
+}
+
+// awaitJumpstarter counts no exit. It tries a new pod now and then all the same,
+// in case only the watcher cannot reach Jumpstarter.
+func (d decision) awaitJumpstarter(pod Pod) Plan {
+	switch {
+	case d.Notes.LastExit != pod.UID || d.Notes.Exits > 0:
+		return note(Notes{Ticket: d.Notes.Ticket, LastExit: pod.UID})
+	case d.until(pod.Exited, outageRetry) == 0:
+		return do(KillPod, pod.Name)
+	}
+	return Plan{After: outagePoll}
 }
 
 func backOff(exits int) time.Duration {

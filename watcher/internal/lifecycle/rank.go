@@ -37,7 +37,7 @@ func (m Member) withdrawn() bool { return m.Quarantined || m.State == contract.S
 func (s *scaler) rank(members []Member) {
 	s.ranks = make(map[string]readiness, len(members))
 	for _, set := range bySet(members) {
-		failed := count(set, func(m Member) bool { return m.Wish.Awake && m.State == contract.StateFailed })
+		failed := count(set, func(m Member) bool { return m.Wish.Awake && (m.State == contract.StateFailed || s.waitedInVain(m)) })
 		working := count(set, func(m Member) bool { return m.State == contract.StateAvailable || m.State == contract.StateLeased })
 		stalled := slices.ContainsFunc(set, func(m Member) bool { return m.Wish.Awake && s.waitedInVain(m) })
 		for _, m := range set {

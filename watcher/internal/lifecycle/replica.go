@@ -22,8 +22,10 @@ type Replica struct {
 	Obstacle Problem
 	// Published says that the config Secret exists, current or not.
 	Published bool
-	// Online is Jumpstarter's view, which outlives a killed pod by a minute.
-	Online bool
+	// Registered and Online are Jumpstarter's view, which outlives a killed pod.
+	Registered, Online bool
+	// Outage, if set, is asked why Jumpstarter cannot be reached, once an exporter has failed to.
+	Outage func() string
 	// OnlineChanged is when that view last changed.
 	OnlineChanged time.Time
 	Notes         Notes
@@ -96,6 +98,8 @@ type VM struct {
 	On, Instance bool
 	Record       Record
 	Disks        []Disk
+	// Problem is why it could not start, apart from its own disks.
+	Problem Problem
 }
 
 // Disposable says that the VM's disks hold nothing that is meant to last.

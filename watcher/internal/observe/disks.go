@@ -67,6 +67,9 @@ func (r *Replica) describeDisk(name string, cached *kube.Reader) lifecycle.Disk 
 		disk.Outdated = revision != "" && wanted != "" && revision != wanted
 		disk.From = ClonedClaim(volume.Spec, volume.Namespace)
 		describeProgress(&disk, volume)
+		if !disk.Filled {
+			disk.Problem = volumeProblem(volume, cached)
+		}
 	case claim != nil:
 		disk.Foreign, disk.Deleting = !r.ownsClaim(claim), claim.DeletionTimestamp != nil
 	}
@@ -78,9 +81,7 @@ func (r *Replica) describeDisk(name string, cached *kube.Reader) lifecycle.Disk 
 
 // attaches says whether the VM mounts a PVC.
 func (r *Replica) attaches(claim string) bool {
-	return r.VM.Spec.Template != nil && slices.ContainsFunc(r.VM.Spec.Template.Spec.Volumes, func(v kubevirtv1.Volume) bool {
-		return kube.ClaimName(v) == claim
-	})
+	return slices.Contains(kube.Needs(r.VM), kube.Need{Kind: kube.NeedClaim, Name: claim})
 }
 
 // ownsVolume does not take the VM's owner reference for proof, because KubeVirt
@@ -109,6 +110,6 @@ func (r *Replica) ownsClaim(claim *corev1.PersistentVolumeClaim) bool {
 		// Its DataVolume is gone, and the garbage collector is on its way.
 		return isDisk && owner.Name == claim.Name
 	default:
-		return owner.UID == r.VM.UID && kube.IsStateClaim(claim.Name, r.VM.Name)
+		return owner.UID == r.VM.UID && kube.HasStateOf(claim, r.VM.Name)
 	}
 }

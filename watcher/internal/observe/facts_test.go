@@ -19,13 +19,13 @@ var noon = metav1.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // disk is the metadata of a DataVolume or PVC, made after the VM unless old.
 type disk struct {
-	name, label, ownerKind string
-	owner                  types.UID
-	old                    bool
+	name, label, stateOf, ownerKind string
+	owner                           types.UID
+	old                             bool
 }
 
 func (d disk) meta() metav1.ObjectMeta {
-	meta := metav1.ObjectMeta{Name: d.name, Labels: map[string]string{contract.LabelReplica: d.label}, CreationTimestamp: noon}
+	meta := metav1.ObjectMeta{Name: d.name, Labels: map[string]string{contract.LabelReplica: d.label, "persistent-state-for": d.stateOf}, CreationTimestamp: noon}
 	if d.old {
 		meta.CreationTimestamp.Time = noon.Add(-time.Hour)
 	}
@@ -46,7 +46,7 @@ func replicaWith(attached string, templates ...string) *Replica {
 }
 
 func TestOnlyAReplicasOwnDisksCanBeDeleted(t *testing.T) {
-	const root, data, state = "pool-0-root", "pool-0-data", "persistent-state-for-pool-0-x7k2p"
+	const root, data, state = "pool-0-root", "pool-0-data", "cut-shortx7k2p"
 	for name, c := range map[string]struct {
 		volume, claim disk
 		attached      string
@@ -65,14 +65,14 @@ func TestOnlyAReplicasOwnDisksCanBeDeleted(t *testing.T) {
 		"a PVC that a flash left":        {claim: disk{name: root, ownerKind: "DataVolume", owner: "gone"}, own: true},
 		"a PVC that was orphaned":        {claim: disk{name: data, label: "pool-0"}, own: true},
 		"a PVC with a template's name":   {claim: disk{name: data}},
-		"TPM state":                      {claim: disk{name: state, owner: "vm"}, own: true},
-		"the TPM state of an earlier VM": {claim: disk{name: state, owner: "other"}},
-		"any other PVC that the VM owns": {claim: disk{name: "pool-0-dump", owner: "vm"}},
+		"TPM state":                      {claim: disk{name: state, stateOf: "pool-0", owner: "vm"}, own: true},
+		"the TPM state of an earlier VM": {claim: disk{name: state, stateOf: "pool-0", owner: "other"}},
+		"any other PVC that the VM owns": {claim: disk{name: "persistent-state-for-pool-0-dump", owner: "vm"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := replicaWith(c.attached, data)
 			if c.volume.name != "" {
-				r.Volumes = map[string]*cdiv1.DataVolume{c.volume.name: {ObjectMeta: c.volume.meta()}}
+				r.Volumes = map[string]*cdiv1.DataVolume{c.volume.name: {ObjectMeta: c.volume.meta(), Status: cdiv1.DataVolumeStatus{Phase: cdiv1.Succeeded}}}
 			} else {
 				r.Claims = map[string]*corev1.PersistentVolumeClaim{c.claim.name: {ObjectMeta: c.claim.meta()}}
 			}
@@ -82,31 +82,19 @@ func TestOnlyAReplicasOwnDisksCanBeDeleted(t *testing.T) {
 }
 
 func TestDiskProgress(t *testing.T) {
-	stalled := func(reason string) []cdiv1.DataVolumeCondition {
-		return []cdiv1.DataVolumeCondition{{Status: corev1.ConditionFalse, Reason: reason, Message: "got\n404"}}
-	}
-	for name, c := range map[string]struct {
-		status          cdiv1.DataVolumeStatus
-		ready, unfilled bool
-		problem         string
-	}{
-		"done":               {status: cdiv1.DataVolumeStatus{Phase: cdiv1.Succeeded, RestartCount: 9, Conditions: stalled("Completed")}, ready: true},
-		"first consumer":     {status: cdiv1.DataVolumeStatus{Phase: cdiv1.WaitForFirstConsumer}, ready: true, unfilled: true},
-		"pending population": {status: cdiv1.DataVolumeStatus{Phase: cdiv1.PendingPopulation}, ready: true, unfilled: true},
-		"cloning":            {status: cdiv1.DataVolumeStatus{Phase: cdiv1.CSICloneInProgress}, unfilled: true},
-		"being restored":     {},
-		"a 404":              {status: cdiv1.DataVolumeStatus{Phase: cdiv1.ImportInProgress, Conditions: stalled("Error")}, unfilled: true, problem: "got 404"},
-		"between two 404s":   {status: cdiv1.DataVolumeStatus{Phase: cdiv1.ImportScheduled, RestartCount: 3}, unfilled: true, problem: "keeps restarting"},
-		"its PVC is lost":    {status: cdiv1.DataVolumeStatus{Phase: cdiv1.Failed}, problem: "has failed"},
+	for phase, want := range map[cdiv1.DataVolumePhase]struct{ ready, unfilled bool }{
+		cdiv1.Succeeded:            {ready: true},
+		cdiv1.WaitForFirstConsumer: {ready: true, unfilled: true},
+		cdiv1.PendingPopulation:    {ready: true, unfilled: true},
+		cdiv1.CSICloneInProgress:   {unfilled: true},
+		cdiv1.ImportScheduled:      {unfilled: true},
+		cdiv1.Failed:               {},
+		cdiv1.PhaseUnset:           {}, // as while it is being restored
 	} {
-		t.Run(name, func(t *testing.T) {
-			got := lifecycle.Disk{Claim: true}
-			describeProgress(&got, &cdiv1.DataVolume{Status: c.status})
-			assert.Equal(t, c.ready, got.Ready)
-			assert.Equal(t, c.unfilled, got.Unfilled)
-			assert.Equal(t, c.problem != "", got.Problem != "")
-			assert.Contains(t, got.Problem, c.problem)
-		})
+		got := lifecycle.Disk{Claim: true}
+		describeProgress(&got, &cdiv1.DataVolume{Status: cdiv1.DataVolumeStatus{Phase: phase}})
+		assert.Equal(t, want.ready, got.Ready, phase)
+		assert.Equal(t, want.unfilled, got.Unfilled, phase)
 	}
 }
 

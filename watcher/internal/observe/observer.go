@@ -17,6 +17,7 @@ import (
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
+	"github.com/jumpset/jumpset/watcher/internal/reach"
 )
 
 // Target is a namespace of VMs, and the Secret that reaches it.
@@ -38,6 +39,7 @@ type Observer struct {
 
 	ctx    context.Context
 	listen func(Target) kube.Listener
+	prober reach.Prober
 
 	mu          sync.Mutex
 	connections map[Target]*Connection
@@ -132,6 +134,16 @@ func (o *Observer) credentials(c *Connection, target Target) *rest.Config {
 		return o.TargetConfig
 	}
 	return config
+}
+
+// Connected returns a target's cluster if it is being watched, or else nil.
+func (o *Observer) Connected(target Target) *kube.Cluster {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if c := o.connections[target]; c != nil {
+		return c.Cluster
+	}
+	return nil
 }
 
 // Disconnect ends a target's watches.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -73,11 +74,20 @@ func (o *Observer) Replica(ctx context.Context, name string, live bool) (*Replic
 	r.readLeases(management)
 
 	r.describePods()
+	r.Facts.Outage = func() string { return o.outage(ctx, r.Exporter) }
 	for _, object := range slices.Concat(r.Holdable()) {
 		r.Facts.Held = r.Facts.Held || hold.Held(object.GetAnnotations())
 		r.Facts.Exposed = r.Facts.Exposed || hold.Exposed(object.GetAnnotations())
 	}
 	return r, cmp.Or(management.Err(), cached.Err())
+}
+
+func (o *Observer) outage(ctx context.Context, exporter *jumpstarter.Exporter) string {
+	if exporter == nil || exporter.Status.Endpoint == "" || o.prober.Up(ctx, exporter.Status.Endpoint) {
+		return ""
+	}
+	return fmt.Sprintf("Jumpstarter does not answer at %s; check its controller, or read `kubectl logs --previous deployment/%s`",
+		exporter.Status.Endpoint, exporter.Name)
 }
 
 // Holdable returns what Git rendered for the replica in each cluster, in the
@@ -129,7 +139,8 @@ func (r *Replica) readRendered(management *kube.Reader) {
 		r.obstruct(await(absent, "Exporter", name))
 	} else {
 		conditions := r.Exporter.Status.Conditions
-		r.Facts.Online = meta.IsStatusConditionTrue(conditions, "Online") && meta.IsStatusConditionTrue(conditions, "Registered")
+		r.Facts.Registered = len(r.Exporter.Status.Devices) > 0
+		r.Facts.Online = r.Facts.Registered && meta.IsStatusConditionTrue(conditions, "Online") && meta.IsStatusConditionTrue(conditions, "Registered")
 		if online := meta.FindStatusCondition(conditions, "Online"); online != nil {
 			r.Facts.OnlineChanged = online.LastTransitionTime.Time
 		}

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,16 +32,21 @@ func succeeded(volume *cdiv1.DataVolume) bool {
 
 func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, cached *kube.Reader) lifecycle.Source {
 	claim := ClonedClaim(template.Spec, r.VM.Namespace)
-	if !strings.HasPrefix(claim, contract.ImageName(r.Spec.Set, "")) {
+	if claim == "" {
 		return lifecycle.Source{Proven: r.proven(template, claim, cached)}
 	}
 	image := kube.Volumes.Get(cached, claim)
+	// Only an image that has yet to be synced has nothing but its name to go by.
+	awaited := image == nil && kube.Claims.Get(cached, claim) == nil && strings.HasPrefix(claim, contract.ImageName(r.Spec.Set, ""))
+	if !awaited && (image == nil || image.Labels[contract.LabelImage] == "" || image.Annotations[contract.AnnotationPool] != r.VM.Annotations[contract.AnnotationPool]) {
+		return lifecycle.Source{Proven: r.proven(template, claim, cached)}
+	}
 	if succeeded(image) {
 		return lifecycle.Source{Proven: true}
 	}
 	source := lifecycle.Source{Pending: claim}
 	if image != nil {
-		r.Volumes[claim], source.Problem = image, volumeProblem(image)
+		r.Volumes[claim], source.Problem = image, volumeProblem(image, cached)
 	}
 	for _, old := range kube.Volumes.Find(cached, kube.KeyImages) {
 		if succeeded(old) && old.Annotations[contract.AnnotationPool] == r.VM.Annotations[contract.AnnotationPool] &&
@@ -78,39 +82,6 @@ func describeProgress(disk *lifecycle.Disk, volume *cdiv1.DataVolume) {
 	disk.Filled = phase == cdiv1.Succeeded
 	disk.Ready = disk.Filled || deferred
 	disk.Unfilled = deferred || underWay || !disk.Filled && !disk.Claim
-	disk.Problem = volumeProblem(volume)
-}
-
-// stalls are the reasons of a DataVolume's false conditions that need a person.
-var stalls = []string{
-	"Error", "ImagePullFailed", "Unschedulable",
-	"CloneValidationFailed", "CloneWithoutSource", "ErrClaimNotValid", "ErrExceededQuota", "ErrIncompatiblePVC",
-}
-
-// loopingImport is the number of restarts after which an import has failed even
-// while its next try runs. CDI itself never gives up.
-const loopingImport = 3
-
-func volumeProblem(volume *cdiv1.DataVolume) string {
-	var what string
-	status := volume.Status
-	stalled := slices.IndexFunc(status.Conditions, func(c cdiv1.DataVolumeCondition) bool {
-		return c.Status != corev1.ConditionTrue && slices.Contains(stalls, c.Reason)
-	})
-	switch {
-	case status.Phase == cdiv1.Succeeded:
-		return ""
-	case stalled >= 0:
-		what = cmp.Or(status.Conditions[stalled].Message, status.Conditions[stalled].Reason)
-	case status.Phase == cdiv1.Failed:
-		what = "it has failed"
-	case status.RestartCount >= loopingImport:
-		what = "its importer keeps restarting"
-	default:
-		return ""
-	}
-	return fmt.Sprintf("DataVolume %s cannot be filled: %s; correct its source or storage in Git, or read `kubectl describe dv -n %s %[1]s` on the target",
-		volume.Name, Brief(what), volume.Namespace)
 }
 
 // Brief fits another program's message into a sentence of ours.

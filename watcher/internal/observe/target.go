@@ -16,7 +16,7 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
-const absentFromTarget = "waiting for %s %s/%s; sync the target Application"
+const absentFromTarget = "waiting for %s %s/%s; sync the target Application or, if the replica has left Git, the management one"
 
 // readTarget reads the VM and all that goes with it, if the VM is the replica's.
 func (r *Replica) readTarget(ctx context.Context, live bool, namespace string) {
@@ -55,7 +55,9 @@ func (r *Replica) readTarget(ctx context.Context, live bool, namespace string) {
 	if err := target.Err(); err != nil {
 		r.VM, r.Facts.VM = nil, nil
 		r.blind(err)
+		return
 	}
+	r.Facts.VM.Problem = r.whyNotStartable(ctx)
 	r.checkSecrets(secretsErr)
 }
 

@@ -1,6 +1,6 @@
-//go:build e2e
+//go:build e2e || live
 
-// Package cluster starts real Kubernetes control planes on loopback for the e2e
+// Package cluster starts real Kubernetes control planes for the e2e and live
 // tests. It knows nothing of pools.
 package cluster
 
@@ -31,11 +31,13 @@ type Cluster struct {
 	Config     *rest.Config
 	Kubeconfig string
 
-	cacheDir, certDir string
+	env      *envtest.Environment
+	cacheDir string
 }
 
-// Start starts a cluster that stops when the test ends.
-func Start(t testing.TB) *Cluster {
+// Start starts a cluster that stops when the test ends. It is on loopback unless
+// a change says otherwise.
+func Start(t testing.TB, changes ...func(*envtest.Environment)) *Cluster {
 	t.Helper()
 	log.SetLogger(logr.Discard())
 	env := &envtest.Environment{
@@ -56,14 +58,24 @@ func Start(t testing.TB) *Cluster {
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		// Open watches would otherwise hold up every test's end.
 		Set("shutdown-watch-termination-grace-period", "1s")
+	for _, change := range changes {
+		change(env)
+	}
 
 	config, err := env.Start()
 	t.Cleanup(func() { require.NoError(t, env.Stop()) })
 	require.NoError(t, err)
 
-	c := &Cluster{Config: config, Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), cacheDir: t.TempDir(), certDir: server.CertDir}
+	c := &Cluster{Config: config, Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), env: env, cacheDir: t.TempDir()}
 	require.NoError(t, os.WriteFile(c.Kubeconfig, env.KubeConfig, 0o600))
 	return c
+}
+
+// As returns the way in for another administrator, who has a name.
+func (c *Cluster) As(t testing.TB, name string) *envtest.AuthenticatedUser {
+	user, err := c.env.AddUser(envtest.User{Name: name, Groups: []string{"system:masters"}}, &rest.Config{QPS: -1})
+	require.NoError(t, err)
+	return user
 }
 
 // Kubectl runs kubectl as the administrator and returns its standard output.
@@ -93,8 +105,9 @@ func (c *Cluster) StartControllers(t testing.TB, names ...string) {
 	t.Helper()
 	cmd := exec.Command(tool(t, "kube-controller-manager"),
 		"--kubeconfig", c.Kubeconfig, "--controllers", strings.Join(names, ","),
-		"--service-account-private-key-file", filepath.Join(c.certDir, "sa-signer.key"),
-		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=200")
+		"--service-account-private-key-file", filepath.Join(c.env.ControlPlane.APIServer.CertDir, "sa-signer.key"),
+		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=200",
+		"--pvclaimbinder-sync-period=2s")
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output
 	require.NoError(t, cmd.Start())

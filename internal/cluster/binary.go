@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e || live
 
 package cluster
 
@@ -19,7 +19,7 @@ func Root(t testing.TB) string {
 	t.Helper()
 	_, file, _, ok := runtime.Caller(0)
 	require.True(t, ok && filepath.IsAbs(file), "build the e2e tests without -trimpath")
-	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
 var build struct {

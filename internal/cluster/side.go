@@ -1,0 +1,111 @@
+//go:build e2e || live
+
+package cluster
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/internal/jumpstarter"
+)
+
+// Scheme has the kinds of Kubernetes, Jumpstarter, KubeVirt and CDI.
+var Scheme = func() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, jumpstarter.AddToScheme, kubevirtv1.AddToScheme, cdiv1.AddToScheme)
+	utilruntime.Must(builder.AddToScheme(scheme))
+	return scheme
+}()
+
+// Side is one namespace of one cluster, as its administrator.
+type Side struct {
+	*Cluster
+	client.WithWatch
+	T         testing.TB
+	Namespace string
+}
+
+// NewSide creates a namespace.
+func (c *Cluster) NewSide(t testing.TB, namespace string) Side {
+	config := rest.CopyConfig(c.Config)
+	config.QPS = -1
+	admin, err := client.NewWithWatch(config, client.Options{Scheme: Scheme})
+	require.NoError(t, err)
+	c.Kubectl(t, "", "create", "namespace", namespace)
+	return Side{c, admin, t, namespace}
+}
+
+// Run runs kubectl in the namespace.
+func (s Side) Run(args ...string) string {
+	s.T.Helper()
+	return s.Kubectl(s.T, "", append([]string{"-n", s.Namespace}, args...)...)
+}
+
+// KubeconfigOf runs the shipped script for an identity of manifests/target.
+func (s Side) KubeconfigOf(identity string) (text []byte) {
+	require.EventuallyWithT(s.T, func(c *assert.CollectT) {
+		cmd := exec.Command(filepath.Join(Root(s.T), "manifests", "target", "kubeconfig.sh"), s.Namespace, identity)
+		cmd.Env = append(os.Environ(), "KUBECONFIG="+s.Kubeconfig)
+		var err error
+		text, err = cmd.Output()
+		assert.NoError(c, err)
+	}, patience, 200*time.Millisecond, "the token of "+identity)
+	return text
+}
+
+// Get returns an object, or nil if it is not there.
+func Get[T any, P interface {
+	*T
+	client.Object
+}](s Side, name string) P {
+	object := P(new(T))
+	err := s.Get(context.Background(), client.ObjectKey{Namespace: s.Namespace, Name: name}, object)
+	if err != nil {
+		assert.NoError(s.T, client.IgnoreNotFound(err))
+		return nil
+	}
+	return object
+}
+
+// List returns the namespace's objects of a kind.
+func List[T any, P interface {
+	*T
+	client.ObjectList
+}](s Side, options ...client.ListOption) P {
+	found := P(new(T))
+	assert.NoError(s.T, s.List(context.Background(), found, append(options, client.InNamespace(s.Namespace))...))
+	return found
+}
+
+// Edit patches an object, unless the change is none.
+func Edit[T client.Object](c client.Client, object T, change func(T)) error {
+	return ifChanged(object, change, func(patch client.Patch) error { return c.Patch(context.Background(), object, patch) })
+}
+
+// EditStatus is Edit for an object's status.
+func EditStatus[T client.Object](c client.Client, object T, change func(T)) error {
+	return ifChanged(object, change, func(patch client.Patch) error { return c.Status().Patch(context.Background(), object, patch) })
+}
+
+func ifChanged[T client.Object](object T, change func(T), send func(client.Patch) error) error {
+	patch := client.MergeFrom(object.DeepCopyObject().(T))
+	change(object)
+	if data, err := patch.Data(object); err != nil || string(data) == "{}" {
+		return err
+	}
+	return send(patch)
+}

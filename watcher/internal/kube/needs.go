@@ -1,0 +1,67 @@
+package kube
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+)
+
+// Need is an object in a VM's namespace that the VM cannot start without.
+type Need struct{ Kind, Name string }
+
+// The kinds of Need.
+const (
+	NeedClaim     = "PersistentVolumeClaim"
+	NeedSecret    = "Secret"
+	NeedConfigMap = "ConfigMap"
+)
+
+// Needs returns all that a VM's volumes and SSH keys name.
+func Needs(vm *kubevirtv1.VirtualMachine) (needs []Need) {
+	if vm.Spec.Template == nil {
+		return nil
+	}
+	for _, volume := range vm.Spec.Template.Spec.Volumes {
+		needs = append(needs, volumeNeeds(volume)...)
+	}
+	for _, access := range vm.Spec.Template.Spec.AccessCredentials {
+		if key := access.SSHPublicKey; key != nil && key.Source.Secret != nil {
+			needs = append(needs, Need{NeedSecret, key.Source.Secret.SecretName})
+		}
+		if password := access.UserPassword; password != nil && password.Source.Secret != nil {
+			needs = append(needs, Need{NeedSecret, password.Source.Secret.SecretName})
+		}
+	}
+	return needs
+}
+
+func volumeNeeds(v kubevirtv1.Volume) []Need {
+	switch {
+	case v.DataVolume != nil:
+		return []Need{{NeedClaim, v.DataVolume.Name}}
+	case v.PersistentVolumeClaim != nil:
+		return []Need{{NeedClaim, v.PersistentVolumeClaim.ClaimName}}
+	case v.Ephemeral != nil && v.Ephemeral.PersistentVolumeClaim != nil:
+		return []Need{{NeedClaim, v.Ephemeral.PersistentVolumeClaim.ClaimName}}
+	case v.Secret != nil && !ptr.Deref(v.Secret.Optional, false):
+		return []Need{{NeedSecret, v.Secret.SecretName}}
+	case v.ConfigMap != nil && !ptr.Deref(v.ConfigMap.Optional, false):
+		return []Need{{NeedConfigMap, v.ConfigMap.Name}}
+	case v.CloudInitNoCloud != nil:
+		return named(NeedSecret, v.CloudInitNoCloud.UserDataSecretRef, v.CloudInitNoCloud.NetworkDataSecretRef)
+	case v.CloudInitConfigDrive != nil:
+		return named(NeedSecret, v.CloudInitConfigDrive.UserDataSecretRef, v.CloudInitConfigDrive.NetworkDataSecretRef)
+	case v.Sysprep != nil:
+		return append(named(NeedSecret, v.Sysprep.Secret), named(NeedConfigMap, v.Sysprep.ConfigMap)...)
+	}
+	return nil
+}
+
+func named(kind string, references ...*corev1.LocalObjectReference) (needs []Need) {
+	for _, reference := range references {
+		if reference != nil {
+			needs = append(needs, Need{kind, reference.Name})
+		}
+	}
+	return needs
+}
