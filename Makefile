@@ -4,7 +4,7 @@ export CGO_ENABLED := 0
 # Puts the real kube-apiserver, etcd, kustomize and the rest on PATH.
 WITH_TOOLS = tools=$$(hack/tools.sh) && PATH=$$tools:$$PATH
 
-.PHONY: build test e2e lint generate bench
+.PHONY: build test e2e live lint generate bench
 
 build:
 	go build -o bin/jumpset ./cmd/jumpset
@@ -15,6 +15,11 @@ test:
 # make e2e RUN=TestExamples runs some of them.
 e2e:
 	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -timeout 40m -run '$(RUN)' ./e2e/...
+
+# The real Argo CD, Jumpstarter, KubeVirt and CDI; see docs/testing.md.
+# make live RUN=Live/kubevirt runs some of it.
+live:
+	$(WITH_TOOLS) go test -tags live -count=1 -v -parallel 3 -timeout 90m -run '$(RUN)' ./live
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }

@@ -1,0 +1,160 @@
+//go:build live
+
+package live_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	certutil "k8s.io/client-go/util/cert"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	kustomize "sigs.k8s.io/kustomize/api/types"
+
+	"github.com/jumpset/jumpset/internal/cluster"
+)
+
+// lab is both clusters with all that runs on them, as the docs have a user set it up.
+type lab struct {
+	t *testing.T
+	// folder has copies of manifests/ and examples/.
+	folder
+	management, target cluster.Side
+	// cert and key are the files that every upstream program serves TLS with.
+	cert, key string
+
+	jumpstarter *daemon
+	storage     *storage
+}
+
+// in returns the lab as a subtest sees it.
+func (l *lab) in(t *testing.T) *lab {
+	sub := *l
+	sub.t, sub.folder.t, sub.management.T, sub.target.T = t, t, t, t
+	return &sub
+}
+
+func startLab(t *testing.T) *lab {
+	l := &lab{t: t, folder: folder{t, scratch}}
+	require.NoError(t, os.RemoveAll(logDir(t)))
+	require.NoError(t, os.MkdirAll(logDir(t), 0o755))
+	for _, name := range []string{"examples", "manifests"} {
+		require.NoError(t, os.CopyFS(filepath.Join(scratch, name), os.DirFS(filepath.Join(cluster.Root(t), name))))
+	}
+	t.Setenv("PATH", strings.Join([]string{filepath.Dir(cluster.Binary(t)), scratch + "/bin", os.Getenv("PATH")}, ":"))
+	l.buildImage()
+	t.Setenv("HOME", scratch)
+
+	cert, key, err := certutil.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	require.NoError(t, err)
+	// In a folder of their own, since virt-api reloads them at every write beside them.
+	l.cert, l.key = l.write("tls/tls.crt", cert), l.write("tls/tls.key", key)
+
+	l.management = l.startCluster("management", l.jumpstarterCRDs()).NewSide(t, "jumpstarter-lab")
+	l.target = l.startCluster("target", l.virtualizationCRDs()).NewSide(t, "my-vms")
+	l.management.Run("label", "namespace", l.management.Namespace, "pod-security.kubernetes.io/enforce=restricted")
+	l.useContexts()
+
+	l.startVirtualization()
+	l.startTargetNode()
+	l.startJumpstarter()
+	l.startManagementNode()
+	l.startArgoCD()
+	l.installWatcher()
+	return l
+}
+
+func (l *lab) startCluster(name string, crds envtest.CRDInstallOptions) *cluster.Cluster {
+	c := cluster.Start(l.t, func(env *envtest.Environment) {
+		crds.MaxTime = patience
+		env.CRDInstallOptions = crds
+		server := env.ControlPlane.GetAPIServer()
+		server.Address, server.Port = host, map[string]string{"management": "6443", "target": "6444"}[name]
+		server.Out = logFile(l.t, name+"-apiserver")
+		server.Err = server.Out
+		server.Configure().Set("bind-address", host).Set("advertise-address", host).Disable("disable-admission-plugins").
+			// On loopback, so that the stand-in for kube-proxy can listen on a cluster IP.
+			Set("service-cluster-ip-range", "127.1.0.0/16").
+			// virt-api does not start without these.
+			Set("requestheader-client-ca-file", l.cert).Set("requestheader-allowed-names", "front-proxy").
+			Set("requestheader-username-headers", "X-Remote-User").Set("requestheader-group-headers", "X-Remote-Group").
+			Set("requestheader-extra-headers-prefix", "X-Remote-Extra-")
+	})
+	c.StartControllers(l.t, "garbagecollector", "deployment", "replicaset", "namespace", "serviceaccount", "serviceaccount-token",
+		"root-ca-cert-publisher", "persistentvolume-binder", "pvc-protection", "pv-protection")
+	startDaemon(l.t, name+"-scheduler", nil, "kube-scheduler", "--kubeconfig", c.Kubeconfig, "--secure-port=0", "--leader-elect=false")
+	return c
+}
+
+// useContexts gives the user the two contexts that the docs speak of.
+func (l *lab) useContexts() {
+	both := clientcmdapi.NewConfig()
+	for name, side := range map[string]cluster.Side{"management": l.management, "target": l.target} {
+		both.Clusters[name] = &clientcmdapi.Cluster{Server: strings.TrimSuffix(side.Config.Host, "/"), CertificateAuthorityData: side.Config.CAData}
+		both.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: side.Config.CertData, ClientKeyData: side.Config.KeyData}
+		both.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: side.Namespace}
+	}
+	both.CurrentContext = "management"
+	l.t.Setenv("KUBECONFIG", filepath.Join(scratch, "kubeconfig"))
+	require.NoError(l.t, clientcmd.WriteToFile(*both, os.Getenv("KUBECONFIG")))
+}
+
+// accountKubeconfig writes the kubeconfig of a ServiceAccount, which has only what its roles give it.
+func (l *lab) accountKubeconfig(side cluster.Side, account string) string {
+	file, err := clientcmd.LoadFromFile(side.Kubeconfig)
+	require.NoError(l.t, err)
+	current := file.Contexts[file.CurrentContext]
+	current.Namespace = side.Namespace
+	file.AuthInfos[current.AuthInfo] = &clientcmdapi.AuthInfo{Token: side.Run("create", "token", account, "--duration=24h")}
+	path := filepath.Join(scratch, account+".kubeconfig")
+	require.NoError(l.t, clientcmd.WriteToFile(*file, path))
+	return path
+}
+
+// installWatcher follows docs/watcher.md.
+func (l *lab) installWatcher() {
+	l.writeYAML("my-target/kustomization.yaml", kustomize.Kustomization{Namespace: l.target.Namespace, Resources: []string{"../manifests/target"}})
+	l.writeYAML("my-watcher/kustomization.yaml", kustomize.Kustomization{
+		Namespace: l.management.Namespace, Resources: []string{"../manifests/watcher"}, Images: imageOverride,
+	})
+	l.run("kubectl --context target apply -k my-target")
+	l.write("drivers.kubeconfig", l.target.KubeconfigOf("drivers"))
+	l.write("watcher.kubeconfig", l.target.KubeconfigOf("watcher"))
+	l.run(`kubectl create secret generic kubevirt-credentials --from-file=kubeconfig=drivers.kubeconfig --from-file=watcher-kubeconfig=watcher.kubeconfig
+		kubectl apply -k my-watcher
+		kubectl rollout status deployment/jumpset-watcher --timeout=` + patience.String())
+}
+
+const nodeName = "node"
+
+// addNode gives a cluster one node, with room for anything.
+func addNode(side cluster.Side) {
+	room := corev1.ResourceList{}
+	for _, name := range []corev1.ResourceName{
+		corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods, corev1.ResourceEphemeralStorage,
+		"devices.kubevirt.io/kvm", "devices.kubevirt.io/tun", "devices.kubevirt.io/vhost-net",
+	} {
+		room[name] = resource.MustParse("1000Gi")
+	}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: nodeName, Labels: map[string]string{
+			corev1.LabelHostname: nodeName, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
+			"kubevirt.io/schedulable": "true", "machine-type.node.kubevirt.io/q35": "true",
+		}},
+		Status: corev1.NodeStatus{
+			Capacity: room, Allocatable: room,
+			Addresses:  []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}},
+			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+		},
+	}
+	require.NoError(side.T, side.Create(context.Background(), node))
+	require.NoError(side.T, cluster.Edit(side, node, func(node *corev1.Node) { node.Spec.Taints = nil }))
+}

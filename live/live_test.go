@@ -1,0 +1,149 @@
+//go:build live
+
+package live_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/internal/cluster"
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+type scenario struct {
+	name string
+	run  func(*lab)
+}
+
+func TestLive(t *testing.T) {
+	l := startLab(t)
+	l.sideBySide("job",
+		scenario{"image", imageIsAContainerFunction},
+		scenario{"whole job", wholeJob},
+		scenario{"the guide's pool", guidesPool},
+	)
+	l.sideBySide("examples", l.examples()...)
+	l.sideBySide("kubevirt",
+		scenario{"persistent state", persistentStateIsWiped},
+		scenario{"preferences", stockPreferencesAreAdmitted},
+		scenario{"slow storage", slowStorageIsNoFault},
+		scenario{"mistakes", mistakesNameTheirCause},
+		scenario{"architecture", diffKnowsWhatIsRefused},
+		scenario{"disks match", disksMatchKubeVirts},
+	)
+	// Alone, since it takes Jumpstarter from everyone.
+	l.sideBySide("jumpstarter", scenario{"outage", outageIsNoFault})
+}
+
+func (l *lab) sideBySide(name string, scenarios ...scenario) {
+	l.t.Run(name, func(t *testing.T) {
+		for _, s := range scenarios {
+			t.Run(s.name, func(t *testing.T) {
+				t.Parallel()
+				s.run(l.in(t))
+			})
+		}
+	})
+}
+
+func wholeJob(l *lab) {
+	p := l.newPool("job", "maxReplicas: 1", "maxReplicas: 3", "NodePort", "LoadBalancer")
+	p.leaseResetAndMerge("job", "first.img", "pool.yaml", "pool.yaml")
+}
+
+// guidesPool is the same with the manifests of Jumpstarter's own guide, where they lie beside the repository.
+func guidesPool(l *lab) {
+	inputs := filepath.Join(cluster.Root(l.t), "..", "shared", "spec", "inputs")
+	if _, err := os.Stat(inputs); err != nil {
+		l.t.Skip("the guide's manifests are not there")
+	}
+	p := l.initPool("guide")
+	p.git.run("rm " + p.file("pool.yaml") + "; cp --no-preserve=mode " + inputs + "/*.yaml " + p.file(""))
+	p.install()
+	p.leaseResetAndMerge("kubevirt-pool", "ubuntu-24.04-server-cloudimg-amd64.img", "class-full.yaml", "exporterset.yaml")
+}
+
+// leaseResetAndMerge is the whole job, for a pool of three that keeps one awake.
+func (p pool) leaseResetAndMerge(set, image, classFile, setFile string) {
+	p.awaitHealthy()
+	p.awaitState(set+"-0", contract.StateAvailable)
+
+	alice := p.shell("alice", ofSet(set))
+	first := alice.visit("alice")
+	assert.Equal(p.t, []string{image}, first.Found["root"])
+	assert.Equal(p.t, []string{image, "alice"}, alice.say("again").Found["root"])
+	alice.leave()
+
+	bob := p.shell("bob", ofSet(set), "--name="+first.VM)
+	second := bob.visit("bob")
+	assert.Equal(p.t, first.VM, second.VM)
+	assert.Equal(p.t, []string{image}, second.Found["root"], "the same VM has a new disk")
+
+	carol := p.shell("carol", "--name="+set+"-2")
+	doomed := carol.visit("carol")
+	p.change(classFile, image, "next.img")
+	p.change(setFile, "maxReplicas: 3", "maxReplicas: 1")
+	p.push()
+	p.awaitSynced()
+	eventually(p.t, "the idle replica to be pruned", func(c *assert.CollectT) {
+		assert.Nil(c, cluster.Get[kubevirtv1.VirtualMachine](p.target, set+"-1"))
+	})
+	time.Sleep(10 * time.Second)
+	for s, before := range map[*session]visit{bob: second, carol: doomed} {
+		after := s.say("still here")
+		require.Equal(p.t, before.Boot, after.Boot)
+		require.Len(p.t, after.Found["root"], 2)
+		s.leave()
+	}
+
+	eventually(p.t, "the scale-down to finish, and the old image to go", func(c *assert.CollectT) {
+		selector := contract.LabelReplica + "=" + set + "-2"
+		assert.Empty(c, p.management.Run("get", "exporters,configmaps,deployments,pods", "-l", selector, "-o", "name"))
+		assert.Empty(c, p.target.Run("get", "virtualmachines,services,datavolumes,pvc", "-l", selector, "-o", "name"))
+		assert.Regexp(c, `^\S+\n$`, p.target.Run("get", "datavolumes", "-l", contract.LabelImage+","+contract.LabelSet+"="+set, "-o", "name"))
+	})
+	dave := p.shell("dave", ofSet(set))
+	assert.Equal(p.t, []string{"next.img"}, dave.visit("dave").Found["root"])
+	dave.leave()
+	p.awaitHealthy()
+}
+
+func outageIsNoFault(l *lab) {
+	l.newPool("outage", "minReplicas: 1", "minReplicas: 2", "maxReplicas: 1", "maxReplicas: 2")
+	l.awaitState("outage-0", contract.StateAvailable)
+	l.awaitState("outage-1", contract.StateAvailable)
+	lease := l.createLease("alice", "--name=outage-0")
+	alice := l.shell("alice", "--lease="+lease)
+	before := alice.visit("before")
+	alice.leave()
+	idle := l.storage.volumeOf(l.target.Namespace, "outage-1-root")
+
+	l.jumpstarter.stop()
+	l.awaitState("outage-1", contract.StateWaiting, "Jumpstarter", controllerAddress)
+	l.awaitState("outage-0", contract.StateLeased, "Jumpstarter")
+	time.Sleep(90 * time.Second)
+	l.jumpstarter.start()
+	back := time.Now()
+	eventually(l.t, "the leased exporter to be back", func(c *assert.CollectT) {
+		_, cause := l.state("outage-0")
+		assert.Empty(c, cause)
+	})
+	l.t.Log("the leased exporter was back after", time.Since(back).Round(time.Second))
+
+	alice = l.shell("alice", "--lease="+lease)
+	after := alice.say("after")
+	assert.Equal(l.t, before.Boot, after.Boot)
+	assert.Equal(l.t, []string{"first.img", "before"}, after.Found["root"])
+	alice.leave()
+	l.jmp("alice", "delete leases", lease)
+
+	l.awaitState("outage-1", contract.StateAvailable)
+	assert.Equal(l.t, idle, l.storage.volumeOf(l.target.Namespace, "outage-1-root"), "an outage costs no disk")
+	assert.NotContains(l.t, l.statesOf("outage-0")+l.statesOf("outage-1"), "Failed")
+}

@@ -1,0 +1,88 @@
+//go:build live
+
+package live_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// What the lab reads below UPSTREAM_SRC.
+const (
+	argoCDInstall   = "argocd/manifests/install.yaml"
+	argoCDHelpers   = "argocd/hack"
+	jumpstarterCRDs = "jumpstarter/controller/deploy/operator/config/crd/bases"
+	kubeVirtSchemas = "kubevirt/pkg/virt-operator/resource/generate/components/validations_generated.go"
+	kubeVirtStock   = "kubevirt/pkg/virt-operator/resource/generate/components/data/common-instancetypes"
+	cdiCRDs         = "cdi/pkg/operator/resources/crds_generated.go"
+	snapshotCRDs    = "cdi/tests/manifests/snapshot"
+)
+
+func program(name string) string { return filepath.Join(os.Getenv("UPSTREAM_BIN"), name) }
+
+func source(path string) string { return filepath.Join(os.Getenv("UPSTREAM_SRC"), path) }
+
+func missingParts() (missing []string) {
+	if os.Geteuid() != 0 {
+		missing = append(missing, "root, to make namespaces and run containers")
+	}
+	for _, tool := range []string{"adb", "git", "ip", "kpt", "podman", "redis-server", "runc"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			missing = append(missing, tool+" on PATH")
+		}
+	}
+	programs := []string{
+		"argocd", "jumpstarter-controller", "jumpstarter-router", "jmp", "j", "python",
+		"virt-api", "virt-controller", "cdi-apiserver", "cdi-controller",
+	}
+	sources := []string{argoCDInstall, argoCDHelpers, jumpstarterCRDs, kubeVirtSchemas, kubeVirtStock, cdiCRDs, snapshotCRDs}
+	return append(append(missing, missingFrom("UPSTREAM_BIN", programs)...), missingFrom("UPSTREAM_SRC", sources)...)
+}
+
+func missingFrom(variable string, names []string) (missing []string) {
+	dir := os.Getenv(variable)
+	if !filepath.IsAbs(dir) || strings.HasPrefix(dir, "/tmp/") || strings.HasPrefix(dir, "/run/") {
+		return []string{variable + ": an absolute path outside /tmp and /run, to a folder with " + strings.Join(names, ", ")}
+	}
+	for _, name := range names {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			missing = append(missing, name+" in "+variable+" ("+dir+")")
+		}
+	}
+	return missing
+}
+
+// embedded returns the map of strings in a generated Go file, which is the only
+// form that KubeVirt's and CDI's sources have their CRDs in.
+func embedded(t *testing.T, path string) map[string]string {
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+	require.NoError(t, err)
+	texts := map[string]string{}
+	for node := range ast.Preorder(file) {
+		if entry, ok := node.(*ast.KeyValueExpr); ok {
+			texts[joinLiterals(t, entry.Key)] = joinLiterals(t, entry.Value)
+		}
+	}
+	return texts
+}
+
+func joinLiterals(t *testing.T, expression ast.Expr) string {
+	var joined strings.Builder
+	for node := range ast.Preorder(expression) {
+		if literal, ok := node.(*ast.BasicLit); ok {
+			text, err := strconv.Unquote(literal.Value)
+			require.NoError(t, err)
+			joined.WriteString(text)
+		}
+	}
+	return joined.String()
+}
