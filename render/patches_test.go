@@ -100,6 +100,6 @@ func TestBadPatches(t *testing.T) {
 
 func TestAPatchWithAWarningIsApplied(t *testing.T) {
 	result := valid(t, pool{params: imported + `, patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {evictionStrategy: LiveMigrate}}}"}]`})
-	require.Len(t, result.Findings, 1)
+	assert.Len(t, result.Findings, 1)
 	has(t, find(t, result.Objects, vm), instance+"evictionStrategy", "LiveMigrate")
 }
