@@ -32,12 +32,12 @@ func persistentStateIsWiped(l *lab) {
 	const set = "windows-11-enterprise-24h2-secureboot"
 	l.newPool(set, with("tpm: {persistent: true}")...)
 	for _, name := range []string{"alice", "bob"} {
+		l.awaitState(set+"-0", contract.StateAvailable)
 		s := l.shell(name, "--name="+set+"-0")
 		found := s.visit(name).Found
 		require.Len(l.t, found, 2, "the root disk and the state")
 		assert.Equal(l.t, []string{"first.img"}, slices.Concat(slices.Collect(maps.Values(found))...))
 		s.leave()
-		l.awaitState(set+"-0", contract.StateAvailable)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/cluster"
 	"github.com/jumpset/jumpset/render/contract"
@@ -72,7 +73,6 @@ func guidesPool(l *lab) {
 // leaseResetAndMerge is the whole job, for a pool of three that keeps one awake.
 func (p pool) leaseResetAndMerge(set, image, classFile, setFile string) {
 	p.awaitHealthy()
-	p.awaitState(set+"-0", contract.StateAvailable)
 
 	alice := p.shell("alice", ofSet(set))
 	first := alice.visit("alice")
@@ -80,30 +80,38 @@ func (p pool) leaseResetAndMerge(set, image, classFile, setFile string) {
 	assert.Equal(p.t, []string{image, "alice"}, alice.say("again").Found["root"])
 	alice.leave()
 
-	bob := p.shell("bob", ofSet(set), "--name="+first.VM)
+	bob := p.shell("bob", "--name="+first.VM)
 	second := bob.visit("bob")
 	assert.Equal(p.t, first.VM, second.VM)
 	assert.Equal(p.t, []string{image}, second.Found["root"], "the same VM has a new disk")
 
-	carol := p.shell("carol", "--name="+set+"-2")
-	doomed := carol.visit("carol")
+	// Two of the three are leased, and one of those is about to leave Git.
+	other := set + "-2"
+	if first.VM != set+"-0" {
+		other = set + "-0"
+	}
+	carol := p.shell("carol", "--name="+other)
+	third := carol.visit("carol")
+	vms := func() []kubevirtv1.VirtualMachine {
+		return cluster.List[kubevirtv1.VirtualMachineList](p.target, client.MatchingLabels{contract.LabelSet: set}).Items
+	}
 	p.change(classFile, image, "next.img")
 	p.change(setFile, "maxReplicas: 3", "maxReplicas: 1")
 	p.push()
 	p.awaitSynced()
 	eventually(p.t, "the idle replica to be pruned", func(c *assert.CollectT) {
-		assert.Nil(c, cluster.Get[kubevirtv1.VirtualMachine](p.target, set+"-1"))
+		assert.Len(c, vms(), 2)
 	})
 	time.Sleep(10 * time.Second)
-	for s, before := range map[*session]visit{bob: second, carol: doomed} {
-		after := s.say("still here")
+	for s, before := range map[*session]visit{bob: second, carol: third} {
+		after := s.say("again")
 		require.Equal(p.t, before.Boot, after.Boot)
 		require.Len(p.t, after.Found["root"], 2)
 		s.leave()
 	}
 
 	eventually(p.t, "the scale-down to finish, and the old image to go", func(c *assert.CollectT) {
-		selector := contract.LabelReplica + "=" + set + "-2"
+		selector := contract.LabelReplica + " in (" + set + "-1," + set + "-2)"
 		assert.Empty(c, p.management.Run("get", "exporters,configmaps,deployments,pods", "-l", selector, "-o", "name"))
 		assert.Empty(c, p.target.Run("get", "virtualmachines,services,datavolumes,pvc", "-l", selector, "-o", "name"))
 		assert.Regexp(c, `^\S+\n$`, p.target.Run("get", "datavolumes", "-l", contract.LabelImage+","+contract.LabelSet+"="+set, "-o", "name"))

@@ -142,7 +142,7 @@ func (p pool) awaitHealthy() {
 // remove makes room for the next test, by a quicker way than the docs'.
 func (p pool) remove() {
 	if p.t.Failed() {
-		status, _ := p.try("jumpset status; kubectl get pods; kubectl --context target get vm,vmi,dv,pvc,pods")
+		status, _ := p.try("jumpset status; kubectl get pods; kubectl --context target get virtualmachines,virtualmachineinstances,datavolumes,pvc,pods")
 		p.t.Log(status)
 	}
 	p.git.run(`kubectl delete --ignore-not-found -f pools/` + p.name + `/argocd/applicationset.yaml --cascade=foreground

@@ -20,7 +20,7 @@ import (
 
 const (
 	// patience is generous because some twenty programs share the machine.
-	patience = 5 * time.Minute
+	patience = 3 * time.Minute
 	tick     = 250 * time.Millisecond
 )
 

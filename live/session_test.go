@@ -97,7 +97,7 @@ func (s *session) say(word string) (answer visit) {
 		connection, err := net.Dial("tcp", s.forward)
 		require.NoError(c, err)
 		defer connection.Close()
-		require.NoError(c, connection.SetDeadline(time.Now().Add(time.Minute)))
+		require.NoError(c, connection.SetDeadline(time.Now().Add(10 * time.Second)))
 		_, err = fmt.Fprintln(connection, word)
 		require.NoError(c, err)
 		require.NoError(c, json.NewDecoder(connection).Decode(&answer))

@@ -59,6 +59,7 @@ func (l *lab) addStorageClasses() {
 
 func (s *storage) provision() {
 	for _, claim := range all[corev1.PersistentVolumeClaimList](s.node).Items {
+		s.expand(&claim)
 		driver, from := claim.Annotations["volume.kubernetes.io/storage-provisioner"], claim.Spec.DataSourceRef
 		// A source with a group is one of CDI's populators, which brings the volume.
 		if driver == "" || claim.Spec.VolumeName != "" || from != nil && from.APIGroup != nil {
@@ -75,6 +76,16 @@ func (s *storage) provision() {
 		if volume.Status.Phase == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete {
 			_ = s.Delete(s.ctx, &volume)
 		}
+	}
+}
+
+// expand is for a clone that is larger than its source.
+func (s *storage) expand(claim *corev1.PersistentVolumeClaim) {
+	volume, wanted := &corev1.PersistentVolume{}, claim.Spec.Resources.Requests
+	if claim.Status.Phase == corev1.ClaimBound && claim.Status.Capacity.Storage().Cmp(*wanted.Storage()) < 0 &&
+		s.Get(s.ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, volume) == nil {
+		_ = cluster.Edit(s, volume, func(v *corev1.PersistentVolume) { v.Spec.Capacity = wanted })
+		_ = cluster.EditStatus(s, claim, func(c *corev1.PersistentVolumeClaim) { c.Status.Capacity = wanted })
 	}
 }
 
