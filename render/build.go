@@ -55,7 +55,7 @@ func (r *run) build(pools []*spec.Pool, passed []passed) ([]Object, []Pool) {
 		inParallel(len(replicas)-1, func(n int) { replicas[n+1] = b.replica(n + 1) })
 		patches[i].WarnUnmatched(pool.Name)
 
-		shared := encode(Target, b.target.Shared)
+		shared := slices.Concat(encode(Target, b.target.Shared), encode(Management, []spec.Object{management.Pool(pool)}))
 		names.claimPool(pool, shared, replicas)
 		objects = append(objects, shared...)
 		for _, replica := range replicas {

@@ -7,11 +7,13 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,6 +22,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/jumpset/jumpset/internal/roster"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -132,7 +135,11 @@ func TestTheSidesPartitionAll(t *testing.T) {
 	})
 }
 
-func TestScalingUpChangesNoObject(t *testing.T) {
+func isRoster(o render.Object) bool {
+	return o.Kind == "ConfigMap" && strings.HasPrefix(o.Name, roster.Name(""))
+}
+
+func TestScalingUpChangesOnlyTheRoster(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := drawMeaning(t, "")
 		before := valid(t, m.draw(t)).Objects
@@ -140,7 +147,7 @@ func TestScalingUpChangesNoObject(t *testing.T) {
 		after := valid(t, m.draw(t)).Objects
 		require.Greater(t, len(after), len(before))
 		for _, o := range before {
-			require.Equal(t, string(o.JSON), string(find(t, after, o.String()).JSON))
+			require.Equal(t, isRoster(o), string(o.JSON) != string(find(t, after, o.String()).JSON), o.String())
 		}
 	})
 }
@@ -150,7 +157,7 @@ func TestNamesAreValidAndDistinct(t *testing.T) {
 		seen := map[string]bool{}
 		for _, o := range valid(t, drawInput(t)).Objects {
 			check := validation.IsDNS1035Label
-			if o.Kind == "DataVolume" || o.Kind == "Secret" {
+			if o.Kind == "DataVolume" || o.Kind == "Secret" || isRoster(o) {
 				check = validation.IsDNS1123Subdomain
 			}
 			require.Empty(t, check(o.Name), o.String())
@@ -169,9 +176,12 @@ func TestEveryReferenceResolves(t *testing.T) {
 		for _, machine := range typed[kubevirtv1.VirtualMachine](t, objects, "VirtualMachine") {
 			checkMachineReferences(t, objects, machine)
 		}
-		for _, cm := range typed[corev1.ConfigMap](t, objects, "ConfigMap") {
+		for _, cm := range typed[corev1.ConfigMap](t, slices.DeleteFunc(slices.Clone(objects), isRoster), "ConfigMap") {
 			replica, err := contract.DecodeReplica(cm.Data)
 			require.NoError(t, err)
+			pool, err := roster.Decode(gjson.GetBytes(find(t, objects, "ConfigMap/"+replica.Pool).JSON, `data.pool\.json`).Str)
+			require.NoError(t, err)
+			require.True(t, pool.Lists(replica.Index))
 			has(t, find(t, objects, "VirtualMachine/"+replica.Target.VirtualMachine), `metadata.annotations.gitops\.jumpstarter\.dev/owner`, "lab/"+cm.Name)
 			has(t, find(t, objects, "Deployment/"+cm.Name), instance+"volumes.0.secret.secretName", "exporter-config-"+cm.Name)
 			find(t, objects, "Exporter/"+cm.Name)

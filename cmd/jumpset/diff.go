@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/jumpset/jumpset/internal/diff"
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/diff"
 	"github.com/jumpset/jumpset/render"
 )
 

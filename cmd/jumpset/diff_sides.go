@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jumpset/jumpset/internal/gittree"
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/gittree"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jumpset/jumpset/internal/images"
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/images"
 	"github.com/jumpset/jumpset/internal/terminal"
 )
 

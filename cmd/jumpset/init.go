@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jumpset/jumpset/internal/scaffold"
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/scaffold"
 )
 
 const placeholderRepo = "https://git.example.com/lab.git"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jumpset/jumpset/internal/install"
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/install"
 	"github.com/jumpset/jumpset/plugin/argocd"
 	"github.com/jumpset/jumpset/plugin/krm"
 )

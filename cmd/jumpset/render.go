@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jumpset/jumpset/internal/outdir"
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/outdir"
 	"github.com/jumpset/jumpset/render"
 )
 

@@ -53,7 +53,7 @@ func kindsIn(stream string) map[string]int {
 
 func TestRenderSelectsACluster(t *testing.T) {
 	for cluster, want := range map[string]map[string]int{
-		"management": {"ConfigMap": 2, "Deployment": 2, "Exporter": 2},
+		"management": {"ConfigMap": 3, "Deployment": 2, "Exporter": 2},
 		"target":     {"DataVolume": 1, "Secret": 2, "Service": 4, "VirtualMachine": 2},
 	} {
 		assert.Equal(t, want, kindsIn(jumpset(t, "", "render", "-f", ubuntuExample, "--cluster", cluster).stdout))

@@ -22,7 +22,8 @@ func newResetCommand() *cobra.Command {
 to the pool. It refuses a replica that is leased or quarantined, and asks before
 a disk is lost that Retain or InPlaceReuse would keep.
 
-Should a lease get the replica before the watcher acts, the request is dropped.`,
+The request is dropped if a lease gets the replica before the watcher acts, or
+could have while the watcher was down.`,
 		Example: `  jumpset reset android-2 -n jumpstarter-lab
 
   # In a script

@@ -22,6 +22,8 @@ type Replica struct {
 	// Set is the full name of the ExporterSet.
 	Set   string `json:"set"`
 	Index int    `json:"index"`
+	// Pool names the ConfigMap that lists the set's replicas. The first release rendered none.
+	Pool string `json:"pool,omitempty"`
 	// Quarantined takes the replica offline after any lease.
 	Quarantined bool    `json:"quarantined,omitempty"`
 	Scaling     Scaling `json:"scaling"`

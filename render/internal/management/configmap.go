@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/jumpset/jumpset/internal/roster"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/canonical"
 	"github.com/jumpset/jumpset/render/internal/spec"
@@ -14,7 +15,8 @@ import (
 
 func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.ConfigMap {
 	config := contract.Replica{
-		Format: contract.Format, Set: pool.Name, Index: replica.Index, Quarantined: pool.Quarantined[replica.Index],
+		Format: contract.Format, Set: pool.Name, Index: replica.Index, Pool: roster.Name(pool.Name),
+		Quarantined: pool.Quarantined[replica.Index],
 		Scaling: contract.Scaling{
 			MinReplicas: pool.Set.MinReplicas, MinAvailableReplicas: pool.Set.MinAvailableReplicas,
 			ScaleDownCooldown: pool.Set.ScaleDownCooldown, BindingMode: pool.Class.BindingMode,

@@ -18,7 +18,7 @@ func (p *pair) explainAdded(o *object) note {
 	case o.Kind == "DataVolume":
 		return note{effect: Harmless, summary: "a new image is imported", fields: slices.Concat(diskFields, nameFields)}
 	case o.replica != "" && lacks(p.old, o.replica):
-		return note{effect: Harmless, summary: "replicas are added", fields: countFields}
+		return addedNote
 	case p.moved(o):
 		return note{effect: Harmless, summary: "objects are created under their new names", fields: nameFields}
 	case o.Kind == "Service":
@@ -47,7 +47,7 @@ func (p *pair) explainRemoved(o *object) note {
 	case o.Kind == "DataVolume":
 		return note{effect: Harmless, summary: "an image is removed once no clone needs it", fields: slices.Concat(diskFields, nameFields)}
 	case surplus:
-		return note{effect: Harmless, summary: "replicas are removed, each after any lease", fields: why}
+		return note{effect: Harmless, summary: replicasRemoved, fields: why}
 	case o.Kind == "Service":
 		return note{effect: ChangesAddresses, summary: "a Service is removed, and its address released", fields: slices.Concat(serviceFields, nameFields)}
 	case o.Kind == "Deployment" || o.Kind == "Exporter" || o.Kind == "ConfigMap":
@@ -59,6 +59,20 @@ func (p *pair) explainRemoved(o *object) note {
 	default:
 		return note{effect: Harmless, summary: "a clone grant is removed", fields: diskFields}
 	}
+}
+
+var addedNote = note{effect: Harmless, summary: "replicas are added", fields: countFields}
+
+const replicasRemoved = "replicas are removed, each after any lease"
+
+// listsReplicas reports whether it is the pool's own ConfigMap.
+func (o *object) listsReplicas() bool { return o.Kind == "ConfigMap" && o.replica == "" }
+
+func (p *pair) explainCount() note {
+	if p.now.VMs > p.old.VMs {
+		return addedNote
+	}
+	return note{effect: Harmless, summary: replicasRemoved, fields: countFields}
 }
 
 // moved reports whether the pool's change of name or namespace reaches an object.

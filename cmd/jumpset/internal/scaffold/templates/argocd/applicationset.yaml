@@ -50,6 +50,12 @@ spec:
         automated:
           prune: true
           selfHeal: true
+        # The admission policies refuse a write that has gone stale. With a limit, that
+        # would end auto-sync; without refresh, the retries would pin an old commit.
+        retry:
+          limit: -1
+          refresh: true
+          backoff: {duration: 5s, factor: 2, maxDuration: 1m}
         syncOptions:
           - RespectIgnoreDifferences=true
           - ApplyOutOfSyncOnly=true

@@ -73,6 +73,8 @@ func lacks(pool *render.Pool, replica string) bool {
 func (p *pair) record(old, now *object) {
 	var notes []note
 	switch {
+	case cmp.Or(now, old).listsReplicas() && p.old != nil && p.now != nil && !p.renamed():
+		notes = []note{p.explainCount()}
 	case old == nil:
 		notes = []note{p.explainAdded(now)}
 	case now == nil:

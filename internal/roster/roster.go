@@ -1,0 +1,60 @@
+// Package roster is the format of a pool's own ConfigMap, which tells the watcher
+// which replicas are in Git. The renderer writes it, and the watcher never holds
+// it, so it changes in the very sync that drops a replica.
+//
+// It is stored in users' clusters, so none of it may change meaning.
+package roster
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// Key holds the encoded Pool in its ConfigMap.
+const Key = "pool.json"
+
+// Format is the version of Pool that this build writes and reads. A new optional
+// field needs no new version.
+const Format = 1
+
+// Name names a set's ConfigMap. No replica's name has a dot.
+func Name(set string) string { return "jumpset-pool." + contract.Stem(set) }
+
+// Pool is what concerns a whole set, and so must not be in any one replica.
+type Pool struct {
+	Format int `json:"format"`
+	// Replicas are the indexes that are in Git.
+	Replicas []Range `json:"replicas"`
+}
+
+// Range is some indexes, both ends included.
+type Range struct {
+	First int `json:"first"`
+	Last  int `json:"last"`
+}
+
+// Lists says whether the replica with an index is in Git.
+func (p *Pool) Lists(index int) bool {
+	return slices.ContainsFunc(p.Replicas, func(r Range) bool { return r.First <= index && index <= r.Last })
+}
+
+// Encode returns the data of the pool's ConfigMap.
+func (p *Pool) Encode() map[string]string {
+	text, _ := json.MarshalIndent(p, "", "  ") // it has only numbers
+	return map[string]string{Key: string(text) + "\n"}
+}
+
+// Decode reads the text under Key.
+func Decode(text string) (*Pool, error) {
+	var p Pool
+	if err := json.Unmarshal([]byte(text), &p); err != nil {
+		return nil, fmt.Errorf("%s: %w", Key, err)
+	}
+	if p.Format != Format {
+		return nil, fmt.Errorf("%s has format %d and this build reads %d: use the same jumpset release to render and to watch", Key, p.Format, Format)
+	}
+	return &p, nil
+}
