@@ -8,13 +8,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/watcher/internal/kube"
+	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
+	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
 // Client looks at the pools of a namespace as the watcher does, and passes
 // requests to it.
 type Client struct {
-	observer *observe.Observer
+	observer observe.Observer
 	config   *rest.Config
 	changed  chan struct{}
 	// drivers holds the result of trying each drivers' kubeconfig.
@@ -26,11 +28,12 @@ type Client struct {
 func NewClient(ctx context.Context, management *rest.Config, namespace string, target *rest.Config) (*Client, error) {
 	c := &Client{config: management, changed: make(chan struct{}, 1)}
 	listener := kube.Listener{Object: func(client.Object, []string) { c.notify() }, Health: c.notify}
+	c.observer.Targets = targets.NewConnections(ctx, kube.Dial, func(targets.Target) kube.Listener { return listener })
+	c.observer.Targets.Instead = target
 	var err error
-	if c.observer, err = observe.New(ctx, management, namespace, func(observe.Target) kube.Listener { return listener }); err != nil {
+	if c.observer.Management, err = kube.Dial(ctx, management, namespace, listener); err != nil {
 		return nil, err
 	}
-	c.observer.TargetConfig = target
 	return c, nil
 }
 
@@ -45,9 +48,9 @@ func (c *Client) notify() {
 }
 
 // replica reads a replica once both clusters have answered or failed to.
-func (c *Client) replica(ctx context.Context, name string, live bool) (seen *observe.Replica, err error) {
+func (c *Client) replica(ctx context.Context, name string, freshness lifecycle.Freshness) (seen *observe.Replica, err error) {
 	err = c.synced(ctx, func() error {
-		if seen, err = c.observer.Replica(ctx, name, live); err == nil && seen.Syncing {
+		if seen, err = c.observer.Replica(ctx, name, freshness); err == nil && seen.Syncing {
 			return kube.ErrSyncing
 		}
 		return err
@@ -57,7 +60,7 @@ func (c *Client) replica(ctx context.Context, name string, live bool) (seen *obs
 
 func (c *Client) synced(ctx context.Context, read func() error) error {
 	if err := synced(ctx, read); err != nil {
-		return unreadable(c.config, c.observer.Management.Namespace, err)
+		return unreadable(c.config, c.observer.Management.Namespace(), err)
 	}
 	return nil
 }

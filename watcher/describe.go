@@ -17,7 +17,6 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
 const absent = "Absent"
@@ -31,7 +30,7 @@ func describeReplica(seen *observe.Replica) ReplicaStatus {
 	if seen.Lease != nil {
 		row.Lease, row.Client = seen.Lease.Name, seen.Lease.Spec.ClientRef.Name
 	}
-	if seen.Facts.Blind {
+	if seen.Facts.TargetUnreachable {
 		row.VM = "Unknown"
 		row.note(seen.Facts.Obstacle.Cause)
 	}
@@ -45,7 +44,7 @@ func describeReplica(seen *observe.Replica) ReplicaStatus {
 	if seen.Spec != nil {
 		for _, port := range seen.Spec.Ports {
 			address := AddressStatus{Name: port.Name, Service: port.Service}
-			if resolved, ok := seen.Addresses[port.Name]; ok {
+			if resolved, ok := seen.Config.Addresses[port.Name]; ok {
 				address.Address = resolved.String()
 			}
 			row.Addresses = append(row.Addresses, address)
@@ -64,18 +63,18 @@ func (row *ReplicaStatus) note(text string) {
 func (row *ReplicaStatus) describeExporter(seen *observe.Replica) {
 	exporter := seen.Exporter
 	if exporter == nil {
-		row.Cause = seen.Facts.Obstacle.Cause
+		row.Reason, row.Cause = string(seen.Facts.Obstacle.Reason), seen.Facts.Obstacle.Cause
 		return
 	}
-	if status := stored.StatusOf(exporter); status.State != "" {
-		row.State, row.Cause, row.Since = status.State, status.Cause, status.Since
+	if status := seen.Facts.Reported; status.State != "" {
+		row.State, row.Reason, row.Cause, row.Since = status.State, string(status.Reason), status.Cause, status.Since
 	} else {
 		row.Cause = fmt.Sprintf("no watcher has reported on it; run `jumpset watch` in namespace %s (manifests/watcher)", exporter.Namespace)
-		if seen.Config == nil {
+		if seen.Config.Secret == nil {
 			row.note(seen.Facts.Obstacle.Cause)
 		}
 	}
-	if row.Exporter = "Offline"; seen.Facts.Online {
+	if row.Exporter = "Offline"; seen.Facts.Exporter.Online && (seen.Facts.Exporter.Registered || seen.Lease != nil) {
 		row.Exporter = cmp.Or(exporter.Status.ExporterStatus, "Online")
 	}
 	if strings.HasSuffix(exporter.Status.ExporterStatus, "HookFailed") {
@@ -91,7 +90,7 @@ func (row *ReplicaStatus) describeDisk(seen *observe.Replica, disk lifecycle.Dis
 	if !disk.Wanted {
 		return
 	}
-	status := DiskStatus{Name: observe.DiskRole(seen.VM.Name, disk.Name), Phase: absent, Outdated: disk.Outdated}
+	status := DiskStatus{Name: kube.DiskRole(seen.VM.Name, disk.Name), Phase: absent, Outdated: disk.Outdated}
 	volume := seen.Volumes[disk.Name]
 	if volume == nil && disk.Source.Pending != "" && disk.Source.Fallback == "" {
 		status.Image, volume = disk.Source.Pending, seen.Volumes[disk.Source.Pending]
@@ -157,9 +156,9 @@ func (c *Client) tryDrivers(ctx context.Context, seen *observe.Replica) []string
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	var notes []string
-	if cluster, err := kube.Connect(ctx, seen.Target.Drivers, seen.VM.Namespace, kube.Listener{}); err == nil {
+	if cluster, err := kube.Dial(ctx, seen.Target.Drivers, seen.VM.Namespace, kube.Listener{}); err == nil {
 		defer cluster.Close()
-		err := cluster.Client.Get(ctx, client.ObjectKeyFromObject(seen.VM), &kubevirtv1.VirtualMachineInstance{})
+		err := cluster.Client().Get(ctx, client.ObjectKeyFromObject(seen.VM), &kubevirtv1.VirtualMachineInstance{})
 		if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
 			notes = append(notes, fmt.Sprintf("the target refuses the drivers (%s); renew key %s of Secret %s, and check its role (manifests/target)",
 				apierrors.ReasonForError(err), contract.KubeconfigKey, seen.Spec.Target.CredentialsSecret))

@@ -3,10 +3,10 @@ package watcher
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
@@ -23,13 +23,13 @@ func refuse(format string, args ...any) error { return RefusedError{fmt.Sprintf(
 // to last, it first calls confirm with their names, and stops on its error.
 //
 // The request covers the disks as they were seen: should a lease use them before
-// the watcher acts, it is dropped.
+// the watcher acts, or the watcher not be running to see that, it is dropped.
 func (c *Client) Reset(ctx context.Context, replica string, confirm func(disks []string) error) error {
 	seen, err := c.resettable(ctx, replica)
 	if err != nil {
 		return err
 	}
-	ticket := lifecycle.Ticket(seen.Facts)
+	token := lifecycle.ResetToken(seen.Facts)
 	if disks := lastingDisks(seen); len(disks) > 0 {
 		if err := confirm(disks); err != nil {
 			return err
@@ -37,25 +37,24 @@ func (c *Client) Reset(ctx context.Context, replica string, confirm func(disks [
 		if seen, err = c.resettable(ctx, replica); err != nil {
 			return err
 		}
-		if lifecycle.Ticket(seen.Facts) != ticket {
+		if lifecycle.ResetToken(seen.Facts) != token {
 			return refuse("%s has been used or reset meanwhile; nothing was reset", replica)
 		}
 	}
-	asking := seen.Exporter.DeepCopyObject().(*jumpstarter.Exporter)
-	notes := seen.Facts.Notes
-	notes.Ticket = ticket
-	stored.SetNotes(asking, notes)
-	return c.observer.Management.Client.Patch(ctx, asking, client.MergeFrom(seen.Exporter))
+	asking := seen.Exporter.DeepCopy()
+	stored.SetResetRequest(asking, lifecycle.ResetRequest{Token: token, Made: time.Now()})
+	return c.observer.Management.Client().Patch(ctx, asking, client.MergeFrom(seen.Exporter))
 }
 
 func (c *Client) resettable(ctx context.Context, replica string) (*observe.Replica, error) {
-	seen, err := c.replica(ctx, replica, true)
+	seen, err := c.replica(ctx, replica, lifecycle.FreshBoth)
 	switch {
 	case err != nil:
 		return nil, err
 	case seen.ConfigMap == nil || seen.Exporter == nil:
-		return nil, refuse("namespace %s has no replica %s; `jumpset status` lists them", c.observer.Management.Namespace, replica)
-	case seen.Lease != nil:
+		return nil, refuse("namespace %s has no replica %s; `jumpset status` lists them", c.observer.Management.Namespace(), replica)
+	// A lease that only waits for the VM is served sooner for the reset.
+	case seen.Lease != nil && (seen.VM == nil || lifecycle.InUse(seen.Facts)):
 		return nil, refuse("%s is leased to %s (lease %s); try again when that has ended", replica, seen.Lease.Spec.ClientRef.Name, seen.Lease.Name)
 	case seen.Facts.Quarantined:
 		return nil, refuse("%s is quarantined; first take its index out of the set's quarantine annotation", replica)
@@ -67,7 +66,7 @@ func (c *Client) resettable(ctx context.Context, replica string) (*observe.Repli
 
 func lastingDisks(seen *observe.Replica) (names []string) {
 	for _, disk := range seen.Facts.VM.Disks {
-		if disk.Stored() && !seen.Facts.VM.Disposable() {
+		if disk.Stored() && (!seen.Facts.VM.Disposable() || !seen.Facts.VM.Record.Exists) {
 			names = append(names, seen.VM.Namespace+"/"+disk.Name)
 		}
 	}

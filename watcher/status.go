@@ -12,6 +12,7 @@ import (
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/control"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
+	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
 )
 
@@ -39,6 +40,8 @@ type ReplicaStatus struct {
 	Name  string         `json:"name"`
 	State contract.State `json:"state"`
 	Since time.Time      `json:"since,omitzero"`
+	// Reason is a code for the Cause that keeps its meaning from release to release.
+	Reason string `json:"reason,omitempty"`
 	// Cause is what the replica waits for or what has failed, with the next step.
 	Cause string `json:"cause,omitempty"`
 	// Notes are what else is wrong or out of date, each with the next step.
@@ -77,7 +80,7 @@ type AddressStatus struct {
 func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 	var configMaps []*corev1.ConfigMap
 	err := c.synced(ctx, func() error {
-		read := c.observer.Management.Read(ctx, false)
+		read := kube.Read(ctx, c.observer.Management, false)
 		configMaps = kube.ConfigMaps.Find(read, kube.KeyReplicas)
 		return read.Err()
 	})
@@ -87,7 +90,7 @@ func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 	sets := map[string][]*observe.Replica{}
 	for _, configMap := range configMaps {
 		if name := setOf(configMap); set == "" || name == set {
-			seen, err := c.replica(ctx, configMap.Name, false)
+			seen, err := c.replica(ctx, configMap.Name, lifecycle.Cached)
 			if err != nil {
 				return nil, err
 			}
@@ -95,7 +98,7 @@ func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 		}
 	}
 
-	status := &Status{Namespace: c.observer.Management.Namespace, Ready: len(sets) > 0, Warnings: c.watcherDown(ctx), Pools: []PoolStatus{}}
+	status := &Status{Namespace: c.observer.Management.Namespace(), Ready: len(sets) > 0, Warnings: c.watcherDown(ctx), Pools: []PoolStatus{}}
 	for name, replicas := range sets {
 		pool := c.describePool(ctx, name, replicas, len(status.Warnings) == 0)
 		status.Pools, status.Ready = append(status.Pools, pool), status.Ready && pool.Ready
@@ -105,7 +108,7 @@ func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 }
 
 func setOf(configMap *corev1.ConfigMap) string {
-	if spec, err := contract.DecodeReplica(configMap.Data); err == nil {
+	if spec, err := kube.SpecOf(configMap); err == nil {
 		return spec.Set
 	}
 	return configMap.Labels[contract.LabelSet]
@@ -125,9 +128,10 @@ func (c *Client) describePool(ctx context.Context, name string, replicas []*obse
 		case seen.Lease != nil:
 			leased++
 		case seen.Exporter == nil || seen.Exporter.Spec.Enabled != nil && !*seen.Exporter.Spec.Enabled:
-		case row.State == contract.StateAvailable && seen.Facts.Online:
+		case row.State == contract.StateAvailable && seen.Facts.Exporter.Online && seen.Facts.Exporter.Registered:
 			pool.Ready = true
-		case row.State == contract.StateStandby && !slices.ContainsFunc(row.Disks, func(d DiskStatus) bool { return d.Image != "" }):
+		case row.State == contract.StateStandby && row.Reason != string(lifecycle.ReasonLeftGit) &&
+			!slices.ContainsFunc(row.Disks, func(d DiskStatus) bool { return d.Image != "" }):
 			wakeable = seen.Spec
 		}
 	}
@@ -145,7 +149,7 @@ func (c *Client) watcherDown(ctx context.Context) []string {
 	warnings := []string{}
 	// Whoever may not read the election only goes without the warning.
 	_ = synced(ctx, func() error {
-		read := c.observer.Management.Read(ctx, false)
+		read := kube.Read(ctx, c.observer.Management, false)
 		if election := kube.Elections.Get(read, control.Name); election != nil && read.Err() == nil {
 			if spec := election.Spec; spec.HolderIdentity == nil || *spec.HolderIdentity == "" || spec.RenewTime == nil || time.Since(spec.RenewTime.Time) > clockSkew {
 				warnings = append(warnings, fmt.Sprintf("no watcher is running, so states may be old and no replica will start; read `kubectl logs -n %s deployment/%s`",

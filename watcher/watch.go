@@ -15,12 +15,16 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/jumpset/jumpset/watcher/internal/control"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
+	"github.com/jumpset/jumpset/watcher/internal/reach"
 )
 
 // Options are the choices of one watcher.
@@ -49,15 +53,18 @@ func Watch(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	controller, err := control.Add(ctx, mgr, options.Namespace)
+	watcher, err := control.New(ctx, kube.Dial, config, options.Namespace, new(reach.Prober).Up)
 	if err != nil {
 		return err
 	}
-	ready := func(*http.Request) error { return controller.Health() }
+	if err := addWorkers(mgr, watcher); err != nil {
+		return err
+	}
+	ready := func(*http.Request) error { return watcher.Health() }
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("watches", ready)); err != nil {
 		return err
 	}
-	if err := synced(ctx, controller.Health); err != nil && ctx.Err() == nil {
+	if err := synced(ctx, watcher.Health); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("%w; the watcher needs Jumpstarter's CRDs and the role in manifests/watcher", unreadable(config, options.Namespace, err))
 	}
 	options.Logger.Info("Watching", "namespace", options.Namespace)
@@ -65,6 +72,21 @@ func Watch(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	return nil
+}
+
+// addWorkers has the manager run the watcher's tasks while it leads.
+func addWorkers(mgr manager.Manager, watcher *control.Controller) error {
+	workers, err := controller.NewTyped("jumpset", mgr, controller.TypedOptions[control.Task]{
+		Reconciler: watcher, MaxConcurrentReconciles: control.Workers, ReconciliationTimeout: 20 * time.Second, SkipNameValidation: new(true),
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[control.Task](500*time.Millisecond, time.Minute),
+	})
+	if err != nil {
+		return err
+	}
+	return workers.Watch(source.TypedFunc[control.Task](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[control.Task]) error {
+		watcher.Lead(queue)
+		return nil
+	}))
 }
 
 // synced repeats a read of the watches until they have had their first answers.

@@ -1,6 +1,8 @@
 // Package jumpstarter has Go types for the Jumpstarter resources that jumpset
 // writes and watches. Upstream's own live inside its controller module, with a
 // Kubernetes client and gRPC, which the renderer must not import.
+//
+// +kubebuilder:object:generate=true
 package jumpstarter
 
 import (
@@ -13,6 +15,7 @@ import (
 var GroupVersion = schema.GroupVersion{Group: "jumpstarter.dev", Version: "v1alpha1"}
 
 // Exporter is the identity under which one replica is leased.
+// +kubebuilder:object:root=true
 type Exporter struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

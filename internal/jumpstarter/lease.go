@@ -10,6 +10,7 @@ import (
 const LabelLeaseEnded = "jumpstarter.dev/lease-ended"
 
 // Lease is a client's claim on an exporter.
+// +kubebuilder:object:root=true
 type Lease struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

@@ -5,83 +5,89 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
+	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
-// Name is that of the watcher's leader Lease, its ledger and its Events' source.
+// Name is that of the watcher's leader Lease and its Events' source.
 const Name = "jumpset-watcher"
 
 const (
-	workers = 32
+	// Workers is how many tasks may run at once.
+	Workers = 32
 	// targetWorkers is how many may wait for one target, so that a target which
 	// has stopped answering leaves workers for the others.
-	targetWorkers = 4
-	// timeout bounds one reconcile.
-	timeout = 20 * time.Second
+	targetWorkers = 8
 )
 
-// task is a replica, a target or, when it is neither, the scaling of all sets.
-type task struct {
-	replica string
-	target  observe.Target
+// Task is a replica, a target or, when it is neither, the scaling of all sets.
+type Task struct {
+	Replica string
+	Target  targets.Target
 }
 
-type queue = workqueue.TypedRateLimitingInterface[task]
+// Queue takes tasks, and gives each to one worker at a time.
+type Queue interface {
+	AddAfter(Task, time.Duration)
+}
 
 // Controller is the watcher, less its process.
 type Controller struct {
-	*observe.Observer
+	observe.Observer
+	// answers says whether Jumpstarter does, at an endpoint.
+	answers func(ctx context.Context, endpoint string) bool
 
 	// queue is nil until this process leads.
-	queue atomic.Pointer[queue]
-	slots sync.Map
+	queue atomic.Pointer[Queue]
+	// watchedSince is when it last began to lead with the management cluster in view.
+	watchedSince atomic.Pointer[time.Time]
+	slots        sync.Map
 	// turns spaces out the tries of a task that meets a stale cache or a busy target.
-	turns workqueue.TypedRateLimiter[task]
+	turns workqueue.TypedRateLimiter[Task]
 	// measured are the series of replicaState. Only the scaling task uses it.
 	measured map[[3]string]bool
 }
 
-// Add starts watching until ctx ends, and has the manager act when it leads.
-func Add(ctx context.Context, mgr manager.Manager, namespace string) (*Controller, error) {
-	c := &Controller{turns: workqueue.NewTypedItemExponentialFailureRateLimiter[task](100*time.Millisecond, 8*time.Second)}
+// New starts watching until ctx ends. It acts once it is given a queue.
+func New(ctx context.Context, dial kube.Dialer, config *rest.Config, namespace string, answers func(context.Context, string) bool) (*Controller, error) {
+	c := &Controller{answers: answers, turns: workqueue.NewTypedItemExponentialFailureRateLimiter[Task](50*time.Millisecond, time.Second)}
+	c.Targets = targets.NewConnections(ctx, dial, c.targetListener)
 	var err error
-	if c.Observer, err = observe.New(ctx, mgr.GetConfig(), namespace, c.listener); err != nil {
-		return nil, err
-	}
-	runner, err := controller.NewTyped("jumpset", mgr, controller.TypedOptions[task]{
-		Reconciler:              c,
-		MaxConcurrentReconciles: workers,
-		ReconciliationTimeout:   timeout,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[task](500*time.Millisecond, time.Minute),
-		SkipNameValidation:      new(true),
-	})
-	if err != nil {
-		return nil, err
-	}
-	return c, runner.Watch(source.TypedFunc[task](func(_ context.Context, q queue) error {
-		c.queue.Store(&q)
-		c.enqueueAll()
-		return nil
-	}))
+	c.Management, err = dial(ctx, config, namespace, kube.Listener{Object: c.managementChanged, Health: c.beginAgain})
+	return c, err
+}
+
+// Lead has the controller put its tasks on a queue from now on.
+func (c *Controller) Lead(queue Queue) {
+	c.queue.Store(&queue)
+	c.beginAgain()
+}
+
+// Health starts the management cluster's caches, and is nil once they work.
+func (c *Controller) Health() error {
+	return c.cached().Open(kube.ConfigMaps.Kind, kube.Exporters.Kind, kube.Leases.Kind, kube.Deployments.Kind, kube.Pods.Kind, kube.Secrets.Kind).Err()
+}
+
+// cached reads the management cluster's caches, whose health Reconcile checks.
+func (c *Controller) cached() *kube.Reader {
+	return kube.Read(context.Background(), c.Management, false)
 }
 
 // Reconcile does one task.
-func (c *Controller) Reconcile(ctx context.Context, t task) (reconcile.Result, error) {
+func (c *Controller) Reconcile(ctx context.Context, t Task) (reconcile.Result, error) {
 	if healthy := c.Health() == nil; !healthy {
 		// Recovery enqueues everything.
 		return reconcile.Result{}, nil
@@ -89,10 +95,10 @@ func (c *Controller) Reconcile(ctx context.Context, t task) (reconcile.Result, e
 	var after time.Duration
 	var err error
 	switch {
-	case t.replica != "":
-		after, err = c.reconcileReplica(log.IntoContext(ctx, log.FromContext(ctx, "replica", t.replica)), t.replica)
-	case t.target != observe.Target{}:
-		after, err = c.reconcileTarget(log.IntoContext(ctx, log.FromContext(ctx, "secret", t.target.Secret, "targetNamespace", t.target.Namespace)), t.target)
+	case t.Replica != "":
+		after, err = c.reconcileReplica(log.IntoContext(ctx, log.FromContext(ctx, "replica", t.Replica)), t.Replica)
+	case t.Target != targets.Target{}:
+		err = c.reconcileTarget(ctx, t.Target)
 	default:
 		after, err = c.scale(ctx)
 	}
@@ -100,7 +106,7 @@ func (c *Controller) Reconcile(ctx context.Context, t task) (reconcile.Result, e
 	case errors.Is(ctx.Err(), context.Canceled):
 		return reconcile.Result{}, nil
 	case overtaken(err):
-		return reconcile.Result{RequeueAfter: wait.Jitter(c.turns.When(t), 1)}, nil
+		return reconcile.Result{RequeueAfter: c.turns.When(t)}, nil
 	case err != nil:
 		return reconcile.Result{}, err
 	}
@@ -110,28 +116,36 @@ func (c *Controller) Reconcile(ctx context.Context, t task) (reconcile.Result, e
 
 var errBusy = errors.New("the target is busy")
 
+// withSlot runs work as one of a target's workers, unless it has enough.
+func (c *Controller) withSlot(target targets.Target, work func() error) error {
+	stored, _ := c.slots.LoadOrStore(target, new(atomic.Int32))
+	busy := stored.(*atomic.Int32)
+	defer busy.Add(-1)
+	if busy.Add(1) > targetWorkers {
+		return errBusy
+	}
+	return work()
+}
+
 // overtaken says that an error is only a race that the next try will not meet.
 func overtaken(err error) bool {
 	return errors.Is(err, errBusy) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }
 
-// withSlot runs work as one of a target's workers, unless it has enough.
-func (c *Controller) withSlot(target observe.Target, work func() error) error {
-	stored, _ := c.slots.LoadOrStore(target, make(chan struct{}, targetWorkers))
-	slots := stored.(chan struct{})
-	select {
-	case slots <- struct{}{}:
-		defer func() { <-slots }()
-		return work()
-	default:
-		return errBusy
-	}
+// refused says that an API server will give the same answer next time.
+func refused(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }
 
-// patch applies an edit to an object, provided that it has not changed since it
-// was read. It sends only the difference, so it is safe on a trimmed object.
-func patch[T client.Object](ctx context.Context, cluster *kube.Cluster, object T, edit func(T)) error {
-	edited := object.DeepCopyObject().(T)
-	edit(edited)
-	return cluster.Client.Patch(ctx, edited, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+// explain says what the watcher was doing, and where to look if it was refused.
+func explain(err error, doing string) error {
+	switch {
+	case err == nil:
+		return nil
+	case refused(err) && strings.Contains(err.Error(), `webhook "datavolume-`):
+		return fmt.Errorf("the watcher cannot %s: %w; correct the disk's source or storage in Git", doing, err)
+	case refused(err):
+		return fmt.Errorf("the watcher cannot %s: %w; check its roles, and the cluster's quotas and admission policies", doing, err)
+	}
+	return fmt.Errorf("the watcher cannot %s: %w", doing, err)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
@@ -41,29 +43,37 @@ func (c *Controller) count(ctx context.Context, action, object string) {
 
 // report writes the replica's state on its Exporter, and as an Event, if it has changed.
 func (p *pass) report(ctx context.Context) error {
-	exporter := p.seen.Exporter
-	if exporter == nil || p.seen.Syncing {
+	exporter, plan, warnings := p.seen.Exporter, p.plan, p.seen.Warnings
+	// After a write to the Exporter, this one would conflict.
+	wroteExporter := slices.Contains([]lifecycle.Action{
+		lifecycle.Hold, lifecycle.CloseQueue, lifecycle.Release, lifecycle.WriteExits, lifecycle.DropResetRequest,
+	}, plan.Step.Action) && plan.Reason != lifecycle.ReasonWatcherRefused
+	if exporter == nil || p.seen.Syncing || wroteExporter {
 		return nil
 	}
-	old := stored.StatusOf(exporter)
-	causes := slices.DeleteFunc(append([]string{p.plan.Cause}, p.seen.Warnings...), func(s string) bool { return s == "" })
-	status := stored.Status{State: p.plan.State, Cause: strings.Join(causes, ". Also, "), Since: old.Since}
+	if p.queueRefusal != nil {
+		warnings = append(warnings, p.queueRefusal.Error())
+	}
+	plan.Cause = strings.Join(slices.DeleteFunc(append([]string{plan.Cause}, warnings...), func(s string) bool { return s == "" }), ". Also, ")
+	old := p.seen.Facts.Reported
+	status := old.Next(plan, time.Now())
 	if status == old {
 		return nil
 	}
-	if status.State != old.State {
-		status.Since = time.Now()
-	}
-	if err := patch(ctx, p.Management, exporter, func(e *jumpstarter.Exporter) { stored.SetStatus(e, status) }); err != nil {
+	if err := p.editExporter(ctx, func(e *jumpstarter.Exporter) {
+		if stored.SetStatus(e, status); status.State == contract.StateAvailable && old.State != status.State {
+			e.Labels[stored.LabelAvailable] = strconv.FormatInt(status.Since.UnixMilli(), 10)
+		}
+	}); err != nil {
 		return explain(err, "write the state of Exporter "+exporter.Name)
 	}
-	log.FromContext(ctx).Info("Changed state", "state", status.State, "cause", status.Cause)
+	log.FromContext(ctx).Info("Changed state", "state", status.State, "reason", status.Reason, "cause", status.Cause)
 
-	kind, note := corev1.EventTypeNormal, strings.TrimSuffix(string(status.State)+": "+status.Cause, ": ")
-	if status.State == contract.StateFailed || len(p.seen.Warnings) > 0 {
+	kind := corev1.EventTypeNormal
+	if status.State == contract.StateFailed || len(warnings) > 0 {
 		kind = corev1.EventTypeWarning
 	}
-	p.event(ctx, kind, string(status.State), note)
+	p.event(ctx, kind, string(status.State), strings.TrimSuffix(string(status.State)+": "+status.Cause, ": "))
 	return nil
 }
 
@@ -71,7 +81,7 @@ func (p *pass) report(ctx context.Context) error {
 // of a large pool's, or keep them all in memory.
 func (p *pass) event(ctx context.Context, kind, reason, message string) {
 	exporter, now := p.seen.Exporter, metav1.Now()
-	err := p.Management.Client.Create(ctx, &corev1.Event{
+	err := p.Management.Client().Create(ctx, &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Namespace: exporter.Namespace, GenerateName: exporter.Name + "-"},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: jumpstarter.GroupVersion.String(), Kind: "Exporter", Namespace: exporter.Namespace, Name: exporter.Name, UID: exporter.UID,

@@ -12,51 +12,77 @@ import (
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
-	"github.com/jumpset/jumpset/watcher/internal/observe"
+	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
 // gather is how long a task that reads every replica waits for more changes.
 const gather = 200 * time.Millisecond
 
-func (c *Controller) listener(target observe.Target) kube.Listener {
-	if target == (observe.Target{}) {
-		return kube.Listener{Object: c.managementChanged, Health: c.enqueueAll}
+// beginAgain is for whenever changes to the management cluster may have gone unseen.
+// It takes in what is left of a replica that has lost its ConfigMap.
+func (c *Controller) beginAgain() {
+	c.watchedSince.Store(new(time.Now()))
+	if c.queue.Load() == nil {
+		return
 	}
-	return kube.Listener{
-		Object: func(object client.Object, keys []string) { c.targetChanged(target, object, keys) },
-		Health: func() { c.enqueueFound(target.Key()); c.enqueue(task{target: target}) },
-	}
+	kube.ConfigMaps.Each(c.cached(), c.managementChanged)
+	kube.Exporters.Each(c.cached(), c.managementChanged)
+	kube.Deployments.Each(c.cached(), c.managementChanged)
+	kube.Pods.Each(c.cached(), c.managementChanged)
 }
 
 func (c *Controller) managementChanged(object client.Object, keys []string) {
+	if c.queue.Load() == nil {
+		return
+	}
 	c.enqueueReplicas(keys)
 	switch object := object.(type) {
 	case *jumpstarter.Exporter, *jumpstarter.Lease:
-		c.enqueue(task{})
+		c.enqueue(Task{})
 	case *corev1.ConfigMap:
 		c.enqueueFound(kube.KeyUses(object.Name))
-		if spec, err := contract.DecodeReplica(object.Data); err == nil && kube.IsReplicaConfig(object) {
-			c.enqueue(task{})
-			c.enqueue(task{target: observe.TargetOf(spec)})
+		if object.Labels[contract.LabelSet] != "" {
+			c.enqueue(Task{})
 		}
-		if object.Name == Name {
-			for _, target := range listed(object) {
-				c.enqueue(task{target: target})
+		if kube.IsReplicaConfig(object) {
+			if spec, err := kube.SpecOf(object); err == nil {
+				c.enqueue(Task{Target: targets.Of(spec)})
+			}
+		}
+		if object.Name == hold.Ledger {
+			for _, target := range hold.ListedIn(object) {
+				c.enqueue(Task{Target: target})
 			}
 		}
 	case *corev1.Secret:
 		c.enqueueFound(kube.KeyUses(object.Name))
-		for _, target := range listed(kube.ConfigMaps.Get(c.cached(), Name)) {
+		for _, target := range hold.Listed(c.cached()) {
 			if target.Secret == object.Name {
-				c.enqueue(task{target: target})
+				c.enqueue(Task{Target: target})
 			}
 		}
 	}
 }
 
-func (c *Controller) targetChanged(target observe.Target, object client.Object, keys []string) {
+func (c *Controller) targetListener(target targets.Target) kube.Listener {
+	changed := func(object client.Object, keys []string) { c.targetChanged(target, object, keys) }
+	return kube.Listener{Object: changed, Health: func() {
+		c.enqueueFound(target.Key())
+		c.enqueue(Task{Target: target})
+		// For leftovers, whose replica may have nothing else any more.
+		if cluster := c.Targets.Connected(target); cluster != nil {
+			hold.Each(kube.Read(context.Background(), cluster, false), c.Management.Namespace(), func(_ client.Object, keys []string) { c.enqueueReplicas(keys) })
+		}
+	}}
+}
+
+func (c *Controller) targetChanged(target targets.Target, object client.Object, keys []string) {
 	c.enqueueReplicas(keys)
+	if hold.Held(object.GetAnnotations()) {
+		c.enqueue(Task{Target: target})
+	}
 	switch object := object.(type) {
 	case *corev1.Event:
 		c.enqueueUsers(target, object.InvolvedObject.Name)
@@ -65,31 +91,22 @@ func (c *Controller) targetChanged(target observe.Target, object client.Object, 
 	case *corev1.Node:
 		c.enqueueFound(target.Key())
 	case *kubevirtv1.VirtualMachine:
-		c.enqueueFound(kube.KeyVM(object.GetName()))
-		c.enqueue(task{target: target})
+		c.enqueueFound(kube.KeyVM(object.Name))
+		c.enqueue(Task{Target: target})
 	case *cdiv1.DataVolume:
 		c.enqueueUsers(target, object.Name)
 		if slices.Contains(keys, kube.KeyImages) {
 			c.enqueueFound(target.Key())
 		}
-		c.enqueue(task{target: target})
+		c.enqueue(Task{Target: target})
 	}
 }
 
-// enqueueUsers enqueues the replicas whose VMs name an object.
-func (c *Controller) enqueueUsers(target observe.Target, name string) {
-	if cluster := c.Connected(target); cluster != nil {
-		for _, vm := range kube.VMs.Find(cluster.Read(context.Background(), false), kube.KeyUses(name)) {
-			c.enqueueFound(kube.KeyVM(vm.Name))
-		}
-	}
-}
-
-func (c *Controller) enqueue(t task) {
+func (c *Controller) enqueue(t Task) {
 	switch q := c.queue.Load(); {
 	case q == nil:
-	case t.replica != "":
-		(*q).Add(t)
+	case t.Replica != "":
+		(*q).AddAfter(t, 0)
 	default:
 		(*q).AddAfter(t, gather)
 	}
@@ -98,7 +115,7 @@ func (c *Controller) enqueue(t task) {
 func (c *Controller) enqueueReplicas(keys []string) {
 	for _, key := range keys {
 		if kube.IsReplica(key) {
-			c.enqueue(task{replica: key})
+			c.enqueue(Task{Replica: key})
 		}
 	}
 }
@@ -106,20 +123,18 @@ func (c *Controller) enqueueReplicas(keys []string) {
 // enqueueFound enqueues the replicas whose ConfigMap or Exporter has a key.
 func (c *Controller) enqueueFound(key string) {
 	for _, configMap := range kube.ConfigMaps.Find(c.cached(), key) {
-		c.enqueue(task{replica: configMap.Name})
+		c.enqueue(Task{Replica: configMap.Name})
 	}
 	for _, exporter := range kube.Exporters.Find(c.cached(), key) {
-		c.enqueue(task{replica: exporter.Name})
+		c.enqueue(Task{Replica: exporter.Name})
 	}
 }
 
-// enqueueAll takes in what is left of a replica that has lost its ConfigMap.
-func (c *Controller) enqueueAll() {
-	kube.ConfigMaps.Each(c.cached(), c.managementChanged)
-	kube.Exporters.Each(c.cached(), c.managementChanged)
-	kube.Deployments.Each(c.cached(), c.managementChanged)
-	kube.Pods.Each(c.cached(), c.managementChanged)
+// enqueueUsers enqueues the replicas whose VMs name an object.
+func (c *Controller) enqueueUsers(target targets.Target, name string) {
+	if cluster := c.Targets.Connected(target); cluster != nil {
+		for _, vm := range kube.VMs.Find(kube.Read(context.Background(), cluster, false), kube.KeyUses(name)) {
+			c.enqueue(Task{Replica: vm.Name})
+		}
+	}
 }
-
-// cached reads the management cluster's watches, whose health Reconcile checks.
-func (c *Controller) cached() *kube.Reader { return c.Management.Read(context.Background(), false) }

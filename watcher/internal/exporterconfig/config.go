@@ -1,5 +1,5 @@
-// Package exporterconfig writes the file that `jmp run` reads. It is pure, and
-// knows nothing of where its values come from.
+// Package exporterconfig works out the file that `jmp run` reads, and the Secret
+// that holds it. It writes nothing, and knows nothing of leases.
 package exporterconfig
 
 import (
@@ -15,6 +15,7 @@ import (
 type Values struct {
 	Namespace, Name string
 	Endpoint, Token string
+	ExitOnLeaseEnd  bool
 	// CA is PEM, or empty for the default roots.
 	CA []byte
 	// Addresses has every port of the replica that has a driver.
@@ -48,7 +49,7 @@ func Encode(replica *contract.Replica, values Values) ([]byte, error) {
 	c := config{
 		APIVersion: jumpstarter.GroupVersion.String(), Kind: "ExporterConfig",
 		Endpoint: values.Endpoint, Token: values.Token,
-		ExitOnLeaseEnd: replica.ExitOnLeaseEnd, Export: map[string]contract.Driver{},
+		ExitOnLeaseEnd: values.ExitOnLeaseEnd, Export: map[string]contract.Driver{},
 	}
 	c.Metadata.Namespace, c.Metadata.Name = values.Namespace, values.Name
 	// Never nil: Jumpstarter refuses a null.
@@ -65,5 +66,9 @@ func Encode(replica *contract.Replica, values Values) ([]byte, error) {
 		c.Export[port.Name] = contract.Driver{Type: port.Driver, Config: settings}
 	}
 	maps.Copy(c.Export, replica.Drivers)
-	return marshalYAML11(c)
+	text, err := json.Marshal(c)
+	if err != nil {
+		return nil, err
+	}
+	return toYAML11(text)
 }

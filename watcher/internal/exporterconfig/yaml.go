@@ -12,14 +12,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// marshalYAML11 writes a value so that PyYAML reads back the same types. Go's
+// toYAML11 rewrites JSON so that PyYAML reads back the same types. Go's
 // emitters leave bare some strings that YAML 1.1 takes for something else, such
 // as "=", and write floats, such as 1e+06, that it takes for strings.
-func marshalYAML11(value any) ([]byte, error) {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
+func toYAML11(text []byte) ([]byte, error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var tree any

@@ -1,5 +1,6 @@
-// Package hold keeps Argo CD from pruning a live object for a while. It edits
-// annotations and knows nothing of why or when.
+// Package hold keeps Argo CD from pruning live objects for a while: what a hold
+// is, which objects carry a replica's or an image's, and where to find them again.
+// When a replica is held is for package lifecycle to say.
 package hold
 
 import (
@@ -15,6 +16,9 @@ import (
 // itself, so a release cannot strip what Retain brought in mid-lease.
 const marker = ",HeldBy=jumpset"
 
+// annotationHeld is what the admission policies go by. Git never renders it.
+const annotationHeld = contract.Group + "/held"
+
 var options = map[string]string{
 	contract.AnnotationSyncOptions:    contract.KeepSyncOptions,
 	contract.AnnotationCompareOptions: contract.KeepCompareOptions,
@@ -27,23 +31,26 @@ func Held(annotations map[string]string) bool {
 			return true
 		}
 	}
-	return false
+	return annotations[annotationHeld] != ""
 }
 
-// Exposed says whether the object is kept neither by a hold nor by Git.
-func Exposed(annotations map[string]string) bool {
+// Whole says whether an object has all that a hold gives. Git may render some of it.
+func Whole(annotations map[string]string) bool {
 	for key, keep := range options {
 		if !covers(annotations[key], keep) {
-			return true
+			return false
 		}
 	}
-	return false
+	return annotations[annotationHeld] != ""
 }
 
 // Set returns the annotations with a hold, or without one.
 func Set(annotations map[string]string, held bool) map[string]string {
 	out := map[string]string{}
 	maps.Copy(out, annotations)
+	if out[annotationHeld] = "true"; !held {
+		delete(out, annotationHeld)
+	}
 	for key, keep := range options {
 		switch value := out[key]; {
 		case held && !covers(value, keep):
@@ -59,6 +66,9 @@ func Set(annotations map[string]string, held bool) map[string]string {
 }
 
 func covers(value, keep string) bool {
+	if value == keep || value == keep+marker {
+		return true
+	}
 	have := strings.Split(strings.ReplaceAll(value, " ", ""), ",")
 	return !slices.ContainsFunc(strings.Split(keep, ","), func(option string) bool { return !slices.Contains(have, option) })
 }

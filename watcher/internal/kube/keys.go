@@ -13,12 +13,17 @@ import (
 	"github.com/jumpset/jumpset/render/contract"
 )
 
+// KeyIndex is the one index of every cache. An object has a value in it for each of its keys.
+const KeyIndex = "keys"
+
 // Keys that are no replica's name. Each has a slash, which no name can.
 const (
 	// KeyReplicas finds the ConfigMaps of all replicas.
 	KeyReplicas = "replicas/"
 	// KeyWaiting finds the leases that wait for an exporter.
 	KeyWaiting = "waiting/"
+	// KeyActive finds those that have one.
+	KeyActive = "active/"
 	// KeyImages finds the image DataVolumes.
 	KeyImages = "images/"
 )
@@ -54,18 +59,13 @@ func replicaKey(object client.Object) []string {
 
 func podKeys(pod client.Object) []string { return present(pod.GetLabels()[contract.LabelExporter]) }
 
-// IsReplicaConfig says whether a ConfigMap is a replica's.
-func IsReplicaConfig(configMap *corev1.ConfigMap) bool {
-	return configMap != nil && configMap.Labels[contract.LabelReplica] == configMap.Name
-}
-
 func configMapKeys(object client.Object) []string {
 	configMap := object.(*corev1.ConfigMap)
 	if !IsReplicaConfig(configMap) {
 		return nil
 	}
 	keys := []string{configMap.Name, KeyReplicas}
-	replica, err := contract.DecodeReplica(configMap.Data)
+	replica, err := SpecOf(configMap)
 	if err != nil {
 		return keys
 	}
@@ -73,7 +73,7 @@ func configMapKeys(object client.Object) []string {
 	if replica.CABundle != nil {
 		ca = replica.CABundle.Name
 	}
-	return append(keys, KeyUses(ca), KeyUses(target.CredentialsSecret), KeyVM(target.VirtualMachine), KeyTarget(target.CredentialsSecret, target.Namespace))
+	return append(keys, KeyUses(ca), KeyUses(replica.Pool), KeyUses(target.CredentialsSecret), KeyVM(target.VirtualMachine), KeyTarget(target.CredentialsSecret, target.Namespace))
 }
 
 func exporterKeys(object client.Object) []string {
@@ -88,6 +88,9 @@ func leaseKeys(object client.Object) []string {
 	lease := object.(*jumpstarter.Lease)
 	if lease.Waiting() {
 		return []string{KeyWaiting}
+	}
+	if lease.Active() {
+		return []string{lease.Status.ExporterRef.Name, KeyActive}
 	}
 	return present(lease.Status.ExporterRef.Name)
 }

@@ -1,6 +1,9 @@
 package kube
 
 import (
+	"net/http"
+	"reflect"
+
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -31,62 +34,70 @@ const labelPersistentState = "persistent-state-for"
 
 // The kinds that the watcher reads.
 var (
-	ConfigMaps  = newKind(&corev1.ConfigMap{}, kind{keys: configMapKeys})
-	Secrets     = newKind(&corev1.Secret{}, kind{selector: labelled(contract.LabelReplica)})
-	Exporters   = newKind(&jumpstarter.Exporter{}, kind{keys: exporterKeys})
-	Deployments = newKind(&appsv1.Deployment{}, kind{})
-	Pods        = newKind(&corev1.Pod{}, kind{keys: podKeys, selector: labelled(contract.LabelExporter)})
-	Leases      = newKind(&jumpstarter.Lease{}, kind{keys: leaseKeys, selector: unended, final: ended})
+	ConfigMaps  = newKind(&corev1.ConfigMap{}, Kind{Keys: configMapKeys})
+	Secrets     = newKind(&corev1.Secret{}, Kind{selector: labelled(contract.LabelReplica)})
+	Exporters   = newKind(&jumpstarter.Exporter{}, Kind{Keys: exporterKeys})
+	Deployments = newKind(&appsv1.Deployment{}, Kind{})
+	Pods        = newKind(&corev1.Pod{}, Kind{Keys: podKeys, selector: labelled(contract.LabelExporter)})
+	Leases      = newKind(&jumpstarter.Lease{}, Kind{Keys: leaseKeys, selector: unended, final: ended})
 	// Elections are the Leases of leader election.
-	Elections = newKind(&coordinationv1.Lease{}, kind{})
+	Elections = newKind(&coordinationv1.Lease{}, Kind{})
 
-	VMs       = newKind(&kubevirtv1.VirtualMachine{}, kind{keys: vmKeys})
-	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, kind{keys: nameKey})
+	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{Keys: vmKeys})
+	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, Kind{Keys: nameKey})
 	// Volumes is optional: a pool of container disks needs no CDI.
-	Volumes  = newKind(&cdiv1.DataVolume{}, kind{keys: diskKeys, selector: labelled(contract.LabelReplica), optional: true})
-	Claims   = newKind(&corev1.PersistentVolumeClaim{}, kind{keys: diskKeys, selector: labelled(labelPersistentState)})
-	Services = newKind(&corev1.Service{}, kind{selector: labelled(contract.LabelReplica)})
-	Nodes    = newKind(&corev1.Node{}, kind{scope: meta.RESTScopeRoot})
+	Volumes  = newKind(&cdiv1.DataVolume{}, Kind{Keys: diskKeys, selector: labelled(contract.LabelReplica), optional: true})
+	Claims   = newKind(&corev1.PersistentVolumeClaim{}, Kind{Keys: diskKeys, selector: labelled(labelPersistentState)})
+	Services = newKind(&corev1.Service{}, Kind{selector: labelled(contract.LabelReplica)})
+	Nodes    = newKind(&corev1.Node{}, Kind{scope: meta.RESTScopeRoot})
 	// ClaimWarnings are the warning Events of PVCs.
-	ClaimWarnings = newKind(&corev1.Event{}, kind{
-		keys: eventKeys, fields: fields.Set{"type": corev1.EventTypeWarning, "involvedObject.kind": NeedClaim},
-	})
+	ClaimWarnings = newKind(&corev1.Event{}, Kind{Keys: eventKeys})
+	claimWarnings = fields.SelectorFromSet(fields.Set{"type": corev1.EventTypeWarning, "involvedObject.kind": NeedClaim})
 )
 
-type kind struct {
-	object   client.Object
+// Kind is a kind that the watcher reads.
+type Kind struct {
+	object client.Object
+	// New returns an empty object.
+	New      func() client.Object
 	newList  func() client.ObjectList
 	resource string
 	scope    meta.RESTScope
 	optional bool
-	// fields narrows the watch.
-	fields fields.Set
-	// keys are what an object is found by: its replica's name, and any Key.
-	keys func(client.Object) []string
+	// Keys are what an object is found by: its replica's name, and any Key.
+	Keys func(client.Object) []string
 	// selector narrows a live list to about a replica's objects.
 	selector func(replica string) labels.Selector
 	// final says that an object will not change in any way that matters.
 	final func(client.Object) bool
 }
 
-func newKind[T client.Object](object T, k kind) Kind[T] {
+func newKind[T client.Object](object T, k Kind) Typed[T] {
 	gvk, err := apiutil.GVKForObject(object, Scheme)
 	utilruntime.Must(err)
-	list, err := Scheme.New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
+	listGVK := gvk.GroupVersion().WithKind(gvk.Kind + "List")
+	list, err := Scheme.New(listGVK)
 	utilruntime.Must(err)
 	plural, _ := meta.UnsafeGuessKindToResource(gvk)
 
 	k.object, k.resource = object, plural.GroupResource().String()
-	k.newList = func() client.ObjectList { return list.DeepCopyObject().(client.ObjectList) }
-	if k.keys == nil {
-		k.keys = replicaKey
+	k.New = func() client.Object { return reflect.New(reflect.TypeOf(object).Elem()).Interface().(client.Object) }
+	k.newList = func() client.ObjectList {
+		return reflect.New(reflect.TypeOf(list).Elem()).Interface().(client.ObjectList)
+	}
+	if k.Keys == nil {
+		k.Keys = replicaKey
 	}
 	if k.scope == nil {
 		k.scope = meta.RESTScopeNamespace
 	}
 	mapper.Add(gvk, k.scope)
-	return Kind[T]{&k}
+	// The cache asks for the scope of a list's own kind.
+	mapper.Add(listGVK, k.scope)
+	return Typed[T]{&k}
 }
+
+func (k *Kind) notServed() error { return RefusedError{http.StatusNotFound, k.resource} }
 
 func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()

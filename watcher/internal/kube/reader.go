@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -17,18 +18,18 @@ import (
 // shared, and must not be changed.
 type Reader struct {
 	ctx     context.Context
-	cluster *Cluster
-	live    bool
+	cluster Cluster
+	fresh   bool
 	err     error
 }
 
-// Read returns a reader of the watches or, if live, of the API server.
-func (c *Cluster) Read(ctx context.Context, live bool) *Reader {
-	return &Reader{ctx: ctx, cluster: c, live: live}
+// Read returns a reader of a cluster's caches or, if fresh, of its API server.
+func Read(ctx context.Context, cluster Cluster, fresh bool) *Reader {
+	return &Reader{ctx: ctx, cluster: cluster, fresh: fresh}
 }
 
-// Apart returns a reader whose errors are not this one's.
-func (r *Reader) Apart() *Reader { return r.cluster.Read(r.ctx, r.live) }
+// Cached returns a reader of the same cluster's caches, whose errors are its own.
+func (r *Reader) Cached() *Reader { return Read(r.ctx, r.cluster, false) }
 
 // Err is the first error, though any other comes before ErrSyncing.
 func (r *Reader) Err() error { return r.err }
@@ -39,65 +40,59 @@ func (r *Reader) fail(err error) {
 	}
 }
 
-func (r *Reader) open(k *kind) *watched {
-	w := r.cluster.watch(k)
-	r.fail(w.health())
-	return w
+// Open starts caching some kinds, and makes their health the reader's.
+func (r *Reader) Open(kinds ...*Kind) *Reader {
+	for _, kind := range kinds {
+		r.cache(kind)
+	}
+	return r
 }
 
-// Kind reads objects of one type.
-type Kind[T client.Object] struct{ *kind }
-
-// Watch starts watching the kind, and makes its health the reader's.
-func (k *kind) Watch(r *Reader) { r.open(k) }
-
-// Watched says whether the kind has been read before.
-func (k *kind) Watched(c *Cluster) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.watches[k] != nil
+// cache is nil when there is nothing to read.
+func (r *Reader) cache(kind *Kind) client.Reader {
+	cache, err := r.cluster.Cache(kind)
+	r.fail(err)
+	return cache
 }
+
+// Typed reads the objects of one kind.
+type Typed[T client.Object] struct{ *Kind }
 
 // Get returns the object of a name, or nil.
-func (k Kind[T]) Get(r *Reader, name string) (none T) {
-	w := r.open(k.kind)
-	key := client.ObjectKey{Namespace: r.cluster.Namespace, Name: name}
-	if !r.live {
-		stored, _, _ := w.informer.GetStore().GetByKey(key.String())
-		object, _ := stored.(T)
-		return object
-	}
-	if r.err != nil {
+func (k Typed[T]) Get(r *Reader, name string) (none T) {
+	from := r.cache(k.Kind)
+	if from == nil || r.fresh && r.err != nil {
 		return none
 	}
-	object := k.object.DeepCopyObject().(T)
-	if err := r.cluster.Client.Get(r.ctx, key, object); err != nil {
+	if r.fresh {
+		from = r.cluster.Client()
+	}
+	object := k.New().(T)
+	if err := from.Get(r.ctx, client.ObjectKey{Namespace: r.cluster.Namespace(), Name: name}, object); err != nil {
 		r.fail(client.IgnoreNotFound(err))
 		return none
 	}
 	return object
 }
 
-// All returns every object, from the watch.
-func (k Kind[T]) All(r *Reader) []T { return sorted[T](r.open(k.kind).informer.GetStore().List()) }
+// All returns every object, from the cache.
+func (k Typed[T]) All(r *Reader) []T { return k.list(r, r.cache(k.Kind)) }
 
-// Find returns the objects that have a key, from the watch.
-func (k Kind[T]) Find(r *Reader, key string) []T {
-	// It fails only for an index that does not exist.
-	found, _ := r.open(k.kind).informer.GetIndexer().ByIndex(keyIndex, key)
-	return sorted[T](found)
+// Find returns the objects that have a key, from the cache.
+func (k Typed[T]) Find(r *Reader, key string) []T {
+	return k.list(r, r.cache(k.Kind), client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector(KeyIndex, key)})
 }
 
-// Of returns the objects that belong to a replica. A live reader lists them by
-// label, and reads again any other that the watch knows of.
-func (k Kind[T]) Of(r *Reader, replica string) []T {
+// Of returns the objects that belong to a replica. A fresh reader lists them by
+// label, and reads again any other that the cache knows of.
+func (k Typed[T]) Of(r *Reader, replica string) []T {
 	cached := k.Find(r, replica)
-	if !r.live || r.err != nil {
+	if !r.fresh || r.err != nil || r.cache(k.Kind) == nil {
 		return cached
 	}
-	found := k.list(r, replica)
+	found := k.list(r, r.cluster.Client(), client.InNamespace(r.cluster.Namespace()), client.MatchingLabelsSelector{Selector: k.selector(replica)})
 	for _, object := range cached {
-		if slices.ContainsFunc(found, func(o any) bool { return o.(T).GetName() == object.GetName() }) {
+		if slices.ContainsFunc(found, func(o T) bool { return o.GetName() == object.GetName() }) {
 			continue
 		}
 		if k.final != nil && k.final(object) {
@@ -106,34 +101,32 @@ func (k Kind[T]) Of(r *Reader, replica string) []T {
 			found = append(found, fresh)
 		}
 	}
-	return slices.DeleteFunc(sorted[T](found), func(object T) bool { return !slices.Contains(k.keys(object), replica) })
+	return byName(slices.DeleteFunc(found, func(object T) bool { return !slices.Contains(k.Keys(object), replica) }))
 }
 
-func (k *kind) list(r *Reader, replica string) (found []any) {
+func (k Typed[T]) list(r *Reader, from client.Reader, options ...client.ListOption) (found []T) {
+	if from == nil {
+		return nil
+	}
 	list := k.newList()
-	err := r.cluster.Client.List(r.ctx, list, client.InNamespace(r.cluster.Namespace), client.MatchingLabelsSelector{Selector: k.selector(replica)})
-	if err != nil && (!k.optional || !apierrors.IsNotFound(err)) {
+	if err := from.List(r.ctx, list, options...); err != nil && (!k.optional || !apierrors.IsNotFound(err)) {
 		r.fail(err)
 	}
 	r.fail(meta.EachListItem(list, func(object runtime.Object) error {
-		found = append(found, object)
+		found = append(found, object.(T))
 		return nil
 	}))
-	return found
+	return byName(found)
 }
 
-func sorted[T client.Object](objects []any) []T {
-	typed := make([]T, len(objects))
-	for i, object := range objects {
-		typed[i] = object.(T)
-	}
-	slices.SortFunc(typed, func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
-	return typed
+func byName[T client.Object](objects []T) []T {
+	slices.SortFunc(objects, func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return objects
 }
 
 // Each tells a listener of every object, as if it had just come.
-func (k Kind[T]) Each(r *Reader, tell func(object client.Object, keys []string)) {
+func (k Typed[T]) Each(r *Reader, tell func(object client.Object, keys []string)) {
 	for _, object := range k.All(r) {
-		tell(object, k.keys(object))
+		tell(object, k.Keys(object))
 	}
 }

@@ -16,6 +16,9 @@ import (
 // TokenKey holds an exporter's token in the Secret that Jumpstarter issues.
 const TokenKey = "token"
 
+// ReasonNodeLost is that of a pod's condition once it is evicted from a node that does not report.
+const ReasonNodeLost = "DeletionByTaintManager"
+
 // trim drops what the watcher never reads. That is most of its memory, all that
 // changes with a heartbeat, and what other people keep in their Secrets.
 func trim(stored any) (any, error) {
@@ -79,13 +82,13 @@ func trimPod(pod *corev1.Pod) {
 	pod.Spec = corev1.PodSpec{SchedulingGates: pod.Spec.SchedulingGates}
 	status := corev1.PodStatus{Phase: pod.Status.Phase}
 	for _, c := range pod.Status.Conditions {
-		if c.Reason == corev1.PodReasonUnschedulable {
-			status.Conditions = append(status.Conditions, c)
+		if c.Reason == corev1.PodReasonUnschedulable || c.Reason == ReasonNodeLost || c.Type == corev1.PodReady {
+			status.Conditions = append(status.Conditions, corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message})
 		}
 	}
 	for _, c := range pod.Status.ContainerStatuses {
 		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
-			Name: c.Name, State: c.State, LastTerminationState: c.LastTerminationState, RestartCount: c.RestartCount,
+			Name: c.Name, Ready: c.Ready, State: c.State, LastTerminationState: c.LastTerminationState, RestartCount: c.RestartCount,
 		})
 	}
 	pod.Status = status

@@ -2,153 +2,173 @@ package lifecycle
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/jumpset/jumpset/render/contract"
 )
 
-// Decide returns the next thing to do for a replica.
+// Decide returns the next thing to do for a replica:
 //
-// When a plan is confirmed, the pods must be read first, then the target, then
-// the leases. Then either no pod could change the VM after it was read, or the
-// lease that did so is seen.
+//	standby → hold → record → disks → admit pod → available → leased, queue closed
+//	   ↑                ↑                                               │
+//	release ← halt ←────┴──────────────────── reset ←───────────────────┘
+//
+// Fresh facts must be read pods first, then the target, then the leases. Then
+// either no pod could change the VM after it was read, or the lease that did so is seen.
 func Decide(r Replica, now time.Time) Plan {
-	return decision{Replica: r, now: now}.decide()
-}
-
-type decision struct {
-	Replica
-	guards
-	now time.Time
-}
-
-func (d decision) decide() Plan {
+	d := newDecision(r, now)
+	var record Step
+	if r.VM != nil && d.VM.Record != r.VM.Record {
+		record = Step{Action: WriteRecord, Record: d.VM.Record}
+	}
 	plan := d.next()
-	if d.Lease != "" {
-		plan.Hold = d.Exposed && d.on(holdWhileLeased)
-	} else {
-		plan.Release = d.Held && (!d.Blind || !d.on(releaseTargetFirst))
+	// What protects a lease comes before the replica's own next step, and what lets go comes after.
+	plan.Step = cmp.Or(d.closeQueue(plan.Step), d.hold(), record, plan.Step, d.release())
+
+	if d.VM != nil && slices.ContainsFunc(d.VM.Disks, Disk.changesUnseen) {
+		plan = plan.within(time.Minute)
 	}
-	if plan.After == 0 && d.VM != nil && slices.ContainsFunc(d.VM.Disks, Disk.changesUnseen) {
-		plan.After = time.Minute
+	if d.Listing == PoolMissing {
+		plan = plan.within(d.until(d.Wish.PoolMissingSince, poolPatience))
 	}
-	plan.Unregister = d.Registered && !slices.ContainsFunc(d.Pods, Pod.live)
-	plan.Confirm = d.on(confirmReads) && (plan.Release || plan.Unregister || !d.harmless(plan.Step.Action))
 	return plan
 }
 
-// harmless says whether an action can do no damage on a stale view. A new pod
-// is gated, and one that the view lacks would finish its lease.
-func (d decision) harmless(action Action) bool {
-	return action == "" || action == ScaleUp || action == ScaleDown && len(d.admitted()) == 0
+// decision is a replica whose record is up to date, with what follows from its facts.
+type decision struct {
+	Replica
+	now     time.Time
+	leftGit bool
+	// active are the leases that have not ended. Jumpstarter can assign two at once.
+	active []Lease
+	// pod is the one that is admitted, or else the zero Pod. A live one comes first.
+	pod Pod
+}
+
+func newDecision(r Replica, now time.Time) decision {
+	d := decision{Replica: r, now: now, leftGit: r.Listing.leftGit(r.Wish, now)}
+	for _, lease := range r.Leases {
+		if !lease.Ended {
+			d.active = append(d.active, lease)
+		}
+	}
+	for _, pod := range r.Pods {
+		if pod.Admitted && !d.pod.live() {
+			d.pod = pod
+		}
+	}
+	if r.VM != nil {
+		vm := *r.VM
+		vm.Record = d.recordUse()
+		d.VM = &vm
+	}
+	return d
+}
+
+func (d decision) leased() bool { return len(d.active) > 0 }
+
+// wanted says that the replica should have an exporter.
+func (d decision) wanted() bool { return d.leased() || d.Wish.Awake && !d.leftGit }
+
+// until is how long it is until a time has passed, or 0 if it has.
+func (d decision) until(since time.Time, wait time.Duration) time.Duration {
+	return max(since.Add(wait).Sub(d.now), 0)
 }
 
 func (d decision) next() Plan {
-	if d.VM == nil {
+	switch vm := d.VM; {
+	case vm == nil:
 		return d.withoutVM()
-	}
-	record := d.account()
-	if record == d.VM.Record {
-		return d.withVM()
-	}
-	accounted := *d.VM
-	accounted.Record = record
-	d.VM = &accounted
-	plan := d.withVM()
-	plan.Step = write(record).Step
-	return plan
-}
-
-func (d decision) withVM() Plan {
-	record := d.VM.Record
-	spent := record.Used && !d.VM.Reuse
-	switch {
-	case d.serving() && d.on(leaseKeepsVM):
+	case d.inUse():
 		return d.serve()
-	case d.Notes.Ticket != "" && d.Notes.Ticket != ticket(d.VM.UID, record) && d.on(matchTicket):
-		return d.forgetTicket()
-	case d.Quarantined && d.on(spareQuarantined):
-		plan, _ := d.stopPods()
-		return plan.as(contract.StateQuarantined, "")
-	case record.Asked, spent && (!d.VM.Retain || !d.on(spareRetainedDisks)):
-		return d.reset()
-	case d.Notes.Ticket != "":
-		return d.acceptTicket()
-	case !record.Used && d.touched():
-		plan, _ := d.stopPods()
-		return plan.as(contract.StateResetting, "the VM was started with no lease")
-	case spent:
+	case d.requestIsVoid():
+		return d.dropRequest()
+	case d.leftGit && !d.leased():
 		plan, _ := d.halt()
-		return plan.as(contract.StateRetained, fmt.Sprintf(
-			"a lease has used it and its disks are retained; run `jumpset reset %s` to wipe them and return it to the pool", d.Name))
-	case slices.ContainsFunc(d.VM.Disks, d.replaceable):
+		return plan.as(contract.StateStandby, hasLeftGit)
+	case d.Quarantined:
+		plan, _ := d.stopPods()
+		return plan.as(contract.StateQuarantined, Problem{Reason: ReasonQuarantined})
+	case vm.Record.ResetAccepted, vm.spent() && vm.Disposable():
+		return d.reset()
+	case d.ResetRequest.Token != "":
+		return d.acceptRequest()
+	case vm.spent():
+		return d.retain()
+	case slices.ContainsFunc(vm.Disks, d.replaceable):
 		plan, _ := d.deleteDisks(d.replaceable)
-		return plan.as(contract.StateResetting, "moving to a new image")
-	case !d.wanted():
-		return d.sleep()
-	default:
+		return plan.as(contract.StateResetting, Await(ReasonNewImage, "moving to a new image"))
+	case d.wanted():
 		return d.prepare()
+	default:
+		return d.sleep()
 	}
 }
 
-func (d decision) wanted() bool { return d.Awake || d.Lease != "" && d.on(leaseWakes) }
+var hasLeftGit = Await(ReasonLeftGit, "its pool does not list it, so it waits for Argo CD to prune it")
 
 // withoutVM admits no pod, since nothing shows what it would hand out.
 func (d decision) withoutVM() Plan {
-	if d.Lease != "" && d.on(leaseOutlastsOutage) {
-		return Plan{State: contract.StateLeased, Cause: d.Obstacle.Cause}
-	}
 	var plan Plan
-	if !d.Blind || !d.Awake || !d.Published || d.Quarantined || slices.ContainsFunc(d.Pods, Pod.deleted) {
+	switch {
+	case d.pod.live() && !d.pod.Killed && d.pod.Mode == Resume && !d.isActive(d.pod.ClosedFor):
+		// It would serve the next lease on a used VM.
+		plan = do(KillPod, d.pod.Name)
+	case d.leased() && d.pod.live() && d.ResetRequest.Token != "":
+		return d.dropRequest()
+	case d.leased():
+		return Plan{State: contract.StateLeased, Reason: cmp.Or(d.Obstacle.Reason, ReasonServing), Cause: d.Obstacle.Cause}
+	case d.leftGit:
+		plan, _ = d.stopPods()
+		return plan.as(contract.StateStandby, hasLeftGit)
+	case d.TargetUnreachable && d.pod.ClosedFor != "":
+		// Its mark may be all that shows the VM to be used.
+	case d.TargetUnreachable && d.wanted() && d.ConfigExists && !d.Quarantined && !d.pod.Closed:
+		// The drivers may reach what the watcher cannot.
+	default:
 		plan, _ = d.stopPods()
 	}
-	return plan.blockedBy(d.Obstacle, contract.StateWaiting)
+	return plan.as(contract.StateWaiting, d.Obstacle)
 }
 
 // serve leaves a running exporter alone, and replaces one that has ended.
 func (d decision) serve() Plan {
-	plan := Plan{Cause: d.Obstacle.Cause}
-	if d.Published {
+	var plan Plan
+	switch {
+	case d.pod.live() && !d.pod.Killed && !d.podIsLost():
+		plan = d.watchLease()
+	case d.ConfigExists:
 		plan = d.runPod()
 	}
-	if plan.State == contract.StateAvailable {
-		plan.Cause = d.Obstacle.Cause
-	}
-	return plan.as(contract.StateLeased, plan.Cause)
+	return plan.as(contract.StateLeased, cmp.Or(plan.why(), Problem{Reason: cmp.Or(d.Obstacle.Reason, ReasonServing), Cause: d.Obstacle.Cause}))
 }
 
 func (d decision) sleep() Plan {
 	plan, _ := d.halt()
-	if problem := cmp.Or(d.Obstacle, d.VM.Problem); problem.Cause != "" {
-		return plan.blockedBy(problem, contract.StateWaiting)
+	if problem := cmp.Or(d.Obstacle, d.VM.Problem); problem.Exists() {
+		return plan.as(contract.StateWaiting, problem)
 	}
-	return plan.as(contract.StateStandby, "")
+	return plan.as(contract.StateStandby, Problem{Reason: ReasonNotNeeded})
 }
 
 // prepare admits a pod once the VM is fit to hand out, and keeps one only so long.
 func (d decision) prepare() Plan {
 	// A running pod still has the addresses that it started with.
-	up := slices.ContainsFunc(d.Pods, func(p Pod) bool { return p.live() && !p.deleted() })
-	if d.Obstacle.Cause != "" && !up || d.VM.Problem.Cause != "" {
+	if d.VM.Problem.Exists() || d.Obstacle.Exists() && (!d.pod.live() || d.pod.Closed) {
 		plan, _ := d.stopPods()
-		return plan.blockedBy(cmp.Or(d.Obstacle, d.VM.Problem), contract.StateWaiting)
+		return plan.as(contract.StateWaiting, cmp.Or(d.Obstacle, d.VM.Problem))
 	}
-	if step, problem := d.prepareDisks(); problem.Cause != "" {
+	if step, problem := d.prepareDisks(); problem.Exists() {
 		plan, stopped := d.stopPods()
 		if stopped {
 			plan.Step = step
 		}
-		return plan.blockedBy(problem, contract.StatePreparing)
+		return plan.as(contract.StatePreparing, problem)
 	}
 	plan := d.runPod()
-	if plan.Step.Action == AdmitPod && d.Lease != "" && !d.serving() {
-		// Marked first, so that the lease resumes however soon its pod dies.
-		plan.Step = write(d.leased(d.VM.Record)).Step
-	}
-	if plan.State == contract.StateAvailable {
-		plan.Cause = d.Obstacle.Cause
+	if plan.State == contract.StateAvailable && d.Obstacle.Exists() {
+		plan.Reason, plan.Cause = d.Obstacle.Reason, d.Obstacle.Cause
 	}
 	return plan
 }

@@ -5,146 +5,262 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/jumpset/jumpset/render/contract"
+)
+
+const (
+	standby, preparing, idle, busy = contract.StateStandby, contract.StatePreparing, contract.StateAvailable, contract.StateLeased
+	resetting, waiting, failed     = contract.StateResetting, contract.StateWaiting, contract.StateFailed
+	retained, quarantined          = contract.StateRetained, contract.StateQuarantined
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func ago(d time.Duration) time.Time { return noon.Add(-d) }
 
-// available is a replica at rest, which each case changes in one respect.
+// available is a replica at rest, which each case changes.
 func available() Replica {
 	return Replica{
-		Name: "pool-0", Awake: true, Published: true, Online: true, Scaled: true, Exposed: true,
-		Pods: []Pod{{Name: "pod", UID: "pod", Admitted: true, Started: ago(time.Hour)}},
-		VM: &VM{UID: "vm", Generation: 1, Record: Record{Generation: 1}, Disks: []Disk{{
+		Name: "pool-0", Wish: Wish{Awake: true}, Holds: Holds{Some: true, Management: true}, ConfigExists: true, ScaledUp: true,
+		Exporter: Exporter{QueueOpen: true, Registered: true, Online: true, Outage: func() Problem { return Problem{} }},
+		Pods:     []Pod{{Name: "pod", UID: "pod", Admitted: true, Mode: ServeOne, Started: ago(time.Hour)}},
+		VM: &VM{UID: "vm", Record: Record{Exists: true}, Disks: []Disk{{
 			Name: "root", Wanted: true, Volume: true, Claim: true, Ready: true, Filled: true, Source: Source{Proven: true},
 		}}},
+		WatchedSince: ago(24 * time.Hour),
 	}
 }
 
-func stopped(r *Replica) { r.Scaled, r.Pods, r.Online = false, nil, false }
+// The changes that cases are made of.
 
-func leased(r *Replica) { r.Lease, r.VM.Record.Lease, r.VM.Record.Used = "lease", "lease", true }
+type change func(*Replica)
 
-func used(r *Replica) { stopped(r); r.VM.Record.Used = true }
-
-func noDisk(r *Replica, source Source) {
-	stopped(r)
-	r.VM.Disks[0] = Disk{Name: "root", Wanted: true, Source: source}
+func closed(r *Replica) {
+	r.Pods[0].Closed, r.Exporter.QueueOpen, r.Exporter.Registered = true, false, false
+}
+func stopped(r *Replica)  { closed(r); r.ScaledUp, r.Pods, r.Exporter.Online = false, nil, false }
+func gated(r *Replica)    { r.Exporter.QueueOpen, r.ScaledUp, r.Pods = false, true, []Pod{{Name: "new"}} }
+func surplus(r *Replica)  { r.Wish.Awake = false }
+func unheld(r *Replica)   { r.Holds = Holds{Lacking: true} }
+func used(r *Replica)     { r.VM.Record.Used, r.VM.Record.FirstLease = true, ago(time.Hour).Unix() }
+func on(r *Replica)       { r.VM.On = true }
+func retain(r *Replica)   { r.VM.Retain = true }
+func reuse(r *Replica)    { r.VM.Reuse, r.Pods[0].Mode = true, ServeMany }
+func leftGit(r *Replica)  { r.Listing = NotListed }
+func noPool(r *Replica)   { r.Listing = NamesNoPool }
+func noRecord(r *Replica) { r.VM.Record = Record{} }
+func unreachable(r *Replica) {
+	r.VM, r.TargetUnreachable, r.Obstacle = nil, true, Problem{Reason: ReasonTargetUnreachable}
+}
+func requested(r *Replica)    { r.ResetRequest = ResetRequest{Token: ResetToken(*r), Made: noon} }
+func inQuarantine(r *Replica) { r.Quarantined = true }
+func lostNode(r *Replica)     { r.Pods[0].NodeLost, r.Exporter.Online = true, false }
+func outage(r *Replica) {
+	r.Exporter.Outage = func() Problem { return Problem{Reason: ReasonJumpstarterUnreachable} }
 }
 
-func exited(r *Replica, count int, at time.Time) {
-	r.Pods[0].Exited, r.Notes = at, Notes{Exits: count, LastExit: "pod"}
+func assigned(uid types.UID, age time.Duration) change {
+	return func(r *Replica) { r.Leases = append(r.Leases, Lease{UID: uid, Began: ago(age).Unix()}) }
 }
 
-func TestDecide(t *testing.T) {
-	const (
-		standby, preparing, free, busy = contract.StateStandby, contract.StatePreparing, contract.StateAvailable, contract.StateLeased
-		resetting, waiting, failed     = contract.StateResetting, contract.StateWaiting, contract.StateFailed
-	)
-	gated := []Pod{{Name: "new"}}
-	for name, c := range map[string]struct {
-		change func(*Replica)
-		state  contract.State
-		action Action
-		cause  string
-		after  time.Duration
-	}{
-		"at rest":                        {change: func(*Replica) {}, state: free},
-		"a merge is no use":              {change: func(r *Replica) { r.VM.Generation++ }, state: free, action: WriteRecord},
-		"surplus goes to standby":        {change: func(r *Replica) { r.Awake = false }, state: standby, action: ScaleDown},
-		"standby gets no record":         {change: func(r *Replica) { noDisk(r, Source{}); r.Awake, r.VM.Record = false, Record{} }, state: standby},
-		"a lease wakes a sleeper":        {change: func(r *Replica) { stopped(r); r.Awake, r.Lease = false, "lease" }, state: preparing, action: ScaleUp},
-		"a fit VM admits a pod":          {change: func(r *Replica) { r.Pods = gated }, state: preparing, action: AdmitPod},
-		"a lease is marked before":       {change: func(r *Replica) { r.Pods, r.Lease = gated, "lease" }, state: preparing, action: WriteRecord},
-		"a new config replaces the pod":  {change: func(r *Replica) { r.Pods[0].Outdated = true }, state: preparing, action: EvictPod},
-		"but not during a lease":         {change: func(r *Replica) { leased(r); r.Pods[0].Outdated = true }, state: busy},
-		"a lease outlasts an eviction":   {change: func(r *Replica) { leased(r); r.Pods[0].Deleted = ago(time.Hour) }, state: busy},
-		"a lease resumes":                {change: func(r *Replica) { leased(r); r.Pods, r.VM.On = gated, true }, state: busy, action: AdmitPod},
-		"an evicted pod gets a moment":   {change: func(r *Replica) { r.Pods[0].Deleted = ago(time.Second) }, state: preparing, after: 2 * time.Second},
-		"and is then killed":             {change: func(r *Replica) { r.Pods[0].Deleted = ago(ShortGrace) }, state: preparing, action: KillPod},
-		"a pod on a lost node":           {change: func(r *Replica) { r.Pods[0].Deleted, r.Pods[0].Hurried = ago(time.Hour), true }, state: failed, cause: "--force"},
-		"an exit is counted":             {change: func(r *Replica) { r.Pods[0].Exited = noon }, state: preparing, action: WriteNotes},
-		"the first is replaced at once":  {change: func(r *Replica) { exited(r, 1, noon) }, state: preparing, action: KillPod},
-		"the third fails, and backs off": {change: func(r *Replica) { exited(r, 3, noon) }, state: failed, cause: "keeps exiting", after: 10 * time.Second},
-		"the back-off has a limit":       {change: func(r *Replica) { exited(r, 500, noon) }, state: failed, after: 5 * time.Minute},
-		"a steady pod is forgiven":       {change: func(r *Replica) { r.Notes.Exits = 3 }, state: free, action: WriteNotes},
-		"a pod that never registers":     {change: func(r *Replica) { r.Online = false }, state: failed, cause: "kubectl logs pod"},
-		"one that has just dropped out":  {change: func(r *Replica) { r.Online, r.OnlineChanged = false, noon }, state: preparing, after: overdue},
-		"a pod that cannot start":        {change: func(r *Replica) { r.Pods[0].Problem = "no image" }, state: failed, cause: "no image"},
-		"a pod that cannot be made":      {change: func(r *Replica) { r.Pods, r.PodProblem = nil, "quota" }, state: failed, cause: "quota"},
+// serving has had a lease for a minute, and has taken every step for it.
+func serving(r *Replica) {
+	assigned("first", time.Minute)(r)
+	closed(r)
+	r.Pods[0].ClosedFor = "first"
+	recorded(r)
+}
 
-		"a missing address starts no pod": {change: func(r *Replica) { r.Pods, r.Obstacle.Cause = gated, "address" }, state: waiting, action: ScaleDown, cause: "address"},
-		"and stops none":                  {change: func(r *Replica) { r.Obstacle.Cause = "address" }, state: free, cause: "address"},
-		"nor does an outage":              {change: func(r *Replica) { r.VM, r.Blind = nil, true }, state: waiting},
-		"a VM that has gone does":         {change: func(r *Replica) { r.VM = nil }, state: waiting, action: ScaleDown},
+func ended(r *Replica) { r.Leases[0].Ended = true; recorded(r) }
 
-		"a reset stops the pod":             {change: func(r *Replica) { r.VM.Record.Used, r.VM.On = true, true }, state: resetting, action: ScaleDown},
-		"then the VM":                       {change: func(r *Replica) { used(r); r.VM.On = true }, state: resetting, action: HaltVM},
-		"then deletes the disk":             {change: used, state: resetting, action: DeleteDisk},
-		"though another lease waits":        {change: func(r *Replica) { used(r); r.Lease = "next" }, state: resetting, action: DeleteDisk},
-		"Retain keeps it":                   {change: func(r *Replica) { used(r); r.VM.Retain = true }, state: contract.StateRetained, cause: "jumpset reset pool-0"},
-		"until asked":                       {change: func(r *Replica) { used(r); r.VM.Retain = true; r.Notes.Ticket = Ticket(*r) }, state: resetting, action: WriteRecord},
-		"but not by an old request":         {change: func(r *Replica) { used(r); r.VM.Retain, r.Notes.Ticket = true, "old" }, state: contract.StateRetained, action: WriteNotes},
-		"InPlaceReuse never resets":         {change: func(r *Replica) { r.VM.Reuse, r.VM.Record.Used, r.VM.On = true, true, true }, state: free},
-		"quarantine leaves the VM on":       {change: func(r *Replica) { used(r); r.Quarantined, r.VM.On = true, true }, state: contract.StateQuarantined},
-		"and starts no pod for a new lease": {change: func(r *Replica) { used(r); r.Quarantined, r.VM.Reuse, r.Lease = true, true, "next" }, state: contract.StateQuarantined},
+func recorded(r *Replica) { r.VM.Record = newDecision(*r, noon).VM.Record }
 
-		"disks are made at once":        {change: func(r *Replica) { noDisk(r, Source{}) }, state: preparing, action: CreateDisk},
-		"or left to power-on":           {change: func(r *Replica) { noDisk(r, Source{}); r.LateDisks = true }, state: preparing, action: ScaleUp},
-		"the first import is awaited":   {change: func(r *Replica) { noDisk(r, Source{Pending: "new"}) }, state: preparing, cause: "image new", after: time.Minute},
-		"and fails the replica":         {change: func(r *Replica) { noDisk(r, Source{Pending: "new", Problem: "404"}) }, state: failed, cause: "404", after: time.Minute},
-		"a later one is not awaited":    {change: func(r *Replica) { noDisk(r, Source{Pending: "new", Fallback: "old"}) }, state: preparing, action: CreateDisk, after: time.Minute},
-		"except for a disk that lasts":  {change: func(r *Replica) { noDisk(r, Source{Pending: "new", Fallback: "old"}); r.VM.Reuse = true }, state: preparing, cause: "image new", after: time.Minute},
-		"a new image moves an idle one": {change: func(r *Replica) { r.VM.Disks[0].Outdated = true }, state: resetting, action: ScaleDown},
-		"an unproven source does not":   {change: func(r *Replica) { r.VM.Disks[0].Outdated, r.VM.Disks[0].Source.Proven = true, false }, state: free, after: time.Minute},
-		"an empty disk is no loss": {change: func(r *Replica) {
-			used(r)
-			r.VM.Reuse, r.VM.Disks[0] = true, Disk{Name: "root", Wanted: true, Volume: true, Outdated: true, Unfilled: true}
-		}, state: resetting, action: DeleteDisk, after: time.Minute},
-		"one being restored would be": {change: func(r *Replica) {
-			used(r)
-			r.VM.Reuse, r.VM.Disks[0].Outdated, r.VM.Disks[0].Filled, r.VM.Disks[0].Ready = true, true, false, false
-		}, state: preparing, cause: "to be filled", after: time.Minute},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := available()
-			c.change(&r)
-			plan := Decide(r, noon)
-			assert.Equal(t, c.state, plan.State)
-			assert.Equal(t, c.action, plan.Step.Action)
-			assert.Contains(t, plan.Cause, c.cause)
-			assert.Equal(t, c.after, plan.After)
-		})
+func exited(count int, at time.Time) change {
+	return func(r *Replica) {
+		r.Pods[0].Exited, r.Exits, r.Exporter.QueueOpen = at, Exits{Count: count, Last: "pod"}, false
 	}
 }
 
-func TestKeepImages(t *testing.T) {
-	root := []string{"root"}
-	old := Image{Name: "old", Imported: true, Serves: root}
-	for name, c := range map[string]struct {
-		images []Image
-		uses   []ImageUse
-		held   []string
-	}{
-		"in use":                       {[]Image{{Name: "old", Imported: true}}, []ImageUse{{"root", "old"}}, []string{"old"}},
-		"its successor is not synced":  {[]Image{old}, []ImageUse{{"root", "new"}}, []string{"old"}},
-		"its successor is importing":   {[]Image{old, {Name: "new", Cloning: true}}, []ImageUse{{"root", "new"}}, []string{"old"}},
-		"its successor has imported":   {[]Image{old, {Name: "new", Imported: true}}, []ImageUse{{"root", "new"}}, []string{"new"}},
-		"a clone still needs it":       {[]Image{{Name: "old", Imported: true, Cloning: true}}, nil, []string{"old"}},
-		"another disk's image is late": {[]Image{old}, []ImageUse{{"data", "new"}}, nil},
-		"the pool has gone":            {[]Image{old}, nil, nil},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var held []string
-			for _, image := range KeepImages(c.images, c.uses) {
-				if image.Held {
-					held = append(held, image.Name)
-				}
-			}
-			assert.Equal(t, c.held, held)
-		})
+func noDisk(source Source) change {
+	return func(r *Replica) { r.VM.Disks[0] = Disk{Name: "root", Wanted: true, Source: source} }
+}
+
+func evicted(age time.Duration) change { return func(r *Replica) { r.Pods[0].Evicted = ago(age) } }
+
+type row struct {
+	name    string
+	changes []change
+	state   contract.State
+	reason  Reason
+	action  Action
+}
+
+func given(changes ...change) []change { return changes }
+
+func planFor(changes ...change) Plan {
+	r := available()
+	for _, change := range changes {
+		change(&r)
 	}
+	return Decide(r, noon)
+}
+
+func check(t *testing.T, rows []row) {
+	for _, c := range rows {
+		plan := planFor(c.changes...)
+		assert.Equal(t, []any{c.state, c.reason, c.action}, []any{plan.State, plan.Reason, plan.Step.Action}, c.name)
+	}
+}
+
+// TestOneLease is the way round, in order.
+func TestOneLease(t *testing.T) {
+	first, none := assigned("first", 0), noDisk(Source{})
+	check(t, []row{
+		{"standby gets no record", given(stopped, surplus, unheld, none, noRecord), standby, ReasonNotNeeded, ""},
+		{"woken, it is held", given(stopped, unheld, none, noRecord), preparing, ReasonDiskFilling, Hold},
+		{"and recorded", given(stopped, none, noRecord), preparing, ReasonDiskFilling, WriteRecord},
+		{"and gets its disks", given(stopped, none), preparing, ReasonDiskFilling, CreateDisk},
+		{"and a pod", given(stopped), preparing, ReasonExporterStarting, ScaleUp},
+		{"which is admitted", given(gated), preparing, ReasonExporterStarting, AdmitPod},
+		{"and registers", nil, idle, ReasonIdle, ""},
+		{"a lease closes the pod", given(first), busy, ReasonServing, ClosePod},
+		{"and the queue", given(serving, func(r *Replica) { r.Exporter.QueueOpen = true }), busy, ReasonServing, CloseQueue},
+		{"and is recorded", given(first, closed, func(r *Replica) { r.Pods[0].ClosedFor = "first" }), busy, ReasonServing, WriteRecord},
+		{"and is then left alone", given(serving, on), busy, ReasonServing, ""},
+		{"after it the pod is stopped", given(serving, on, ended), resetting, ReasonUsed, ScaleDown},
+		{"then the VM", given(serving, on, ended, stopped), resetting, ReasonUsed, HaltVM},
+		{"then the disk goes", given(serving, ended, stopped), resetting, ReasonUsed, DeleteDisk},
+		{"and the record is cleared", given(serving, ended, stopped, none), resetting, ReasonUsed, WriteRecord},
+		{"a surplus one is closed before it is stopped", given(surplus), standby, ReasonNotNeeded, ClosePod},
+		{"and is released last", given(surplus, stopped), standby, ReasonNotNeeded, Release},
+	})
+}
+
+func TestHolds(t *testing.T) {
+	leftovers := func(r *Replica) { r.Holds.Leftovers = true }
+	missingFor := func(d time.Duration) change {
+		return func(r *Replica) { r.Listing, r.Wish.PoolMissingSince = PoolMissing, ago(d) }
+	}
+	check(t, []row{
+		{"no pod is admitted without them", given(gated, unheld), preparing, ReasonExporterStarting, Hold},
+		{"they outlast a halting VM", given(surplus, stopped, used, retain, func(r *Replica) { r.VM.Instance = true }), retained, ReasonUsed, ""},
+		{"and an unreachable target", given(surplus, stopped, unreachable), waiting, ReasonTargetUnreachable, ""},
+		{"unless the replica has left Git", given(leftGit, stopped, unreachable), standby, ReasonLeftGit, Release},
+		{"one that has left Git finishes its lease", given(leftGit, serving, on), busy, ReasonServing, ""},
+		{"is halted, whatever its policy", given(leftGit, retain, inQuarantine, serving, on, ended, stopped), standby, ReasonLeftGit, HaltVM},
+		{"and released with its disk", given(leftGit, serving, ended, stopped), standby, ReasonLeftGit, Release},
+		{"a missing pool may be late", given(missingFor(time.Minute)), idle, ReasonIdle, ""},
+		{"but not for long", given(missingFor(2 * time.Minute)), standby, ReasonLeftGit, ClosePod},
+		{"with no pool, it is not held while idle", given(noPool, unheld), idle, ReasonIdle, ""},
+		{"but from its lease", given(noPool, unheld, serving), busy, ReasonServing, Hold},
+		{"to its halt", given(noPool, reuse, on, used), idle, ReasonIdle, ""},
+		{"and no longer", given(noPool), idle, ReasonIdle, Release},
+		{"what it no longer names is let go", given(leftovers), idle, ReasonIdle, ReleaseLeftovers},
+		{"but not in mid-lease", given(leftovers, serving), busy, ReasonServing, ""},
+	})
+}
+
+func TestUse(t *testing.T) {
+	foundExited := func(r *Replica) { exited(0, ago(48*time.Hour))(r); r.Exits = Exits{} }
+	deleted := func(r *Replica) { r.Leases = nil }
+	check(t, []row{
+		{"a lease that passed unseen", given(assigned("a", time.Hour), ended, stopped), resetting, ReasonUsed, DeleteDisk},
+		{"one that left only a mark", given(serving, deleted, func(r *Replica) { r.VM.Record.Used, r.VM.Record.FirstLease = false, 0 }, recorded), resetting, ReasonUsed, ScaleDown},
+		{"which outlasts an unreachable target", given(serving, deleted, unreachable), waiting, ReasonTargetUnreachable, ""},
+		{"a VM that was started by hand", given(on, recorded), resetting, ReasonUsed, ClosePod},
+		{"is still a lease's that slips in", given(on, recorded, serving), busy, ReasonServing, ""},
+		{"a flashed one", given(stopped, func(r *Replica) { r.VM.Disks[0].Flashed = true }, recorded), resetting, ReasonUsed, DeleteDisk},
+		{"an exit that is found costs a disposable disk", given(foundExited, recorded), resetting, ReasonUsed, ScaleDown},
+		{"and no other", given(retain, foundExited, recorded), preparing, ReasonExporterStarting, WriteExits},
+		{"one that is seen costs none", given(exited(1, noon), recorded), preparing, ReasonExporterStarting, KillPod},
+		{"an unknown past is kept", given(stopped, noRecord, recorded), retained, ReasonUnknownPast, ""},
+		{"until a person asks", given(stopped, noRecord, recorded, requested), resetting, ReasonResetRequested, WriteRecord},
+		{"a lease on a used VM waits", given(stopped, used, assigned("next", 0)), resetting, ReasonUsed, DeleteDisk},
+		{"and does not block a request", given(stopped, used, retain, assigned("next", 0), requested), resetting, ReasonResetRequested, WriteRecord},
+		{"a later lease voids one", given(reuse, requested, serving, ended), preparing, ReasonExporterStopping, DropResetRequest},
+		{"as does a gap in watching", given(reuse, requested, func(r *Replica) { r.WatchedSince = noon.Add(time.Second) }), idle, ReasonIdle, DropResetRequest},
+		{"InPlaceReuse never resets", given(reuse, used, on), idle, ReasonIdle, ""},
+		{"and keeps its queue open", given(reuse, assigned("a", 0), recorded), busy, ReasonServing, ""},
+		{"until a switch in mid-lease", given(reuse, assigned("a", 0), recorded, func(r *Replica) { r.VM.Reuse = false }), busy, ReasonServing, ClosePod},
+		{"quarantine leaves the VM on", given(inQuarantine, stopped, used, on), quarantined, ReasonQuarantined, ""},
+		{"and starts no pod for a new lease", given(inQuarantine, reuse, stopped, assigned("next", 0)), quarantined, ReasonQuarantined, ""},
+	})
+}
+
+func TestTwoLeasesOnOneExporter(t *testing.T) {
+	second := assigned("second", time.Minute)
+	resumed := func(r *Replica) { r.Pods[0].Mode = Resume }
+	check(t, []row{
+		{"the end of one spares the other", given(serving, second, ended, on), busy, ReasonServing, ""},
+		{"but it cannot resume", given(serving, second, ended, stopped), resetting, ReasonUsed, DeleteDisk},
+		{"one that comes much later is not spared", given(serving, ended, assigned("second", 0), recorded), resetting, ReasonUsed, ScaleDown},
+		{"a pod that resumed gets no last call", given(serving, resumed, ended, func(r *Replica) { r.ScaledUp = false }), resetting, ReasonUsed, KillPod},
+		{"even if the target is unreachable", given(serving, resumed, ended, unreachable), waiting, ReasonTargetUnreachable, KillPod},
+	})
+}
+
+func TestPods(t *testing.T) {
+	outdated := func(r *Replica) { r.Pods[0].Outdated = true }
+	idleFor := func(d time.Duration) change {
+		return func(r *Replica) {
+			r.Exporter.Idle, r.Reported = true, Status{Reason: ReasonLeaseNotPickedUp, ReasonSince: ago(d)}
+		}
+	}
+	noAddress := func(r *Replica) { r.Obstacle = Problem{Reason: ReasonNoAddress} }
+	cannotStart := func(r *Replica) { r.VM.Problem = Problem{Reason: ReasonVMCannotStart, NeedsPerson: true} }
+	check(t, []row{
+		{"a stale registration is cleared first", given(gated, func(r *Replica) { r.Exporter.QueueOpen = true }), preparing, ReasonExporterStarting, CloseQueue},
+		{"a new config replaces the pod", given(outdated, closed), preparing, ReasonExporterStopping, EvictPod},
+		{"as does a closed queue", given(closed), preparing, ReasonExporterStopping, EvictPod},
+		{"but not during a lease", given(serving, outdated, evicted(time.Hour)), busy, ReasonServing, ""},
+		{"a lease resumes", given(serving, on, gated), busy, ReasonExporterStarting, AdmitPod},
+		{"an evicted pod gets a moment", given(closed, evicted(time.Second)), preparing, ReasonExporterStopping, ""},
+		{"and is then killed", given(closed, evicted(lastCall)), preparing, ReasonExporterStopping, KillPod},
+		{"one that will not go", given(closed, evicted(time.Hour), func(r *Replica) { r.Pods[0].Killed = true }), failed, ReasonPodDoesNotStop, ""},
+		{"a leased one on a lost node is replaced", given(serving, lostNode), busy, ReasonExporterStopping, ForgetPod},
+		{"but not while Jumpstarter hears from it", given(serving, lostNode, func(r *Replica) { r.Exporter.Online = true }), busy, ReasonServing, ""},
+		{"an exporter has a while to pick up a lease", given(reuse, serving, idleFor(29*time.Second)), busy, ReasonLeaseNotPickedUp, ""},
+		{"and is then replaced", given(reuse, serving, idleFor(pickUp)), busy, ReasonLeaseNotPickedUp, KillPod},
+		{"the third exit fails it", given(exited(3, noon)), failed, ReasonExporterKeepsExiting, ""},
+		{"an outage does not", given(exited(3, noon), outage), waiting, ReasonJumpstarterUnreachable, WriteExits},
+		{"a steady pod is forgiven", given(func(r *Replica) { r.Exits.Count = 3 }), idle, ReasonIdle, WriteExits},
+		{"a pod that never registers", given(func(r *Replica) { r.Exporter.Registered = false }), failed, ReasonExporterOffline, ""},
+		{"a pod that cannot be made", given(gated, func(r *Replica) { r.Pods, r.PodProblem = nil, Fault(ReasonPodCannotStart, "") }), failed, ReasonPodCannotStart, ""},
+		{"a missing address starts no pod", given(gated, noAddress), waiting, ReasonNoAddress, ScaleDown},
+		{"and stops none", given(noAddress), idle, ReasonNoAddress, ""},
+		{"nor does an unreachable target", given(unreachable), waiting, ReasonTargetUnreachable, ""},
+		{"a VM that cannot start does", given(cannotStart), failed, ReasonVMCannotStart, ClosePod},
+	})
+}
+
+func TestBackOff(t *testing.T) {
+	assert.Equal(t, 10*time.Second, planFor(exited(3, noon)).After)
+	assert.Equal(t, 5*time.Minute, planFor(exited(500, noon)).After)
+	assert.Equal(t, 5*time.Second, planFor(serving, exited(500, noon)).After, "a lease is waiting")
+	assert.Equal(t, 2*time.Second, planFor(exited(0, noon), outage).After)
+}
+
+func TestDisks(t *testing.T) {
+	outdated := func(r *Replica) { r.VM.Disks[0].Outdated = true }
+	lasting := func(r *Replica) { r.VM.Reuse = true }
+	check(t, []row{
+		{"they can be left to power-on", given(stopped, noDisk(Source{}), func(r *Replica) { r.DisksAtPowerOn = true }), preparing, ReasonExporterStarting, ScaleUp},
+		{"the first import is awaited", given(stopped, noDisk(Source{Pending: "new"})), preparing, ReasonImageImporting, ""},
+		{"and fails the replica", given(stopped, noDisk(Source{Pending: "new", Problem: "404"})), failed, ReasonDiskFailed, ""},
+		{"a later one is not awaited", given(stopped, noDisk(Source{Pending: "new", Fallback: "old"})), preparing, ReasonDiskFilling, CreateDisk},
+		{"except for a disk that lasts", given(stopped, lasting, noDisk(Source{Pending: "new", Fallback: "old"})), preparing, ReasonImageImporting, ""},
+		{"a new image moves an idle one", given(stopped, outdated), resetting, ReasonNewImage, DeleteDisk},
+		{"but not a disk that lasts", given(retain, outdated), idle, ReasonIdle, ""},
+		{"nor to an unproven source", given(outdated, func(r *Replica) { r.VM.Disks[0].Source.Proven = false }), idle, ReasonIdle, ""},
+		{"an empty disk is no loss", given(stopped, lasting, used, func(r *Replica) {
+			r.VM.Disks[0] = Disk{Name: "root", Wanted: true, Volume: true, Outdated: true, Unfilled: true}
+		}), resetting, ReasonNewImage, DeleteDisk},
+		{"one being restored would be", given(stopped, lasting, used, outdated, func(r *Replica) {
+			r.VM.Disks[0].Filled, r.VM.Disks[0].Ready = false, false
+		}), preparing, ReasonDiskFilling, ""},
+		{"somebody else's is not deleted", given(stopped, used, func(r *Replica) { r.VM.Disks[0].Foreign = true }), resetting, ReasonUsed, WriteRecord},
+		{"nor handed out", given(stopped, assigned("a", 0), func(r *Replica) { r.VM.Disks[0].Foreign = true }), failed, ReasonNameTaken, ""},
+	})
 }

@@ -1,9 +1,6 @@
 package lifecycle
 
-import (
-	"cmp"
-	"fmt"
-)
+import "cmp"
 
 // replaceable says whether to delete a disk because its template has changed.
 func (d decision) replaceable(disk Disk) bool {
@@ -18,7 +15,8 @@ func (d decision) replaceable(disk Disk) bool {
 	case empty:
 		return disk.Outdated
 	}
-	return disk.Outdated && (d.VM.Disposable() || !d.on(spareLastingDisks)) && (source.Proven || !d.on(provenSourceFirst))
+	// A working disk is not traded for a mistyped URL.
+	return disk.Outdated && d.VM.Disposable() && source.Proven
 }
 
 // changesUnseen says that no event of this replica's would tell of the next change:
@@ -31,46 +29,41 @@ func (d Disk) changesUnseen() bool {
 // VM from being fit.
 func (d decision) prepareDisks() (step Step, worst Problem) {
 	for _, disk := range d.VM.Disks {
-		if !disk.Wanted {
-			continue
-		}
-		create, problem := d.prepareDisk(disk)
-		step = cmp.Or(step, create)
-		if worst.Cause == "" || problem.Fault && !worst.Fault {
-			worst = problem
+		if disk.Wanted {
+			create, problem := d.prepareDisk(disk)
+			step, worst = cmp.Or(step, create), worst.Or(problem)
 		}
 	}
 	return step, worst
 }
 
 func (d decision) prepareDisk(disk Disk) (Step, Problem) {
-	filling := Problem{Cause: fmt.Sprintf("waiting for disk %s to be filled", disk.Name)}
-	source := disk.Source
-	switch {
+	filling := func() Problem { return Await(ReasonDiskFilling, "waiting for disk %s to be filled", disk.Name) }
+	switch source := disk.Source; {
 	case disk.Foreign:
-		return Step{}, Problem{Fault: true, Cause: fmt.Sprintf(
-			"a DataVolume or PVC named %s exists and was not made for this replica; delete it, or give the set another name", disk.Name)}
-	case disk.Deleting && d.on(claimsGoneFirst):
-		return Step{}, Problem{Cause: awaitDeletion(disk)}
-	case disk.Claim && !disk.Volume && d.on(claimsGoneFirst):
-		return Step{}, Problem{Cause: fmt.Sprintf(
-			"PVC %s has no DataVolume; if it stays, run `jumpset reset %s` to replace it", disk.Name, d.Name)}
+		return Step{}, Fault(ReasonNameTaken,
+			"a DataVolume or PVC named %s exists and was not made for this replica; delete it, or give the set another name", disk.Name)
+	case disk.Deleting:
+		return Step{}, awaitDeletion(disk)
+	case disk.Claim && !disk.Volume:
+		// A new DataVolume would adopt it.
+		return Step{}, Await(ReasonDiskDeleting, "PVC %s has no DataVolume; if it stays, run `jumpset reset %s` to replace it", disk.Name, d.Name)
 	case disk.Ready:
 		return Step{}, Problem{}
 	case disk.Problem != "":
-		return Step{}, Problem{Cause: disk.Problem, Fault: true}
+		return Step{}, Fault(ReasonDiskFailed, "%s", disk.Problem)
 	case disk.Volume:
-		return Step{}, filling
-	case source.Pending == "" && d.LateDisks:
+		return Step{}, filling()
+	case source.Pending == "" && d.DisksAtPowerOn:
 		return Step{}, Problem{}
 	case source.Pending == "":
-		return Step{Action: CreateDisk, Name: disk.Name}, filling
+		return Step{Action: CreateDisk, Name: disk.Name}, filling()
 	// A disk that will last is worth the wait for an import that is going well.
-	case source.Fallback != "" && (d.VM.Disposable() || source.Problem != "") && d.on(fallBackToLastImage):
-		return Step{Action: CreateDisk, Name: disk.Name, Image: source.Fallback}, filling
+	case source.Fallback != "" && (d.VM.Disposable() || source.Problem != ""):
+		return Step{Action: CreateDisk, Name: disk.Name, Image: source.Fallback}, filling()
 	case source.Problem != "":
-		return Step{}, Problem{Cause: source.Problem, Fault: true}
+		return Step{}, Fault(ReasonDiskFailed, "%s", source.Problem)
 	default:
-		return Step{}, Problem{Cause: fmt.Sprintf("waiting for image %s to import", source.Pending)}
+		return Step{}, Await(ReasonImageImporting, "waiting for image %s to import", source.Pending)
 	}
 }

@@ -3,43 +3,73 @@ package lifecycle
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/jumpset/jumpset/render/contract"
 )
 
 // Plan is what to do for a replica now, and how to describe it.
 type Plan struct {
-	State contract.State
+	State  contract.State
+	Reason Reason
 	// Cause says what it waits for or what has failed, and what to do about it.
 	Cause string
 	Step  Step
-	// Hold and Release are apart from Step so that neither can block the other.
-	Hold, Release bool
-	// Unregister forgets the last exporter, so that no lease is given to it and no
-	// later pod is taken to have registered. It comes before Step.
-	Unregister bool
 	// After, if not zero, is when to decide again though nothing has changed.
 	After time.Duration
-	// Confirm says to act only on a plan made from uncached reads.
-	Confirm bool
 }
 
-// Action is a kind of write.
+// Action is a kind of write. The watcher can die between any two requests.
 type Action string
 
-// The actions. Each is one request, so the watcher can die between any two.
+// The actions, in the order of a replica's life.
 const (
+	Hold        Action = "Hold"
 	WriteRecord Action = "WriteRecord"
-	WriteNotes  Action = "WriteNotes"
+	CreateDisk  Action = "CreateDisk"
 	ScaleUp     Action = "ScaleUp"
-	ScaleDown   Action = "ScaleDown"
 	AdmitPod    Action = "AdmitPod"
-	// EvictPod lets a pod finish any lease; KillPod gives it ShortGrace.
+	// ClosePod marks a pod, and CloseQueue then empties the Exporter's devices.
+	ClosePod   Action = "ClosePod"
+	CloseQueue Action = "CloseQueue"
+	ScaleDown  Action = "ScaleDown"
+	// EvictPod lets a pod finish any lease, and KillPod does not. ForgetPod does
+	// not even wait to hear from its node.
 	EvictPod   Action = "EvictPod"
 	KillPod    Action = "KillPod"
+	ForgetPod  Action = "ForgetPod"
 	HaltVM     Action = "HaltVM"
-	CreateDisk Action = "CreateDisk"
 	DeleteDisk Action = "DeleteDisk"
+	Release    Action = "Release"
+	// ReleaseLeftovers halts a VM among them first.
+	ReleaseLeftovers Action = "ReleaseLeftovers"
+
+	WriteExits       Action = "WriteExits"
+	DropResetRequest Action = "DropResetRequest"
 )
+
+// Freshness is what must have been read past the caches for a step to be safe.
+type Freshness int
+
+// The degrees of freshness.
+const (
+	Cached Freshness = iota
+	FreshManagement
+	FreshBoth
+)
+
+// Needs says how fresh the facts behind an action must be. A cache may not yet
+// show a lease, or the watcher's own last write.
+func (a Action) Needs() Freshness {
+	switch a {
+	case "", Hold, ScaleUp, WriteExits:
+		return Cached
+	case ClosePod, CloseQueue:
+		// These must not wait for a slow target.
+		return FreshManagement
+	}
+	return FreshBoth
+}
 
 // Step is one write. The zero value is none.
 type Step struct {
@@ -47,29 +77,33 @@ type Step struct {
 	// Name is that of the pod or the disk.
 	Name string
 	// Image, for CreateDisk, replaces the template's source.
-	Image  string
+	Image string
+	// Mode is for AdmitPod, and Lease for ClosePod or a pod that resumes.
+	Mode   Mode
+	Lease  types.UID
 	Record Record
-	Notes  Notes
-}
-
-// as describes a plan, unless it has met a fault on its way.
-func (p Plan) as(state contract.State, cause string) Plan {
-	if p.State != contract.StateFailed {
-		p.State, p.Cause = state, cause
-	}
-	return p
-}
-
-// blockedBy describes a plan that a problem holds up.
-func (p Plan) blockedBy(problem Problem, otherwise contract.State) Plan {
-	if problem.Fault {
-		return p.as(contract.StateFailed, problem.Cause)
-	}
-	return p.as(otherwise, problem.Cause)
+	Exits  Exits
 }
 
 func do(action Action, name string) Plan { return Plan{Step: Step{Action: action, Name: name}} }
 
-func write(record Record) Plan { return Plan{Step: Step{Action: WriteRecord, Record: record}} }
+// as describes a plan, unless it has met a fault on its way.
+func (p Plan) as(state contract.State, why Problem) Plan {
+	if why.NeedsPerson {
+		state = contract.StateFailed
+	}
+	if p.State != contract.StateFailed {
+		p.State, p.Reason, p.Cause = state, why.Reason, why.Cause
+	}
+	return p
+}
 
-func note(notes Notes) Plan { return Plan{Step: Step{Action: WriteNotes, Notes: notes}} }
+func (p Plan) why() Problem { return Problem{Reason: p.Reason, Cause: p.Cause} }
+
+// within has the plan made again after a time at the latest.
+func (p Plan) within(wait time.Duration) Plan {
+	if p.After == 0 || 0 < wait && wait < p.After {
+		p.After = wait
+	}
+	return p
+}

@@ -14,9 +14,9 @@ const (
 	patiencePreparing = 10 * time.Minute
 	// passedOver is how long a lease and a free replica may go on ignoring each other.
 	passedOver = time.Minute
-	// contagion is how many replicas may fail, with none working, before the
-	// fault is taken to be the set's. Waking more would only cost their disks.
-	contagion = 3
+	// failuresInARow are how many replicas may fail, with none coming up since, before
+	// the fault is taken to be the set's. Waking more would only cost their disks.
+	failuresInARow = 3
 )
 
 // readiness orders replicas by how soon they could take a lease.
@@ -30,19 +30,23 @@ const (
 	hopeless
 )
 
-// withdrawn says that only a person can return the replica to the pool.
-func (m Member) withdrawn() bool { return m.Quarantined || m.State == contract.StateRetained }
+// withdrawn says that the watcher cannot return the replica to the pool.
+func (m Member) withdrawn() bool {
+	return m.Quarantined || m.State == contract.StateRetained || m.Listing == NotListed || m.Listing == PoolMissing && !m.Wish.Awake
+}
 
 // rank fills ranks and candidates.
-func (s *scaler) rank(members []Member) {
-	s.ranks = make(map[string]readiness, len(members))
-	for _, set := range bySet(members) {
-		failed := count(set, func(m Member) bool { return m.Wish.Awake && (m.State == contract.StateFailed || s.waitedInVain(m)) })
-		working := count(set, func(m Member) bool { return m.State == contract.StateAvailable || m.State == contract.StateLeased })
+func (s *scaler) rank(sets map[string][]Member) {
+	s.ranks = map[string]readiness{}
+	for _, set := range sets {
+		cameUp := slices.MaxFunc(set, func(a, b Member) int { return a.LastAvailable.Compare(b.LastAvailable) }).LastAvailable
+		failed := count(set, func(m Member) bool {
+			return m.Wish.Awake && (m.State == contract.StateFailed || s.waitedInVain(m)) && !m.Since.Before(cameUp)
+		})
 		stalled := slices.ContainsFunc(set, func(m Member) bool { return m.Wish.Awake && s.waitedInVain(m) })
 		for _, m := range set {
 			if !m.Leased && !m.withdrawn() {
-				s.ranks[m.Name] = s.readiness(m, failed >= contagion && working == 0, stalled)
+				s.ranks[m.Name] = s.readiness(m, failed >= failuresInARow, stalled)
 				s.candidates = append(s.candidates, m)
 			}
 		}

@@ -1,131 +1,156 @@
 package lifecycle
 
 import (
-	"fmt"
+	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Record is a VM's past. It is stored on the VM, so it lasts exactly as long as
-// the disks that it describes. The zero value is a VM never yet prepared.
+// Record is a VM's past. It is stored on the VM before its first disk, so it lasts
+// as long as the disks that it describes. The zero value is no record.
 type Record struct {
-	// Generation is the VM's when it was last known to be clean.
-	Generation int64 `json:"generation"`
+	Exists bool `json:"-"`
 	// Used is cleared only by a finished reset.
 	Used bool `json:"used,omitempty"`
-	// Lease is the last one that the VM was handed to.
+	// UnknownPast says that it had disks before it had a record.
+	UnknownPast bool `json:"unknownPast,omitempty"`
+	// Lease is the one that may go on using it.
 	Lease types.UID `json:"lease,omitempty"`
-	// Settled marks the newest ended lease that Used accounts for.
-	Settled Bookmark `json:"settled,omitzero"`
-	// Asked says that a reset that a person asked for is under way.
-	Asked bool `json:"asked,omitempty"`
-	// Epoch counts the VM's uses and its resets.
+	// FirstLease is when the first lease since its reset began, in Unix seconds.
+	FirstLease int64 `json:"firstLease,omitempty"`
+	// Counted are the ended leases that Used accounts for.
+	Counted EndedLeases `json:"settled,omitzero"`
+	// ResetAccepted says that a reset that a person asked for is under way.
+	ResetAccepted bool `json:"asked,omitempty"`
+	// Epoch counts its leases and its resets.
 	Epoch int `json:"epoch,omitempty"`
 }
 
-// Bookmark is a place in a replica's leases, by Jumpstarter's clock.
-type Bookmark struct {
-	// Began is in Unix seconds, and Leases are the UIDs of those that began then.
-	Began  int64  `json:"began"`
-	Leases string `json:"leases"`
+// EndedLeases is a set of leases: all that began before a time, and some more.
+type EndedLeases struct {
+	Before int64 `json:"began"`
+	// UIDs are separated by spaces.
+	UIDs string `json:"leases"`
 }
 
-// With returns the bookmark that also covers a lease.
-func (b Bookmark) With(lease types.UID, began time.Time) Bookmark {
-	switch {
-	case began.Unix() > b.Began:
-		return Bookmark{began.Unix(), string(lease)}
-	case began.Unix() == b.Began:
-		b.Leases += " " + string(lease)
+func (e EndedLeases) has(lease Lease) bool {
+	return lease.Began < e.Before || slices.Contains(strings.Fields(e.UIDs), string(lease.UID))
+}
+
+// endedOf returns a set with the ended leases, and none of the others.
+func endedOf(leases []Lease) EndedLeases {
+	newestEnded, oldestActive := int64(0), int64(math.MaxInt64)
+	for _, lease := range leases {
+		if lease.Ended {
+			newestEnded = max(newestEnded, lease.Began)
+		} else {
+			oldestActive = min(oldestActive, lease.Began)
+		}
 	}
-	return b
-}
-
-func (b Bookmark) after(other Bookmark) bool {
-	if b.Began != other.Began {
-		return b.Began > other.Began
+	before := min(newestEnded, oldestActive)
+	var uids []string
+	for _, lease := range leases {
+		if lease.Ended && lease.Began >= before {
+			uids = append(uids, string(lease.UID))
+		}
 	}
-	covered := strings.Fields(other.Leases)
-	return slices.ContainsFunc(strings.Fields(b.Leases), func(lease string) bool { return !slices.Contains(covered, lease) })
+	return EndedLeases{before, strings.Join(uids, " ")}
 }
 
-// Ticket is the request that resets a replica's VM as it is now. It is void once
-// another lease has used the VM.
-func Ticket(r Replica) string {
-	return ticket(r.VM.UID, decision{Replica: r}.account())
-}
+// together says that a lease began so soon after the VM's first that the exporter
+// may have picked up either. Jumpstarter decides from a cache.
+func (r Record) together(lease Lease) bool { return lease.Began-r.FirstLease <= 10 }
 
-func ticket(vm types.UID, record Record) string {
-	return fmt.Sprintf("%s/%d/%s", vm, record.Epoch, record.Settled.Leases)
-}
-
-// account brings the record up to date with every sign of use.
-func (d decision) account() Record {
+// recordUse brings the VM's record up to date.
+func (d decision) recordUse() Record {
 	record := d.VM.Record
-	if d.serving() {
-		return record
-	}
-	touched := d.touched()
-	if record.Generation == 0 {
-		if !touched && !d.wanted() && d.Notes.Ticket == "" {
+	if !record.Exists {
+		if !d.wanted() && !d.VM.hasDisks() && !d.VM.running() && !d.pod.Admitted && d.ResetRequest.Token == "" {
 			return record
 		}
-		// No pod is admitted before the first record, so older leases had another VM.
-		record = Record{Generation: d.VM.Generation, Settled: d.Ended}
+		// No pod is admitted before the first record, so ended leases had another VM.
+		record = Record{Exists: true, Counted: endedOf(d.Leases), Used: d.VM.hasDisks(), UnknownPast: d.VM.hasDisks() && !d.VM.Reuse}
 	}
-	if d.on(countEndedLeases) && d.Ended.after(record.Settled) {
-		record.Used, record.Settled = true, d.Ended
-	}
-	switch {
-	case d.Lease != "" && !record.Asked && d.handedOut(record, touched):
-		return d.leased(record)
-	case record.Used:
-	case !touched:
-		record.Generation = d.VM.Generation
-	// While an exporter runs, a lease may yet slip in and have to be left alone.
-	case d.VM.Reuse || d.VM.Record.Generation == 0 || !slices.ContainsFunc(d.Pods, Pod.live):
-		record.Used = true
-		record.Epoch++
-	}
-	return record
-}
-
-// handedOut says whether the assigned lease is already the VM's user.
-func (d decision) handedOut(record Record, touched bool) bool {
-	live := slices.ContainsFunc(d.Pods, Pod.live) && d.on(markLiveLease)
 	if d.VM.Reuse {
-		return live || (record.Used || touched) && !d.Quarantined
+		record.UnknownPast = false
 	}
-	return (live || !d.on(markOnlyWithPod)) && (!record.Used || !d.on(markOnlyClean))
-}
-
-func (d decision) leased(record Record) Record {
-	record.Used, record.Lease = true, d.Lease
-	record.Epoch++
+	if record.FirstLease == 0 && d.lostLease() {
+		record.Used, record.FirstLease = true, d.now.Unix()
+	}
+	for _, lease := range d.Leases {
+		if lease.Ended && !record.Counted.has(lease) {
+			record = d.count(record, lease)
+		}
+	}
+	if slices.ContainsFunc(d.Leases, func(l Lease) bool { return l.Ended && !record.Counted.has(l) }) {
+		record.Counted = endedOf(d.Leases)
+	}
+	if d.leased() && d.leasesMayHaveBegun(record) {
+		for _, lease := range d.active {
+			record = d.count(record, lease)
+		}
+	}
+	flashed := slices.ContainsFunc(d.VM.Disks, func(disk Disk) bool { return disk.Flashed && disk.Stored() })
+	record.Used = record.Used || d.VM.running() || flashed
 	return record
 }
 
-// serving says that the assigned lease is the one that the VM was handed to.
-func (d decision) serving() bool {
-	return d.Lease != "" && d.Lease == d.VM.Record.Lease
+// lostLease says that a lease has had the VM, or may have, and its Lease is deleted.
+func (d decision) lostLease() bool {
+	if mark := d.pod.ClosedFor; mark != "" {
+		return !slices.ContainsFunc(d.Leases, func(l Lease) bool { return l.UID == mark })
+	}
+	// An exit may as well be a restart of Jumpstarter, so it costs only what is cheap.
+	unseen := !d.pod.Exited.IsZero() && d.pod.Exited.Before(d.WatchedSince) && d.Exits.Last != d.pod.UID && !d.pod.Closed
+	return unseen && !d.leased() && d.VM.Disposable()
 }
 
-// touched says whether the VM shows signs of use, which remain when a Lease has
-// been deleted unseen.
-func (d decision) touched() bool {
-	vm := d.VM
-	if d.on(countPowerOn) && (vm.On || vm.Instance) {
+// leasesMayHaveBegun is false while the active leases can only be waiting.
+func (d decision) leasesMayHaveBegun(record Record) bool {
+	switch {
+	case record.ResetAccepted:
+		return false
+	case d.pod.Admitted:
+		return true
+	case d.Quarantined:
+		return d.isActive(record.Lease)
+	case record.Used || d.VM.running():
 		return true
 	}
-	if vm.Record.Generation == 0 {
-		return d.on(countUnknownDisks) && vm.hasData()
-	}
-	// A merge adds one to the generation. Power on and off again adds two.
-	if changes := vm.Generation - vm.Record.Generation; d.on(countPowerCycles) && (changes < 0 || changes > 1) {
-		return true
-	}
-	return d.on(countFlashes) && slices.ContainsFunc(vm.Disks, func(disk Disk) bool { return disk.Flashed && disk.Stored() })
+	// Of two, neither may resume, so the VM stays clean until a pod picks one.
+	_, unfit := d.prepareDisks()
+	return (len(d.active) == 1 || d.VM.Reuse) && !unfit.Exists() && !d.VM.Problem.Exists()
 }
+
+// count returns the record after one more assignment.
+func (d decision) count(record Record, lease Lease) Record {
+	// A pod that reuses the VM goes on so, whatever the policy has become.
+	shared := d.VM.Reuse || d.pod.live() && d.pod.Mode == ServeMany
+	// What was done to it by hand is no reason to take it from a lease that has a pod.
+	first := record.FirstLease == 0 && record.Lease == "" && (!record.Used || d.pod.live() && (d.pod.Mode == ServeOne || record.UnknownPast))
+	switch {
+	case lease.UID == record.Lease:
+	case first, shared && !d.isActive(record.Lease):
+		record.Used, record.Lease, record.FirstLease = true, lease.UID, lease.Began
+		record.Epoch++
+	case !shared && record.together(lease):
+		record.Lease = ""
+	}
+	return record
+}
+
+func (d decision) isActive(lease types.UID) bool {
+	return slices.ContainsFunc(d.active, func(l Lease) bool { return l.UID == lease })
+}
+
+// inUse says that an assigned lease has the VM, rather than waits for it.
+func (d decision) inUse() bool {
+	// Such a pod serves one lease at most, so whichever it has picked had a clean VM.
+	undecided := d.pod.live() && d.pod.Mode == ServeOne && !d.pod.Killed && !d.podIsLost() && slices.ContainsFunc(d.active, d.VM.Record.together)
+	return d.isActive(d.VM.Record.Lease) || undecided
+}
+
+// InUse says whether a lease is using a replica's VM.
+func InUse(r Replica) bool { return newDecision(r, r.WatchedSince).inUse() }

@@ -1,6 +1,6 @@
 // Package lifecycle is the pool's state machine: pure functions from what was
 // observed to the one thing to do next. It knows nothing of API servers,
-// addresses or the clock.
+// addresses or the clock. Start at Decide.
 package lifecycle
 
 import (
@@ -13,59 +13,108 @@ import (
 // Replica is what is known of one replica at one moment.
 type Replica struct {
 	Name string
-	// Awake is Scale's wish.
-	Awake       bool
+
+	// From Git.
+	Listing     Listing
 	Quarantined bool
-	// LateDisks leaves the making of disks to power-on.
-	LateDisks bool
+	// DisksAtPowerOn leaves the making of disks to KubeVirt.
+	DisksAtPowerOn bool
+
+	// From the watcher's own annotations.
+	Wish         Wish
+	Reported     Status
+	Exits        Exits
+	ResetRequest ResetRequest
+	Holds        Holds
+
+	// From Jumpstarter. Leases are those assigned to it, ended ones too, oldest first.
+	Leases   []Lease
+	Exporter Exporter
+
+	// ScaledUp says that the Deployment asks for a pod, and PodProblem is why it cannot create one.
+	ScaledUp   bool
+	Pods       []Pod
+	PodProblem Problem
+	// ConfigExists says that the config Secret does, current or not.
+	ConfigExists bool
 	// Obstacle is why no new pod can start: no VM, no token, no address.
 	Obstacle Problem
-	// Published says that the config Secret exists, current or not.
-	Published bool
-	// Registered and Online are Jumpstarter's view, which outlives a killed pod.
-	Registered, Online bool
-	// Outage, if set, is asked why Jumpstarter cannot be reached, once an exporter has failed to.
-	Outage func() string
-	// OnlineChanged is when that view last changed.
+
+	// VM is nil when it is absent or somebody else's, or the target is unreachable.
+	VM                *VM
+	TargetUnreachable bool
+
+	// WatchedSince is when the watcher last began to see the management cluster.
+	WatchedSince time.Time
+}
+
+// Listing is what a replica's pool says of it.
+type Listing int
+
+// The listings.
+const (
+	Listed Listing = iota
+	NotListed
+	// PoolMissing may mean that the pool is late, or that it has left Git.
+	PoolMissing
+	// NamesNoPool was rendered by the first release, and cannot be seen to leave Git.
+	NamesNoPool
+)
+
+// poolPatience is how long a missing pool is taken to be late.
+const poolPatience = 2 * time.Minute
+
+func (l Listing) leftGit(wish Wish, now time.Time) bool {
+	since := wish.PoolMissingSince
+	return l == NotListed || l == PoolMissing && !since.IsZero() && now.Sub(since) >= poolPatience
+}
+
+// Holds is how far a replica's objects are kept from pruning.
+type Holds struct {
+	// Some of the objects that it names are held, and Lacking says that some are not.
+	Some, Lacking bool
+	// Management is Some, for the management cluster alone.
+	Management bool
+	// Leftovers says that it holds objects which it no longer names.
+	Leftovers bool
+}
+
+// Lease is a lease that Jumpstarter has assigned.
+type Lease struct {
+	UID types.UID
+	// Began is in Unix seconds, by Jumpstarter's clock.
+	Began int64
+	Ended bool
+}
+
+// Exporter is Jumpstarter's view of a replica, which outlives a killed pod.
+type Exporter struct {
+	// QueueOpen says that it has devices, without which it is assigned no lease.
+	QueueOpen bool
+	// Registered is Jumpstarter's own conclusion from that, a moment later.
+	Registered bool
+	// Online says that a heartbeat came in the last minute.
+	Online        bool
 	OnlineChanged time.Time
-	Notes         Notes
-
-	// Lease is the lease that is assigned and has not ended.
-	Lease types.UID
-	// Ended marks the newest lease that was assigned and has ended.
-	Ended Bookmark
-
-	// Scaled says that the Deployment asks for a pod.
-	Scaled bool
-	Pods   []Pod
-	// PodProblem is why the Deployment cannot create one.
-	PodProblem string
-
-	// VM is nil when it is absent, somebody else's, or Blind.
-	VM *VM
-	// Blind says that the target cannot be read.
-	Blind bool
-
-	// Held and Exposed say that some object has a hold, and that some lacks one.
-	Held, Exposed bool
+	// Idle says that the exporter reports no lease.
+	Idle bool
+	// Outage is why Jumpstarter does not answer. It costs a request, so it is
+	// asked only once an exporter has ended or gone silent.
+	Outage func() Problem
 }
 
-// Problem is a cause with its remedy. The zero value is no problem.
-type Problem struct {
-	Cause string
-	// Fault says that it will not go away without a person.
-	Fault bool
-}
+// Mode is what a pod was admitted to do.
+type Mode string
 
-// Notes are what is kept on the Exporter, because it concerns no VM's data.
-type Notes struct {
-	// Ticket asks for a reset.
-	Ticket string
-	// Exits counts the exporters in a row that ended with no lease ending.
-	Exits int
-	// LastExit is the pod that Exits counted last.
-	LastExit types.UID
-}
+// The modes. They are stored on pods.
+const (
+	// ServeOne starts on a clean VM, and exits after its first lease.
+	ServeOne Mode = "one"
+	// Resume carries on with the lease that has used the VM.
+	Resume Mode = "resume"
+	// ServeMany is for InPlaceReuse.
+	ServeMany Mode = "many"
+)
 
 // Pod is an exporter pod.
 type Pod struct {
@@ -73,25 +122,32 @@ type Pod struct {
 	UID  types.UID
 	// Admitted says that its scheduling gate is lifted.
 	Admitted bool
+	Mode     Mode
 	// Outdated says that it was admitted with another config than today's.
 	Outdated bool
+	// Closed says that it is to be given no further lease. ClosedFor is the one
+	// that it had then, if any, which shows use when the Lease has been deleted.
+	Closed    bool
+	ClosedFor types.UID
 	// Started and Exited are zero until its exporter has.
 	Started, Exited time.Time
-	// Deleted is when it was told to stop.
-	Deleted time.Time
-	// Hurried says that it has only ShortGrace to do so.
-	Hurried bool
+	// Evicted is when it was told to stop, and Killed says that it got no time for that.
+	Evicted time.Time
+	Killed  bool
+	// NodeLost says that its node has stopped reporting.
+	NodeLost bool
 	// Problem is why it cannot start.
-	Problem string
+	Problem Problem
 }
 
 // live says that the pod's exporter runs or is about to.
 func (p Pod) live() bool { return p.Admitted && p.Exited.IsZero() }
 
+func (p Pod) evicted() bool { return !p.Evicted.IsZero() }
+
 // VM is a replica's own virtual machine.
 type VM struct {
-	UID        types.UID
-	Generation int64
+	UID types.UID
 	// Reuse is InPlaceReuse, and Retain the reclaim policy of that name.
 	Reuse, Retain bool
 	// On is any run strategy but Halted; Instance says that a VMI exists.
@@ -103,10 +159,14 @@ type VM struct {
 }
 
 // Disposable says that the VM's disks hold nothing that is meant to last.
-func (vm *VM) Disposable() bool { return !vm.Reuse && !vm.Retain }
+func (vm *VM) Disposable() bool { return !vm.Reuse && !vm.Retain && !vm.Record.UnknownPast }
 
-// hasData says that some storage of the VM's own exists.
-func (vm *VM) hasData() bool { return slices.ContainsFunc(vm.Disks, Disk.Stored) }
+func (vm *VM) running() bool { return vm.On || vm.Instance }
+
+// spent says that it may serve no further lease as it is.
+func (vm *VM) spent() bool { return vm.Record.Used && !vm.Reuse }
+
+func (vm *VM) hasDisks() bool { return slices.ContainsFunc(vm.Disks, Disk.Stored) }
 
 // Disk is a disk that a VM should have, or has.
 type Disk struct {

@@ -3,53 +3,92 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jumpset/jumpset/render/contract"
 )
 
-// reset wipes the VM. A lease that is assigned meanwhile waits for the result.
-func (d decision) reset() Plan {
-	plan, done := d.deleteDisks(func(disk Disk) bool {
-		return (disk.Volume || disk.Claim && d.on(claimsGoneFirst)) && (!disk.Foreign || !d.on(spareForeignDisks))
-	})
-	if done {
-		plan = write(Record{Generation: d.VM.Generation, Settled: d.Ended, Epoch: d.VM.Record.Epoch + 1})
-	}
-	return plan.as(contract.StateResetting, plan.Cause)
+// ResetRequest is a person's wish to have the VM wiped. The zero value is none.
+type ResetRequest struct {
+	// Token is the ResetToken that its author saw.
+	Token string
+	// Made is zero in a request from the first release.
+	Made time.Time
 }
 
-// acceptTicket commits to a reset once no lease can slip in any more.
-func (d decision) acceptTicket() Plan {
+// ResetToken stands for a replica's disks as they are now. It changes with every lease and reset.
+func ResetToken(r Replica) string {
+	// With a request, even a VM on standby has a record.
+	r.ResetRequest.Token = "asked"
+	return newDecision(r, r.WatchedSince).resetToken()
+}
+
+func (d decision) resetToken() string {
+	return fmt.Sprintf("%s/%d/%s", d.VM.UID, d.VM.Record.Epoch, d.VM.Record.Counted.UIDs)
+}
+
+// requestIsVoid says that the request is fulfilled, or may cover more than its author saw.
+func (d decision) requestIsVoid() bool {
+	request, vm := d.ResetRequest, d.VM
+	if request.Token == "" || vm.Record.ResetAccepted {
+		return false
+	}
+	// A lease may have come and gone, and its Lease been deleted, while nobody watched.
+	unwatched := !request.Made.IsZero() && request.Made.Before(d.WatchedSince) && !vm.Disposable() && !vm.spent()
+	return unwatched || request.Token != d.resetToken()
+}
+
+func (d decision) dropRequest() Plan {
+	d.ResetRequest = ResetRequest{}
+	plan := d.next()
+	plan.Step = Step{Action: DropResetRequest}
+	return plan
+}
+
+// acceptRequest commits to a reset once no lease can slip in any more.
+func (d decision) acceptRequest() Plan {
 	plan, stopped := d.stopPods()
 	if stopped {
-		record := d.VM.Record
-		record.Asked = true
-		plan = write(record)
+		plan.Step = Step{Action: WriteRecord, Record: d.VM.Record}
+		plan.Step.Record.ResetAccepted = true
 	}
-	return plan.as(contract.StateResetting, plan.Cause)
+	return plan.as(contract.StateResetting, Problem{Reason: ReasonResetRequested})
 }
 
-// forgetTicket removes a request that is fulfilled or void.
-func (d decision) forgetTicket() Plan {
-	d.Notes.Ticket = ""
-	plan := d.withVM()
-	plan.Step = note(d.Notes).Step
-	return plan
+// reset wipes the VM. A lease that is assigned meanwhile waits for the result.
+func (d decision) reset() Plan {
+	plan, done := d.deleteDisks(Disk.Stored)
+	if done {
+		plan.Step = Step{Action: WriteRecord, Record: Record{Exists: true, Counted: endedOf(d.Leases), Epoch: d.VM.Record.Epoch + 1}}
+	}
+	why := Problem{Reason: ReasonUsed, Cause: plan.Cause}
+	if d.VM.Record.ResetAccepted {
+		why.Reason = ReasonResetRequested
+	}
+	return plan.as(contract.StateResetting, why)
+}
+
+func (d decision) retain() Plan {
+	const remedy = "run `jumpset reset %s` to wipe them and return it to the pool"
+	plan, _ := d.halt()
+	if d.VM.Record.UnknownPast {
+		return plan.as(contract.StateRetained, Await(ReasonUnknownPast, "it has disks that jumpset has no record of, so they are kept; "+remedy, d.Name))
+	}
+	return plan.as(contract.StateRetained, Await(ReasonUsed, "a lease has used it and its disks are retained; "+remedy, d.Name))
 }
 
 // halt stops the pods and then the VM, and says when both are gone.
 func (d decision) halt() (plan Plan, done bool) {
-	if plan, stopped := d.stopPods(); !stopped && (d.on(podsGoneFirst) || plan.Step.Action != "") {
+	if plan, stopped := d.stopPods(); !stopped {
 		return plan, false
 	}
-	switch {
-	case d.VM.On:
+	if d.VM.On {
 		plan = do(HaltVM, "")
-	case !d.VM.Instance || !d.on(instanceGoneFirst):
-		return Plan{}, true
 	}
-	plan.Cause = "waiting for the VM to stop"
-	return plan, false
+	if d.VM.running() {
+		plan.Cause = "waiting for the VM to stop"
+	}
+	return plan, !d.VM.running()
 }
 
 // deleteDisks halts, deletes the chosen disks, and says when they are gone.
@@ -62,13 +101,13 @@ func (d decision) deleteDisks(chosen func(Disk) bool) (plan Plan, done bool) {
 			continue
 		}
 		if !disk.Deleting {
-			plan.Step = do(DeleteDisk, disk.Name).Step
+			plan.Step = Step{Action: DeleteDisk, Name: disk.Name}
 		}
-		plan.Cause = awaitDeletion(disk)
+		plan.Cause = awaitDeletion(disk).Cause
 	}
 	return plan, plan.Cause == ""
 }
 
-func awaitDeletion(disk Disk) string {
-	return fmt.Sprintf("waiting for disk %s to be deleted; if it stays, look for a pod that mounts its PVC", disk.Name)
+func awaitDeletion(disk Disk) Problem {
+	return Await(ReasonDiskDeleting, "waiting for disk %s to be deleted; if it stays, look for a pod that mounts its PVC", disk.Name)
 }

@@ -17,12 +17,11 @@ type Member struct {
 	Scaling   contract.Scaling
 	Labels    labels.Set
 
+	Listing                       Listing
 	Disabled, Quarantined, Leased bool
 
-	State contract.State
-	// Since is when it entered State.
-	Since time.Time
-	Wish  Wish
+	Status
+	Wish Wish
 }
 
 // Wish is what scaling wants of a replica. The zero value is standby.
@@ -30,6 +29,8 @@ type Wish struct {
 	Awake bool
 	// SurplusSince is when its cooldown began.
 	SurplusSince time.Time
+	// PoolMissingSince is when its pool was first found missing.
+	PoolMissingSince time.Time
 }
 
 // Demand is a lease that waits for an exporter.
@@ -44,14 +45,11 @@ type Demand struct {
 // Scale returns the wishes that change, by replica, and when to ask again. It
 // takes every set of a namespace, because one lease may match several.
 func Scale(members []Member, waiting []Demand, now time.Time) (changes map[string]Wish, after time.Duration) {
-	return (&scaler{now: now}).scale(members, waiting)
-}
-
-func (s *scaler) scale(members []Member, waiting []Demand) (changes map[string]Wish, after time.Duration) {
-	s.needed = map[string]bool{}
-	s.rank(members)
+	s := &scaler{now: now, needed: map[string]bool{}}
+	sets := bySet(members)
+	s.rank(sets)
 	for _, m := range members {
-		s.needed[m.Name] = m.Leased && s.on(leaseWakes)
+		s.needed[m.Name] = m.Leased
 	}
 	// Leases by name go first: they have no other choice.
 	for _, lease := range slices.SortedStableFunc(slices.Values(waiting), func(a, b Demand) int {
@@ -59,7 +57,7 @@ func (s *scaler) scale(members []Member, waiting []Demand) (changes map[string]W
 	}) {
 		s.reserve(lease)
 	}
-	for _, set := range bySet(members) {
+	for _, set := range sets {
 		s.keepWarm(set)
 	}
 
@@ -73,7 +71,6 @@ func (s *scaler) scale(members []Member, waiting []Demand) (changes map[string]W
 }
 
 type scaler struct {
-	guards
 	now time.Time
 	// candidates are the members that could take a lease, soonest first.
 	candidates []Member
@@ -131,6 +128,10 @@ func (s *scaler) keepWarm(set []Member) {
 
 func (s *scaler) wish(m Member) Wish {
 	switch {
+	case m.Listing == PoolMissing:
+		// It may only be late, so nothing is woken or stopped.
+		since := cmp.Or(m.Wish.PoolMissingSince, s.now)
+		return Wish{Awake: m.Wish.Awake && !s.passed(since, poolPatience), PoolMissingSince: since}
 	case s.needed[m.Name]:
 		return Wish{Awake: true}
 	case !m.Wish.Awake || m.withdrawn():
@@ -139,10 +140,7 @@ func (s *scaler) wish(m Member) Wish {
 		// Standby would hide the fault until the next lease met it.
 		return Wish{Awake: true}
 	}
-	since := m.Wish.SurplusSince
-	if since.IsZero() {
-		since = s.now
-	}
+	since := cmp.Or(m.Wish.SurplusSince, s.now)
 	if s.passed(since, m.Scaling.ScaleDownCooldown.Duration) {
 		return Wish{}
 	}

@@ -14,12 +14,14 @@ import (
 
 const cooldown = 5 * time.Minute
 
+var poolLabels = labels.Set{"pool": "pool"}
+
 // pool has a member for each state, which is awake unless it starts with "-".
 func pool(states string, least, leastFree int32) (members []Member) {
 	for i, word := range strings.Fields(states) {
 		state, asleep := strings.CutPrefix(word, "-")
 		m := Member{
-			Name: fmt.Sprint("pool-", i), Set: "pool", Index: i, Labels: poolLabels, State: contract.State(state), Since: noon,
+			Name: fmt.Sprint("pool-", i), Set: "pool", Index: i, Labels: poolLabels, Status: Status{State: contract.State(state), Since: noon},
 			Scaling: contract.Scaling{MinReplicas: least, MinAvailableReplicas: leastFree},
 			Leased:  state == "Leased", Quarantined: state == "Quarantined", Disabled: state == "Disabled", Wish: Wish{Awake: !asleep},
 		}
@@ -70,6 +72,8 @@ func TestScale(t *testing.T) {
 		"a failed one is stood in for":       {members: pool("Failed -Standby", 1, 0), want: "AA"},
 		"even when a lease waits for it":     {members: pool("Failed -Standby", 1, 0), waiting: []Demand{{Exporter: "pool-0"}}, want: "AA"},
 		"but a broken set is not all woken":  {members: pool("Failed Failed Failed -Standby", 1, 0), want: "AAA."},
+		"nor for a lease on the old image":   {members: pool("Leased Failed Failed Failed -Standby", 2, 0), want: "AAAA."},
+		"nor while Jumpstarter is down":      {members: pool("Waiting Waiting Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: "ACC."},
 		"a waiting one gets its chance":      {members: pool("Waiting -Standby", 1, 0), want: "A."},
 		"and is then stood in for":           {members: pool("Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: "CA"},
 		"a new pool wakes its lowest":        {members: pool("-Waiting -Standby", 1, 0), want: "A."},
@@ -110,4 +114,30 @@ func TestScaleWakesOneReplicaForALeaseThatMatchesTwoSets(t *testing.T) {
 	members[1].Set = "other"
 	changes, _ := Scale(members, []Demand{{Selector: labels.Everything()}}, noon)
 	assert.Equal(t, "A.", wishes(members, changes))
+}
+
+func TestScaleGoesOnWakingOnceAReplicaHasComeUp(t *testing.T) {
+	members := pool("Leased Failed Failed Failed -Standby", 2, 0)
+	members[0].LastAvailable = noon.Add(time.Second)
+	changes, _ := Scale(members, nil, noon.Add(time.Second))
+	assert.Equal(t, "AAAAA", wishes(members, changes))
+}
+
+func TestScaleWakesNothingThatHasLeftGit(t *testing.T) {
+	members := pool("-Standby Available -Standby", 0, 0)
+	members[1].Listing, members[2].Listing = NotListed, NotListed
+	changes, _ := Scale(members, []Demand{{Selector: labels.Everything()}, {Exporter: "pool-2"}}, noon)
+	assert.Equal(t, "A..", wishes(members, changes))
+}
+
+func TestScaleGivesAMissingPoolTwoMinutes(t *testing.T) {
+	members := pool("Available -Standby", 2, 0)
+	members[0].Listing, members[1].Listing = PoolMissing, PoolMissing
+	changes, after := Scale(members, nil, noon)
+	assert.Equal(t, "A.", wishes(members, changes))
+	assert.Equal(t, 2*time.Minute, after)
+
+	members[0].Wish = changes["pool-0"]
+	changes, _ = Scale(members, nil, noon.Add(after))
+	assert.Equal(t, "..", wishes(members, changes))
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // readDisks describes each disk that the VM has a template for or provably owns.
-func (r *Replica) readDisks(target, cached *kube.Reader, volumes []*cdiv1.DataVolume, claims []*corev1.PersistentVolumeClaim) {
+func (r *Replica) readDisks(target *kube.Reader, volumes []*cdiv1.DataVolume, claims []*corev1.PersistentVolumeClaim) {
 	r.Volumes, r.Claims = map[string]*cdiv1.DataVolume{}, map[string]*corev1.PersistentVolumeClaim{}
 	names := map[string]bool{r.rootDisk(): true}
 	for _, template := range r.VM.Spec.DataVolumeTemplates {
@@ -28,14 +28,14 @@ func (r *Replica) readDisks(target, cached *kube.Reader, volumes []*cdiv1.DataVo
 		r.Claims[claim.Name], names[claim.Name] = claim, true
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		// A flashed disk has no label, so a live list by label may have missed it.
+		// A flashed disk has no label, so a fresh list by label may have missed it.
 		if r.Volumes[name] == nil {
 			r.Volumes[name] = kube.Volumes.Get(target, name)
 		}
 		if r.Claims[name] == nil {
 			r.Claims[name] = kube.Claims.Get(target, name)
 		}
-		if disk := r.describeDisk(name, cached); disk.Wanted || disk.Stored() {
+		if disk := r.describeDisk(name, target.Cached()); disk.Wanted || disk.Stored() {
 			r.Facts.VM.Disks = append(r.Facts.VM.Disks, disk)
 		}
 	}
@@ -65,7 +65,7 @@ func (r *Replica) describeDisk(name string, cached *kube.Reader) lifecycle.Disk 
 		disk.Foreign, disk.Deleting = !r.ownsVolume(volume), volume.DeletionTimestamp != nil
 		disk.Flashed = name == r.rootDisk() && revision == "" && (template == nil || wanted != "")
 		disk.Outdated = revision != "" && wanted != "" && revision != wanted
-		disk.From = ClonedClaim(volume.Spec, volume.Namespace)
+		disk.From = kube.ClonedClaim(volume.Spec, volume.Namespace)
 		describeProgress(&disk, volume)
 		if !disk.Filled {
 			disk.Problem = volumeProblem(volume, cached)

@@ -131,8 +131,8 @@ func TestDescribePod(t *testing.T) {
 			})
 			assert.Equal(t, c.started, !got.Started.IsZero())
 			assert.Equal(t, c.exited, !got.Exited.IsZero())
-			assert.Equal(t, c.problem != "", got.Problem != "")
-			assert.Contains(t, got.Problem, c.problem)
+			assert.Equal(t, c.problem != "", got.Problem.Exists())
+			assert.Contains(t, got.Problem.Cause, c.problem)
 		})
 	}
 }

@@ -10,34 +10,45 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
+
+// KillGrace is the least that a pod can be given while still waiting for its node's word.
+const KillGrace = time.Second
 
 // IsGate says whether a scheduling gate is the watcher's.
 func IsGate(gate corev1.PodSchedulingGate) bool { return gate.Name == contract.SchedulingGate }
 
 func (r *Replica) describePods() {
 	if r.Deployment != nil {
-		r.Facts.Scaled = r.Deployment.Spec.Replicas == nil || *r.Deployment.Spec.Replicas > 0
+		r.Facts.ScaledUp = r.Deployment.Spec.Replicas == nil || *r.Deployment.Spec.Replicas > 0
 		for _, c := range r.Deployment.Status.Conditions {
 			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
-				r.Facts.PodProblem = fmt.Sprintf("the exporter pod cannot be created: %s; check the namespace's quota and pod security", Brief(c.Message))
+				r.Facts.PodProblem = lifecycle.Fault(lifecycle.ReasonPodCannotStart,
+					"the exporter pod cannot be created: %s; check the namespace's quota and pod security", Brief(c.Message))
 			}
 		}
 	}
 	for _, pod := range r.Pods {
 		described := describePod(pod)
-		described.Outdated = r.Published != nil && pod.Annotations[stored.ConfigRevision] != r.Revision()
+		described.Outdated = described.Admitted && r.Published != nil && pod.Annotations[stored.ConfigRevision] != r.Revision()
+		// The first release marked no mode.
+		if described.Mode == "" && r.Spec != nil && !r.Spec.ExitOnLeaseEnd {
+			described.Mode = lifecycle.ServeMany
+		}
 		r.Facts.Pods = append(r.Facts.Pods, described)
 	}
 }
 
 func describePod(pod *corev1.Pod) lifecycle.Pod {
 	p := lifecycle.Pod{Name: pod.Name, UID: pod.UID, Admitted: !slices.ContainsFunc(pod.Spec.SchedulingGates, IsGate)}
+	p.Mode = lifecycle.Mode(pod.Annotations[stored.Mode])
+	p.Closed, p.ClosedFor = stored.ClosedOf(pod)
 	if pod.DeletionTimestamp != nil && pod.DeletionGracePeriodSeconds != nil {
 		grace := time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second
-		p.Deleted, p.Hurried = pod.DeletionTimestamp.Add(-grace), grace <= lifecycle.ShortGrace
+		p.Evicted, p.Killed = pod.DeletionTimestamp.Add(-grace), grace <= KillGrace
 	}
 	var exporter corev1.ContainerStatus
 	for _, container := range pod.Status.ContainerStatuses {
@@ -45,6 +56,10 @@ func describePod(pod *corev1.Pod) lifecycle.Pod {
 			exporter = container
 		}
 	}
+	// The node controller takes a silent node's pods out of service, and leaves their containers as they were.
+	p.NodeLost = slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse && exporter.Ready || c.Reason == kube.ReasonNodeLost
+	})
 	// After a restart the wrapper only parks.
 	end := cmp.Or(exporter.LastTerminationState.Terminated, exporter.State.Terminated)
 	switch {
@@ -55,7 +70,9 @@ func describePod(pod *corev1.Pod) lifecycle.Pod {
 	case exporter.State.Running != nil:
 		p.Started = cmp.Or(exporter.State.Running.StartedAt, pod.CreationTimestamp).Time
 	default:
-		p.Problem = podProblem(pod, exporter.State.Waiting)
+		if cause := podProblem(pod, exporter.State.Waiting); cause != "" {
+			p.Problem = lifecycle.Fault(lifecycle.ReasonPodCannotStart, "%s", cause)
+		}
 	}
 	return p
 }

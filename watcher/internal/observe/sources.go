@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -15,23 +14,12 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
-// ClonedClaim is the PVC in its own namespace that a disk is cloned from, if any.
-func ClonedClaim(spec cdiv1.DataVolumeSpec, namespace string) string {
-	if spec.Source == nil || spec.Source.PVC == nil || cmp.Or(spec.Source.PVC.Namespace, namespace) != namespace {
-		return ""
-	}
-	return spec.Source.PVC.Name
-}
-
-// DiskRole is a disk's name without its VM's, such as "root".
-func DiskRole(vm, disk string) string { return strings.TrimPrefix(disk, contract.DiskName(vm, "")) }
-
 func succeeded(volume *cdiv1.DataVolume) bool {
 	return volume != nil && volume.Status.Phase == cdiv1.Succeeded && volume.DeletionTimestamp == nil
 }
 
 func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, cached *kube.Reader) lifecycle.Source {
-	claim := ClonedClaim(template.Spec, r.VM.Namespace)
+	claim := kube.ClonedClaim(template.Spec, r.VM.Namespace)
 	if claim == "" {
 		return lifecycle.Source{Proven: r.proven(template, claim, cached)}
 	}
@@ -50,7 +38,7 @@ func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, ca
 	}
 	for _, old := range kube.Volumes.Find(cached, kube.KeyImages) {
 		if succeeded(old) && old.Annotations[contract.AnnotationPool] == r.VM.Annotations[contract.AnnotationPool] &&
-			slices.Contains(stored.ServesOf(old), DiskRole(r.VM.Name, template.Name)) {
+			slices.Contains(stored.ServesOf(old), kube.DiskRole(r.VM.Name, template.Name)) {
 			source.Fallback = old.Name
 		}
 	}

@@ -2,8 +2,6 @@ package observe
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,14 +14,14 @@ import (
 
 // whyNotStartable is what would keep the VM from starting, apart from its own
 // disks. KubeVirt looks for most of it only at power-on, in somebody's lease.
-func (r *Replica) whyNotStartable(ctx context.Context) lifecycle.Problem {
+func (r *Replica) whyNotStartable(target *kube.Reader) lifecycle.Problem {
 	if failure := Failure(r.VM); failure != "" {
-		return fault("%s", failure)
+		return lifecycle.Fault(lifecycle.ReasonVMCannotStart, "%s", failure)
 	}
 	for _, claim := range r.Claims {
 		// KubeVirt would use it by its label, and a reset would not wipe it.
 		if claim != nil && kube.HasStateOf(claim, r.VM.Name) && !metav1.IsControlledBy(claim, r.VM) && claim.DeletionTimestamp == nil && !r.Facts.VM.Reuse {
-			return fault("PVC %s/%s has the TPM or EFI state of another VM of this name; delete it", claim.Namespace, claim.Name)
+			return lifecycle.Fault(lifecycle.ReasonVMCannotStart, "PVC %s/%s has the TPM or EFI state of another VM of this name; delete it", claim.Namespace, claim.Name)
 		}
 	}
 	for _, need := range kube.Needs(r.VM) {
@@ -31,17 +29,16 @@ func (r *Replica) whyNotStartable(ctx context.Context) lifecycle.Problem {
 			continue
 		}
 		// A reader each, since the watcher need not be allowed to read every kind.
-		read := r.Target.Cluster.Read(ctx, false)
+		read := target.Cached()
 		switch present := exists(read, need); {
-		case errors.Is(read.Err(), kube.ErrSyncing):
-			r.Syncing = true
-			return await("reading the target")
+		case r.noteSyncing(read.Err()):
+			return lifecycle.Await(lifecycle.ReasonVMNotReported, "reading the target")
 		case !present && read.Err() == nil:
-			return fault("the VM cannot start without %s %s/%s; create it, or correct its name in Git", need.Kind, r.VM.Namespace, need.Name)
+			return lifecycle.Fault(lifecycle.ReasonVMCannotStart, "the VM cannot start without %s %s/%s; create it, or correct its name in Git", need.Kind, r.VM.Namespace, need.Name)
 		}
 	}
 	if r.VM.Status.PrintableStatus == "" {
-		return await("waiting for KubeVirt to report on VirtualMachine %s/%s; check that virt-controller runs", r.VM.Namespace, r.VM.Name)
+		return lifecycle.Await(lifecycle.ReasonVMNotReported, "waiting for KubeVirt to report on VirtualMachine %s/%s; check that virt-controller runs", r.VM.Namespace, r.VM.Name)
 	}
 	return lifecycle.Problem{}
 }

@@ -3,97 +3,111 @@ package observe
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
+	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
-const absentFromTarget = "waiting for %s %s/%s; sync the target Application or, if the replica has left Git, the management one"
-
 // readTarget reads the VM and all that goes with it, if the VM is the replica's.
-func (r *Replica) readTarget(ctx context.Context, live bool, namespace string) {
-	r.obstruct(r.Target.Problem)
-	if r.Target.Cluster == nil {
-		r.Facts.Blind = true
+func (r *Replica) readTarget(ctx context.Context, fresh bool, namespace string) {
+	if r.obstruct(r.Target.Problem); r.Target.Cluster == nil {
+		r.Facts.TargetUnreachable = true
 		return
 	}
 	name, where := r.Facts.Name, r.Spec.Target
-	target, cached := r.Target.Cluster.Read(ctx, live), r.Target.Cluster.Read(ctx, false)
-	instance := kube.Instances.Get(target, where.VirtualMachine)
-	volumes, claims := kube.Volumes.Of(target, where.VirtualMachine), kube.Claims.Of(target, where.VirtualMachine)
-	services := kube.Services.Of(target, name)
-	vm := kube.VMs.Get(target, where.VirtualMachine)
-	secrets, secretsErr := r.readSecrets(ctx, live)
-	if err := target.Err(); err != nil || errors.Is(secretsErr, kube.ErrSyncing) {
-		r.blind(cmp.Or(err, secretsErr))
+	read := kube.Read(ctx, r.Target.Cluster, fresh)
+	instance := kube.Instances.Get(read, where.VirtualMachine)
+	volumes, claims := kube.Volumes.Of(read, where.VirtualMachine), kube.Claims.Of(read, where.VirtualMachine)
+	services := kube.Services.Of(read, name)
+	vm := kube.VMs.Get(read, where.VirtualMachine)
+	secrets, secretsErr := r.readVMSecrets(ctx, fresh)
+	if read.Err() != nil || r.noteSyncing(secretsErr) {
+		r.unreachable(cmp.Or(read.Err(), secretsErr))
 		return
 	}
 
-	owner := contract.Ref(namespace, name)
-	if vm != nil && vm.Annotations[contract.AnnotationOwner] != owner {
-		r.obstruct(fault("VirtualMachine %s/%s does not name %s as its owner, so it is left alone; give the set another name or target namespace",
+	if owner := contract.Ref(namespace, name); vm != nil && vm.Annotations[contract.AnnotationOwner] != owner {
+		r.obstruct(lifecycle.Fault(lifecycle.ReasonNameTaken,
+			"VirtualMachine %s/%s does not name %s as its owner, so it is left alone; give the set another name or target namespace",
 			where.Namespace, vm.Name, owner))
 		return
 	}
-	pool := contract.Ref(namespace, r.Spec.Set)
-	r.Services = slices.DeleteFunc(services, func(s *corev1.Service) bool { return s.Annotations[contract.AnnotationPool] != pool })
-	r.Secrets = slices.DeleteFunc(secrets, func(s *corev1.Secret) bool { return s.Annotations[contract.AnnotationPool] != pool })
 	if vm == nil || vm.DeletionTimestamp != nil {
-		r.obstruct(await(absentFromTarget, "VirtualMachine", where.Namespace, where.VirtualMachine))
-		return
-	}
-	r.VM, r.Facts.VM = vm, describeVM(vm, instance != nil)
-	r.readDisks(target, cached, volumes, claims)
-	if err := target.Err(); err != nil {
-		r.VM, r.Facts.VM = nil, nil
-		r.blind(err)
-		return
-	}
-	r.Facts.VM.Problem = r.whyNotStartable(ctx)
-	r.checkSecrets(secretsErr)
-}
-
-// readSecrets reads the VM's own Secrets, if any VM of the target has had some.
-func (r *Replica) readSecrets(ctx context.Context, live bool) ([]*corev1.Secret, error) {
-	if len(r.Spec.Target.Secrets) == 0 && !kube.Secrets.Watched(r.Target.Cluster) {
-		return nil, nil
-	}
-	reader := r.Target.Cluster.Read(ctx, live)
-	if secrets := kube.Secrets.Of(reader, r.Facts.Name); reader.Err() == nil {
-		return secrets, nil
-	}
-	return nil, reader.Err()
-}
-
-func (r *Replica) checkSecrets(err error) {
-	for _, name := range r.Spec.Target.Secrets {
-		if err != nil {
-			r.Warnings = append(r.Warnings, fmt.Sprintf(
-				"Secret %s is not protected from pruning during a lease, because the target cannot be read: %v; check the watcher's role there", name, err))
+		r.awaitSync("VirtualMachine", where.VirtualMachine)
+	} else {
+		r.VM, r.Facts.VM = vm, describeVM(vm, instance != nil)
+		if r.readDisks(read, volumes, claims); read.Err() != nil {
+			r.VM, r.Facts.VM = nil, nil
+			r.unreachable(read.Err())
 			return
 		}
-		if !slices.ContainsFunc(r.Secrets, func(s *corev1.Secret) bool { return s.Name == name }) {
-			r.obstruct(await(absentFromTarget, "Secret", r.Spec.Target.Namespace, name))
+		r.Facts.VM.Problem = r.whyNotStartable(read)
+		r.named(vm)
+	}
+	r.takeNamed(contract.Ref(namespace, r.Spec.Set), services, secrets, secretsErr)
+}
+
+func (r *Replica) unreachable(err error) {
+	r.noteSyncing(err)
+	r.Facts.TargetUnreachable = true
+	r.obstruct(targets.Of(r.Spec).Unreadable(err))
+}
+
+func (r *Replica) awaitSync(kind, name string) {
+	r.obstruct(lifecycle.Await(lifecycle.ReasonNotSynced,
+		"waiting for %s %s/%s; sync the target Application or, if the replica has left Git, the management one", kind, r.Spec.Target.Namespace, name))
+}
+
+func (r *Replica) named(object client.Object) {
+	r.Holds.Target = append(r.Holds.Target, hold.Object{Object: object, Cluster: r.Target.Cluster})
+}
+
+// takeNamed keeps the Services and Secrets that the spec names.
+func (r *Replica) takeNamed(pool string, services []*corev1.Service, secrets []*corev1.Secret, secretsErr error) {
+	for _, service := range services {
+		if service.Annotations[contract.AnnotationPool] == pool && slices.ContainsFunc(r.Spec.Ports, func(p contract.Port) bool { return p.Service == service.Name }) {
+			r.Services = append(r.Services, service)
+			r.named(service)
 		}
 	}
+	for _, name := range r.Spec.Target.Secrets {
+		switch i := slices.IndexFunc(secrets, func(s *corev1.Secret) bool { return s.Name == name && s.Annotations[contract.AnnotationPool] == pool }); {
+		case secretsErr != nil:
+			r.Warnings = append(r.Warnings, fmt.Sprintf(
+				"Secret %s is not protected from pruning, because the target cannot be read: %v; check the watcher's role there", name, secretsErr))
+		case i < 0:
+			r.awaitSync("Secret", name)
+		default:
+			r.named(secrets[i])
+		}
+	}
+}
+
+// readVMSecrets has an error of its own, since the watcher need not be allowed to.
+func (r *Replica) readVMSecrets(ctx context.Context, fresh bool) ([]*corev1.Secret, error) {
+	if len(r.Spec.Target.Secrets) == 0 {
+		return nil, nil
+	}
+	read := kube.Read(ctx, r.Target.Cluster, fresh)
+	secrets := kube.Secrets.Of(read, r.Facts.Name)
+	return secrets, read.Err()
 }
 
 func describeVM(vm *kubevirtv1.VirtualMachine, instance bool) *lifecycle.VM {
-	strategy, err := vm.RunStrategy()
 	return &lifecycle.VM{
-		UID: vm.UID, Generation: vm.Generation, Record: stored.RecordOf(vm),
+		UID: vm.UID, Record: stored.RecordOf(vm), On: kube.IsOn(vm), Instance: instance,
 		// A policy that cannot be read neither reuses a disk nor loses one.
-		Reuse:    vm.Annotations[contract.AnnotationRecycleStrategy] == string(contract.InPlaceReuse),
-		Retain:   vm.Annotations[contract.AnnotationReclaimPolicy] != string(contract.Delete),
-		On:       err != nil || strategy != kubevirtv1.RunStrategyHalted,
-		Instance: instance,
+		Reuse:  vm.Annotations[contract.AnnotationRecycleStrategy] == string(contract.InPlaceReuse),
+		Retain: vm.Annotations[contract.AnnotationReclaimPolicy] != string(contract.Delete),
 	}
 }

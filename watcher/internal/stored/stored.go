@@ -4,6 +4,7 @@
 package stored
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -18,21 +19,32 @@ import (
 
 const (
 	// On an Exporter.
-	since        = contract.Group + "/since"
-	awake        = contract.Group + "/awake"
-	surplusSince = contract.Group + "/surplus-since"
-	ticket       = contract.Group + "/reset-request"
-	exits        = contract.Group + "/exits"
-	lastExit     = contract.Group + "/last-exit"
+	reason           = contract.Group + "/reason"
+	since            = contract.Group + "/since"
+	reasonSince      = contract.Group + "/reason-since"
+	lastAvailable    = contract.Group + "/last-available"
+	awake            = contract.Group + "/awake"
+	surplusSince     = contract.Group + "/surplus-since"
+	poolMissingSince = contract.Group + "/pool-missing-since"
+	resetRequest     = contract.Group + "/reset-request"
+	resetRequested   = contract.Group + "/reset-requested"
+	exits            = contract.Group + "/exits"
+	lastExit         = contract.Group + "/last-exit"
 	// On a VM.
 	record = contract.Group + "/record"
 	// On an image.
 	serves = contract.Group + "/serves"
 
-	// ConfigRevision on a pod is that of the config that it was admitted with.
+	// ConfigRevision on a pod is that of the config that it was admitted with, and Mode what for.
 	ConfigRevision = contract.Group + "/config-revision"
+	Mode           = contract.Group + "/mode"
+	closed         = contract.Group + "/closed"
 	// Node on a config Secret is the node whose address it has.
 	Node = contract.Group + "/node"
+
+	// LabelAvailable on an Exporter changes whenever it becomes Available. Jumpstarter
+	// looks at its waiting leases again when a label changes, but not when an exporter registers.
+	LabelAvailable = contract.Group + "/available"
 )
 
 // Set sets an annotation, or removes it when the value is empty.
@@ -47,66 +59,95 @@ func Set(object metav1.Object, key, value string) {
 	object.SetAnnotations(annotations)
 }
 
-// Status is what the watcher last said of a replica.
-type Status struct {
-	State contract.State
-	Cause string
-	Since time.Time
-}
-
 // StatusOf reads an Exporter's Status.
-func StatusOf(exporter metav1.Object) Status {
+func StatusOf(exporter metav1.Object) lifecycle.Status {
 	a := exporter.GetAnnotations()
-	return Status{contract.State(a[contract.AnnotationState]), a[contract.AnnotationCause], parseTime(a[since])}
+	return lifecycle.Status{
+		State: contract.State(a[contract.AnnotationState]), Reason: lifecycle.Reason(a[reason]), Cause: a[contract.AnnotationCause],
+		Since: parseTime(a[since]), ReasonSince: parseTime(a[reasonSince]), LastAvailable: parseTime(a[lastAvailable]),
+	}
 }
 
 // SetStatus writes an Exporter's Status.
-func SetStatus(exporter metav1.Object, status Status) {
+func SetStatus(exporter metav1.Object, status lifecycle.Status) {
 	Set(exporter, contract.AnnotationState, string(status.State))
+	Set(exporter, reason, string(status.Reason))
 	Set(exporter, contract.AnnotationCause, status.Cause)
 	Set(exporter, since, formatTime(status.Since))
+	Set(exporter, reasonSince, formatTime(status.ReasonSince))
+	Set(exporter, lastAvailable, formatTime(status.LastAvailable))
 }
 
 // WishOf reads what scaling wants of an Exporter.
 func WishOf(exporter metav1.Object) lifecycle.Wish {
 	a := exporter.GetAnnotations()
-	return lifecycle.Wish{Awake: a[awake] != "", SurplusSince: parseTime(a[surplusSince])}
+	return lifecycle.Wish{Awake: a[awake] != "", SurplusSince: parseTime(a[surplusSince]), PoolMissingSince: parseTime(a[poolMissingSince])}
 }
 
 // SetWish writes what scaling wants of an Exporter.
 func SetWish(exporter metav1.Object, wish lifecycle.Wish) {
 	Set(exporter, awake, unlessZero(wish.Awake, strconv.FormatBool))
 	Set(exporter, surplusSince, formatTime(wish.SurplusSince))
+	Set(exporter, poolMissingSince, formatTime(wish.PoolMissingSince))
 }
 
-// NotesOf reads an Exporter's Notes.
-func NotesOf(exporter metav1.Object) lifecycle.Notes {
+// ExitsOf reads an Exporter's Exits.
+func ExitsOf(exporter metav1.Object) lifecycle.Exits {
 	a := exporter.GetAnnotations()
-	count, _ := strconv.Atoi(a[exits])
-	return lifecycle.Notes{Ticket: a[ticket], Exits: count, LastExit: types.UID(a[lastExit])}
+	count, _ := strconv.Atoi(cmp.Or(a[exits], "0"))
+	return lifecycle.Exits{Count: count, Last: types.UID(a[lastExit])}
 }
 
-// SetNotes writes an Exporter's Notes.
-func SetNotes(exporter metav1.Object, notes lifecycle.Notes) {
-	Set(exporter, ticket, notes.Ticket)
-	Set(exporter, exits, unlessZero(notes.Exits, strconv.Itoa))
-	Set(exporter, lastExit, string(notes.LastExit))
+// SetExits writes an Exporter's Exits.
+func SetExits(exporter metav1.Object, e lifecycle.Exits) {
+	Set(exporter, exits, unlessZero(e.Count, strconv.Itoa))
+	Set(exporter, lastExit, string(e.Last))
 }
 
-// RecordOf reads a VM's Record. One that cannot be read is as good as none,
-// which makes any disk count as used.
+// ResetRequestOf reads an Exporter's ResetRequest.
+func ResetRequestOf(exporter metav1.Object) lifecycle.ResetRequest {
+	a := exporter.GetAnnotations()
+	return lifecycle.ResetRequest{Token: a[resetRequest], Made: parseTime(a[resetRequested])}
+}
+
+// SetResetRequest writes an Exporter's ResetRequest.
+func SetResetRequest(exporter metav1.Object, request lifecycle.ResetRequest) {
+	Set(exporter, resetRequest, request.Token)
+	Set(exporter, resetRequested, formatTime(request.Made))
+}
+
+// noLease is the mark of a pod that was closed while it had none.
+const noLease = "idle"
+
+// ClosedOf reads whether a pod is closed, and the lease that it had then.
+func ClosedOf(pod metav1.Object) (isClosed bool, lease types.UID) {
+	mark := pod.GetAnnotations()[closed]
+	return mark != "", types.UID(strings.TrimPrefix(mark, noLease))
+}
+
+// SetClosed closes a pod.
+func SetClosed(pod metav1.Object, lease types.UID) { Set(pod, closed, cmp.Or(string(lease), noLease)) }
+
+// storedRecord names its VM, so that a copy or a restore does not pass for the original.
+// The first release wrote none.
+type storedRecord struct {
+	VM types.UID `json:"vm,omitempty"`
+	lifecycle.Record
+}
+
+// RecordOf reads a VM's Record. One that cannot be read is as good as none.
 func RecordOf(vm metav1.Object) lifecycle.Record {
-	var r lifecycle.Record
-	if json.Unmarshal([]byte(vm.GetAnnotations()[record]), &r) != nil {
+	var r storedRecord
+	if json.Unmarshal([]byte(vm.GetAnnotations()[record]), &r) != nil || r.VM != "" && r.VM != vm.GetUID() {
 		return lifecycle.Record{}
 	}
-	return r
+	r.Exists = true
+	return r.Record
 }
 
 // SetRecord writes a VM's Record.
 func SetRecord(vm metav1.Object, r lifecycle.Record) {
-	// It has only numbers, strings and booleans.
-	text, _ := json.Marshal(r)
+	text, _ := json.Marshal(storedRecord{vm.GetUID(), r}) // it has only numbers, strings and booleans
 	Set(vm, record, string(text))
 }
 
@@ -119,6 +160,9 @@ func ServesOf(image metav1.Object) []string {
 func SetServes(image metav1.Object, disks []string) { Set(image, serves, strings.Join(disks, " ")) }
 
 func parseTime(text string) time.Time {
+	if text == "" {
+		return time.Time{}
+	}
 	t, _ := time.Parse(time.RFC3339Nano, text)
 	return t
 }

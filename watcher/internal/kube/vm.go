@@ -1,10 +1,41 @@
 package kube
 
 import (
+	"cmp"
+	"context"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+
+	"github.com/jumpset/jumpset/render/contract"
 )
+
+// IsOn says whether a VM has any run strategy but Halted.
+func IsOn(vm *kubevirtv1.VirtualMachine) bool {
+	strategy, err := vm.RunStrategy()
+	return err != nil || strategy != kubevirtv1.RunStrategyHalted
+}
+
+// Halt powers a VM off. A hand-written one may have the older field, which excludes the other.
+func Halt(ctx context.Context, cluster Cluster, vm *kubevirtv1.VirtualMachine) error {
+	return Patch(ctx, cluster, vm, func(vm *kubevirtv1.VirtualMachine) {
+		vm.Spec.RunStrategy, vm.Spec.Running = new(kubevirtv1.RunStrategyHalted), nil //nolint:staticcheck // see above
+	})
+}
+
+// DiskRole is a disk's name without its VM's, such as "root".
+func DiskRole(vm, disk string) string { return strings.TrimPrefix(disk, contract.DiskName(vm, "")) }
+
+// ClonedClaim is the PVC in its own namespace that a disk is cloned from, if any.
+func ClonedClaim(spec cdiv1.DataVolumeSpec, namespace string) string {
+	if spec.Source == nil || spec.Source.PVC == nil || cmp.Or(spec.Source.PVC.Namespace, namespace) != namespace {
+		return ""
+	}
+	return spec.Source.PVC.Name
+}
 
 // Need is an object in a VM's namespace that the VM cannot start without.
 type Need struct{ Kind, Name string }

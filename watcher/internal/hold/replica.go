@@ -1,0 +1,121 @@
+package hold
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	kubevirtv1 "kubevirt.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
+	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
+)
+
+// Object is an object in a cluster.
+type Object struct {
+	client.Object
+	Cluster kube.Cluster
+}
+
+func (o Object) held() bool { return Held(o.GetAnnotations()) }
+
+// settled says that it needs no write to have a hold, or to have none.
+func settled(object client.Object, held bool) bool {
+	return held && Whole(object.GetAnnotations()) || !held && !Held(object.GetAnnotations())
+}
+
+func setAll(ctx context.Context, objects []Object, held bool) error {
+	for _, o := range objects {
+		if settled(o, held) {
+			continue
+		}
+		if err := kube.Patch(ctx, o.Cluster, o.Object, func(o client.Object) { o.SetAnnotations(Set(o.GetAnnotations(), held)) }); err != nil {
+			return fmt.Errorf("on %s: %w", o.GetName(), err)
+		}
+	}
+	return nil
+}
+
+// Replica is the objects that carry one replica's holds.
+type Replica struct {
+	// Management starts with the ConfigMap, which leads to the rest.
+	Management []Object
+	// Target is what that names, and Leftovers are held without being named.
+	Target, Leftovers []Object
+}
+
+// Facts says how far they are held.
+func (r Replica) Facts() lifecycle.Holds {
+	lacks := func(o Object) bool { return !settled(o, true) }
+	management := slices.ContainsFunc(r.Management, Object.held)
+	return lifecycle.Holds{
+		Management: management, Some: management || slices.ContainsFunc(r.Target, Object.held),
+		Lacking:   slices.ContainsFunc(r.Management, lacks) || slices.ContainsFunc(r.Target, lacks),
+		Leftovers: len(r.Leftovers) > 0,
+	}
+}
+
+// Place holds all that is named.
+func (r Replica) Place(ctx context.Context) error {
+	return setAll(ctx, slices.Concat(r.Management, r.Target), true)
+}
+
+// Release goes in the reverse order.
+func (r Replica) Release(ctx context.Context) error {
+	objects := slices.Concat(r.Management, r.Target)
+	slices.Reverse(objects)
+	return setAll(ctx, objects, false)
+}
+
+// ReleaseLeftovers halts a VM in place of releasing it, since under Retain it would run for ever.
+func (r Replica) ReleaseLeftovers(ctx context.Context) error {
+	for _, o := range r.Leftovers {
+		if vm, ok := o.Object.(*kubevirtv1.VirtualMachine); ok && kube.IsOn(vm) {
+			return kube.Halt(ctx, o.Cluster, vm)
+		}
+	}
+	return setAll(ctx, r.Leftovers, false)
+}
+
+// AddLeftovers looks through a target for the replica's held objects that are not
+// in Target. It goes by UID, since two Secrets may lead to one cluster.
+func (r *Replica) AddLeftovers(ctx context.Context, target kube.Cluster, namespace, replica string) {
+	read := kube.Read(ctx, target, false)
+	consider := func(object client.Object) {
+		same := func(o Object) bool { return o.GetUID() == object.GetUID() }
+		if Held(object.GetAnnotations()) && ours(object, namespace) && !slices.ContainsFunc(r.Target, same) && !slices.ContainsFunc(r.Leftovers, same) {
+			r.Leftovers = append(r.Leftovers, Object{object, target})
+		}
+	}
+	if vm := kube.VMs.Get(read, replica); vm != nil && vm.Annotations[contract.AnnotationOwner] == contract.Ref(namespace, replica) {
+		consider(vm)
+	}
+	for _, service := range kube.Services.Find(read, replica) {
+		consider(service)
+	}
+	for _, secret := range kube.Secrets.Find(read, replica) {
+		consider(secret)
+	}
+}
+
+// ours says that an object was rendered for a set of a management namespace.
+func ours(object client.Object, namespace string) bool {
+	return strings.HasPrefix(object.GetAnnotations()[contract.AnnotationPool], contract.Ref(namespace, ""))
+}
+
+// Each calls tell with every object in a target that has a hold of a management namespace's.
+func Each(target *kube.Reader, namespace string, tell func(object client.Object, keys []string)) {
+	consider := func(object client.Object, keys []string) {
+		if Held(object.GetAnnotations()) && ours(object, namespace) {
+			tell(object, keys)
+		}
+	}
+	kube.VMs.Each(target, consider)
+	kube.Volumes.Each(target, consider)
+	kube.Services.Each(target, consider)
+	// The watcher need not be allowed to read these.
+	kube.Secrets.Each(target.Cached(), consider)
+}

@@ -1,0 +1,154 @@
+// Package observe reads a replica's objects from both clusters, and reduces them
+// to the facts that the state machine decides on. It writes nothing.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/exporterconfig"
+	"github.com/jumpset/jumpset/watcher/internal/hold"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
+	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
+	"github.com/jumpset/jumpset/watcher/internal/targets"
+)
+
+// Observer looks at a management namespace and the targets that its replicas use.
+type Observer struct {
+	Management kube.Cluster
+	Targets    *targets.Connections
+}
+
+// Replica is a replica's objects, any of which may be nil, and their meaning.
+type Replica struct {
+	Facts lifecycle.Replica
+	// Syncing says that the target is being read for the first time.
+	Syncing bool
+	// Warnings are what is wrong without stopping the replica.
+	Warnings []string
+
+	ConfigMap  *corev1.ConfigMap
+	Spec       *contract.Replica
+	Exporter   *jumpstarter.Exporter
+	Deployment *appsv1.Deployment
+	Pods       []*corev1.Pod
+	// Lease is the active one, or of two the one that has the VM.
+	Lease *jumpstarter.Lease
+	// Published is the config Secret as it is, and Config as it should be.
+	Published *corev1.Secret
+	Config    exporterconfig.Config
+
+	Target   *targets.Connection
+	VM       *kubevirtv1.VirtualMachine
+	Volumes  map[string]*cdiv1.DataVolume
+	Claims   map[string]*corev1.PersistentVolumeClaim
+	Services []*corev1.Service
+
+	Holds hold.Replica
+}
+
+// Replica reads a replica. It fails only if the management cluster cannot be read.
+func (o Observer) Replica(ctx context.Context, name string, freshness lifecycle.Freshness) (*Replica, error) {
+	r := &Replica{Facts: lifecycle.Replica{Name: name}}
+	management := kube.Read(ctx, o.Management, freshness >= lifecycle.FreshManagement)
+	cached := management.Cached()
+
+	// Pods, target, leases: lifecycle.Decide depends on this order.
+	r.Pods = kube.Pods.Of(management, name)
+	r.readRendered(management, o.Management)
+	if r.Spec != nil {
+		r.readSecrets(management.Cached(), o.Targets)
+		r.readTarget(ctx, freshness == lifecycle.FreshBoth, o.Management.Namespace())
+		r.resolveConfig(ctx, cached)
+	}
+	r.readLeases(management)
+
+	if !r.Facts.TargetUnreachable {
+		for _, target := range hold.Listed(cached) {
+			if cluster := o.Targets.Connected(target); cluster != nil {
+				r.Holds.AddLeftovers(ctx, cluster, o.Management.Namespace(), name)
+			}
+		}
+	}
+	r.Facts.Holds = r.Holds.Facts()
+	r.describePods()
+	return r, cmp.Or(management.Err(), cached.Err())
+}
+
+func (r *Replica) obstruct(problem lifecycle.Problem) {
+	r.Facts.Obstacle = r.Facts.Obstacle.Or(problem)
+}
+
+// noteSyncing says whether an error is only that a cache is still being filled.
+func (r *Replica) noteSyncing(err error) bool {
+	syncing := errors.Is(err, kube.ErrSyncing)
+	r.Syncing = r.Syncing || syncing
+	return syncing
+}
+
+func (r *Replica) readSecrets(secrets *kube.Reader, connections *targets.Connections) {
+	r.Published = kube.Secrets.Get(secrets, contract.ConfigSecretName(r.Facts.Name))
+	r.Target = connections.Connect(secrets, targets.Of(r.Spec))
+	// Whoever may not read Secrets can still see the rest.
+	if err := secrets.Err(); err != nil {
+		r.noteSyncing(err)
+		r.obstruct(lifecycle.Fault(lifecycle.ReasonBadCredentials,
+			"cannot read Secret %s from the management cluster: %v; reach the target with --target-context instead", r.Spec.Target.CredentialsSecret, err))
+	}
+	if r.Published != nil && labelled(r.Published, r.Facts.Name) == nil {
+		r.obstruct(lifecycle.Fault(lifecycle.ReasonNameTaken,
+			"Secret %s exists and was not written by jumpset; delete it, or give the set another name", r.Published.Name))
+		r.Published = nil
+	}
+	r.Facts.ConfigExists = r.Published != nil
+	if drivers := r.Target.Drivers; drivers != nil && drivers.BearerToken == "" {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the console driver will not work: key %s of Secret %s has no token; use a ServiceAccount's",
+			contract.KubeconfigKey, r.Spec.Target.CredentialsSecret))
+	}
+}
+
+func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
+	if r.VM == nil || r.Exporter == nil {
+		return
+	}
+	sources := exporterconfig.Sources{
+		Spec: r.Spec, Exporter: r.Exporter, Services: r.Services, Published: r.Published, ExitOnLeaseEnd: !r.Facts.VM.Reuse,
+		Management: management, Target: kube.Read(ctx, r.Target.Cluster, false),
+	}
+	if r.Target.Drivers != nil {
+		sources.TargetCA = r.Target.Drivers.CAData
+	}
+	r.Config = exporterconfig.Resolve(sources)
+	r.noteSyncing(sources.Target.Err())
+	if r.obstruct(r.Config.Problem); r.Facts.Obstacle.Exists() {
+		r.Config.Secret = nil
+	} else if r.Config.Differs(r.Published) {
+		r.obstruct(lifecycle.Await(lifecycle.ReasonConfigPending, "waiting for the watcher to write Secret %s", r.Config.Secret.Name))
+	}
+}
+
+// Revision is that of the config which a pod would start with now.
+func (r *Replica) Revision() string {
+	return exporterconfig.Revision(r.Published, r.Target.DriversKubeconfig)
+}
+
+// labelled returns an object only if it was rendered for the replica.
+func labelled[T interface {
+	client.Object
+	comparable
+}](object T, replica string) (none T) {
+	if object == none || object.GetLabels()[contract.LabelReplica] != replica {
+		return none
+	}
+	return object
+}

@@ -1,0 +1,254 @@
+package simulation_test
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/watcher/internal/kube"
+)
+
+var (
+	errNotFound    = apierrors.NewNotFound(schema.GroupResource{}, "")
+	errExists      = apierrors.NewAlreadyExists(schema.GroupResource{}, "")
+	errConflict    = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("it has changed"))
+	errUnreachable = errors.New("connection refused")
+)
+
+// fakeCluster is a store as one watcher process sees it. controller-runtime's own
+// fake client goes through JSON, which would make a history a hundred times as slow.
+type fakeCluster struct {
+	store    *store
+	process  *process
+	listener kube.Listener
+	closed   bool
+	// caches are in the order that they were first read.
+	caches []*fakeCache
+}
+
+// fakeCache lags behind the store by its pending changes.
+type fakeCache struct {
+	kind    *kube.Kind
+	typ     reflect.Type
+	objects table
+	keys    map[string][]string
+	pending []change
+}
+
+func (c *fakeCluster) Namespace() string     { return c.store.namespace }
+func (c *fakeCluster) Client() client.Client { return fakeClient{cluster: c} }
+func (c *fakeCluster) Close()                { c.closed = true }
+
+func (c *fakeCluster) cutOff() bool {
+	return c.store == c.store.world.target && c.store.world.targetDown
+}
+
+func (c *fakeCluster) Cache(kind *kube.Kind) (client.Reader, error) {
+	if c.cutOff() {
+		return nil, errUnreachable
+	}
+	for _, cache := range c.caches {
+		if cache.kind == kind {
+			return cache, nil
+		}
+	}
+	cache := &fakeCache{kind: kind, typ: reflect.TypeOf(kind.New()), keys: map[string][]string{}}
+	for _, object := range c.store.tables[cache.typ] {
+		cache.take(change{after: object})
+		// An informer tells of all that it finds.
+		cache.pending = append(cache.pending, change{after: object})
+	}
+	c.caches = append(c.caches, cache)
+	return cache, nil
+}
+
+func (c *fakeCluster) notice(typ reflect.Type, what change) {
+	for _, cache := range c.caches {
+		if cache.typ == typ {
+			cache.pending = append(cache.pending, what)
+		}
+	}
+}
+
+// catchUp passes on the changes of the kinds that are not lagging, and says if there were any.
+func (c *fakeCluster) catchUp(lags func() bool) (told bool) {
+	for i := 0; i < len(c.caches) && !c.closed && !c.cutOff(); i++ {
+		for cache := c.caches[i]; len(cache.pending) > 0 && !lags(); told = true {
+			next, keysBefore := cache.pending[0], cache.keys[cache.pending[0].name()]
+			cache.pending = cache.pending[1:]
+			cache.take(next)
+			keys := cache.keys[next.name()]
+			if next.before != nil && (next.after == nil || !slices.Equal(keys, keysBefore)) {
+				c.listener.Object(next.before, keysBefore)
+			}
+			if next.after != nil {
+				c.listener.Object(next.after, keys)
+			}
+		}
+	}
+	return told
+}
+
+func (c *fakeCache) take(next change) {
+	if c.objects = c.objects.with(next); next.after != nil {
+		c.keys[next.name()] = c.kind.Keys(next.after)
+	}
+}
+
+func (c *fakeCache) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	return copyOut(c.objects.get(key.Name), into)
+}
+
+func (c *fakeCache) List(_ context.Context, into client.ObjectList, options ...client.ListOption) error {
+	if len(options) == 0 {
+		return copyList(c.objects, into, func(client.Object) bool { return true })
+	}
+	key, _ := options[0].(client.MatchingFieldsSelector).RequiresExactMatch(kube.KeyIndex)
+	return copyList(c.objects, into, func(o client.Object) bool { return slices.Contains(c.keys[o.GetName()], key) })
+}
+
+func copyOut(object, into client.Object) error {
+	if object == nil {
+		return errNotFound
+	}
+	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(object).Elem())
+	return nil
+}
+
+func copyList(objects table, into client.ObjectList, matches func(client.Object) bool) error {
+	var items reflect.Value
+	for _, object := range objects {
+		if matches(object) {
+			if !items.IsValid() {
+				items = itemsOf(into)
+			}
+			items.Grow(1)
+			items.SetLen(items.Len() + 1)
+			items.Index(items.Len() - 1).Set(reflect.ValueOf(object).Elem())
+		}
+	}
+	return nil
+}
+
+// itemsOf relies on Items being the last field of every list.
+func itemsOf(list client.ObjectList) reflect.Value {
+	value := reflect.ValueOf(list).Elem()
+	return value.Field(value.NumField() - 1)
+}
+
+// fakeClient is the API server. The embedded interfaces are nil, so anything else panics.
+type fakeClient struct {
+	client.Client
+	cluster *fakeCluster
+}
+
+// request lets the rest of the world get in between two of the watcher's requests.
+func (c fakeClient) request() error {
+	if c.cluster.process.interleave(); c.cluster.process.dead || c.cluster.cutOff() {
+		return errUnreachable
+	}
+	return nil
+}
+
+func (c fakeClient) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	if err := c.request(); err != nil {
+		return err
+	}
+	return copyOut(c.cluster.store.tables[reflect.TypeOf(into)].get(key.Name), into)
+}
+
+func (c fakeClient) List(_ context.Context, into client.ObjectList, options ...client.ListOption) error {
+	if err := c.request(); err != nil {
+		return err
+	}
+	selector := options[len(options)-1].(client.MatchingLabelsSelector)
+	objects := c.cluster.store.tables[reflect.PointerTo(itemsOf(into).Type().Elem())]
+	return copyList(objects, into, func(o client.Object) bool { return selector.Matches(labels.Set(o.GetLabels())) })
+}
+
+func (c fakeClient) Create(_ context.Context, object client.Object, _ ...client.CreateOption) error {
+	if _, event := object.(*corev1.Event); event {
+		return nil
+	}
+	if err := c.request(); err != nil {
+		return err
+	}
+	if c.cluster.store.current(object) != nil {
+		return errExists
+	}
+	c.cluster.store.world.judge("the watcher", change{after: object})
+	c.cluster.store.create(object)
+	return nil
+}
+
+// Patch takes the edited object whole. With the watcher's optimistic lock, that is the same.
+func (c fakeClient) Patch(_ context.Context, object client.Object, _ client.Patch, _ ...client.PatchOption) error {
+	if err := c.request(); err != nil {
+		return err
+	}
+	before := c.cluster.store.current(object)
+	switch {
+	case before == nil:
+		return errNotFound
+	case before.GetResourceVersion() != object.GetResourceVersion():
+		return errConflict
+	}
+	c.cluster.store.world.judge("the watcher", change{before, object})
+	c.cluster.store.write(change{before, object})
+	return nil
+}
+
+func (c fakeClient) Status() client.SubResourceWriter { return fakeStatus{client: c} }
+
+type fakeStatus struct {
+	client.SubResourceWriter
+	client fakeClient
+}
+
+func (s fakeStatus) Patch(ctx context.Context, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
+	return s.client.Patch(ctx, object, patch)
+}
+
+func (c fakeClient) Delete(_ context.Context, object client.Object, options ...client.DeleteOption) error {
+	if err := c.request(); err != nil {
+		return err
+	}
+	s, how := c.cluster.store, (&client.DeleteOptions{}).ApplyOptions(options)
+	current := s.current(object)
+	switch {
+	case current == nil:
+		return errNotFound
+	case how.Preconditions != nil && *how.Preconditions.UID != current.GetUID():
+		return errConflict
+	}
+	switch current := current.(type) {
+	case *corev1.Pod:
+		s.world.deletePod(current, how.GracePeriodSeconds, "the watcher")
+	case *cdiv1.DataVolume:
+		s.world.judge("the watcher", change{before: current})
+		if how.PropagationPolicy == nil || *how.PropagationPolicy != metav1.DeletePropagationForeground {
+			s.remove(current)
+		} else {
+			markDeleted(s, current)
+		}
+	default:
+		s.world.judge("the watcher", change{before: current})
+		markDeleted(s, current)
+	}
+	return nil
+}
+
+func markDeleted(s *store, object client.Object) {
+	if object.GetDeletionTimestamp() == nil {
+		edit(s, object, func(o client.Object) { o.SetDeletionTimestamp(new(now())) })
+	}
+}

@@ -1,0 +1,99 @@
+package simulation_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
+)
+
+// commit is the pool as Git has it. It has no pool if replicas is 0.
+type commit struct {
+	replicas, least, leastFree int
+	reuse, retain, lateDisks   bool
+	image                      string
+	exporterImage              int
+	quarantine                 string
+	port                       string
+	credentials                string
+}
+
+const poolYAML = `
+apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
+kind: VirtualTargetClass
+metadata: {name: pool, namespace: lab}
+spec:
+  provisioner: kubevirt.jumpstarter.dev
+  credentialsSecretRef: {name: %s}
+  reclaimPolicy: %s
+  bindingMode: %s
+  images: {exporter: {image: "exporter:%d"}}
+  parameters:
+    namespace: vms
+    forwardPorts: {%s: 22}
+    service: {type: ClusterIP, host: target.example.com}
+    storage: {type: dataVolume, source: {http: {url: "https://example.com/%s"}}}
+---
+apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
+kind: ExporterSet
+metadata: {name: pool, namespace: lab, annotations: {gitops.jumpstarter.dev/quarantine: "%s"}}
+spec:
+  virtualTargetClassName: pool
+  recycleStrategy: %s
+  maxReplicas: %d
+  minReplicas: %d
+  minAvailableReplicas: %d
+  scaleDownCooldown: 10s
+  selector: {matchLabels: {pool: pool}}
+  template: {metadata: {labels: {pool: pool}}}
+`
+
+func either(first bool, a, b string) string {
+	if first {
+		return a
+	}
+	return b
+}
+
+// rendered has the objects of each commit by cluster, and decoded each object by its text.
+var rendered, decoded sync.Map
+
+// objects are shared, and the same pointer for as long as one does not change.
+func (c commit) objects(cluster render.Cluster) []client.Object {
+	if c.replicas == 0 {
+		return nil
+	}
+	sides, ok := rendered.Load(c)
+	if !ok {
+		sides, _ = rendered.LoadOrStore(c, c.render())
+	}
+	return sides.(map[render.Cluster][]client.Object)[cluster]
+}
+
+func (c commit) render() map[render.Cluster][]client.Object {
+	documents, findings := render.Parse("pool.yaml", fmt.Appendf(nil, poolYAML,
+		c.credentials, either(c.retain, "Retain", "Delete"), either(c.lateDisks, "WaitForFirstConsumer", "Immediate"), c.exporterImage,
+		c.port, c.image, c.quarantine, either(c.reuse, "InPlaceReuse", "ExitAndReplace"), c.replicas, c.least, c.leastFree))
+	result := render.Render(documents, render.Options{Earlier: findings})
+	if result.Findings.HasErrors() {
+		panic(result.Findings)
+	}
+	sides := map[render.Cluster][]client.Object{}
+	for _, object := range result.Objects {
+		typed, ok := decoded.Load(string(object.JSON))
+		if !ok {
+			fresh, err := kube.Scheme.New(schema.FromAPIVersionAndKind(object.APIVersion, object.Kind))
+			if err != nil || json.Unmarshal(object.JSON, fresh) != nil {
+				panic(object)
+			}
+			typed, _ = decoded.LoadOrStore(string(object.JSON), fresh)
+		}
+		sides[object.Cluster] = append(sides[object.Cluster], typed.(client.Object))
+	}
+	return sides
+}
