@@ -4,7 +4,7 @@ export CGO_ENABLED := 0
 # Puts the real kube-apiserver, etcd, kustomize and the rest on PATH.
 WITH_TOOLS = tools=$$(hack/tools.sh) && PATH=$$tools:$$PATH
 
-.PHONY: build test e2e live lint generate bench
+.PHONY: build test race soak e2e live lint generate bench
 
 build:
 	go build -o bin/jumpset ./cmd/jumpset
@@ -12,9 +12,19 @@ build:
 test:
 	go test ./...
 
+race:
+	CGO_ENABLED=1 go test -race ./watcher/internal/simulation -histories 100
+	CGO_ENABLED=1 go test -race $$(go list ./watcher/... | grep -v /simulation)
+
+# make soak HISTORIES=1 SEED=7 prints every write of one history.
+HISTORIES ?= 100000
+SEED ?= 0
+soak:
+	GOGC=800 go test -count=1 -v -timeout 0 ./watcher/internal/simulation -histories $(HISTORIES) -seed $(SEED)
+
 # make e2e RUN=TestExamples runs some of them.
 e2e:
-	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -timeout 40m -run '$(RUN)' ./e2e/...
+	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -timeout 60m -run '$(RUN)' ./e2e/...
 
 # The real Argo CD, Jumpstarter, KubeVirt and CDI; see docs/testing.md.
 # make live RUN=Live/kubevirt runs some of it.
@@ -27,6 +37,7 @@ lint:
 
 # Rewrites golden files and everything else that is generated from the code.
 generate:
+	go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object paths=./internal/jumpstarter
 	UPDATE=1 go test -count=1 -run 'Golden|Current' ./...
 
 # make bench BENCH=Render runs some of them.

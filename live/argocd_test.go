@@ -54,7 +54,12 @@ func (l *lab) startArgoCD() {
 		"--metrics-addr=127.0.0.1:7093", "--probe-addr=127.0.0.1:7094", "--webhook-addr=127.0.0.1:7095")
 
 	l.t.Setenv("ARGOCD_OPTS", "--server "+argoCDServer+" --plaintext")
-	l.run("argocd cluster add target --name kubevirt --yes")
+	// From a context with a client certificate, Argo CD would act as the administrator, whom no policy stops.
+	l.run(`kubectl --context target -n kube-system create serviceaccount registrar
+		kubectl --context target create clusterrolebinding registrar --clusterrole=cluster-admin --serviceaccount=kube-system:registrar
+		kubectl config set-credentials registrar --token="$(kubectl --context target -n kube-system create token registrar)"
+		kubectl config set-context registrar --user=registrar --cluster=target
+		argocd cluster add registrar --name kubevirt --yes`)
 	awaitListener(l.t, repoServer)
 }
 

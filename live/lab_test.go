@@ -125,7 +125,9 @@ func (l *lab) installWatcher() {
 	l.writeYAML("my-watcher/kustomization.yaml", kustomize.Kustomization{
 		Namespace: l.management.Namespace, Resources: []string{"../manifests/watcher"}, Images: imageOverride,
 	})
-	l.run("kubectl --context target apply -k my-target")
+	l.run(`kubectl --context target apply -k my-target
+		kubectl --context target apply -k manifests/policy
+		kubectl --context management apply -k manifests/policy`)
 	l.write("drivers.kubeconfig", l.target.KubeconfigOf("drivers"))
 	l.write("watcher.kubeconfig", l.target.KubeconfigOf("watcher"))
 	l.run(`kubectl create secret generic kubevirt-credentials --from-file=kubeconfig=drivers.kubeconfig --from-file=watcher-kubeconfig=watcher.kubeconfig

@@ -5,6 +5,7 @@ package live_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,8 +39,15 @@ func TestLive(t *testing.T) {
 		scenario{"architecture", diffKnowsWhatIsRefused},
 		scenario{"disks match", disksMatchKubeVirts},
 	)
+	l.sideBySide("queue",
+		scenario{"four clients", fourQueuedClients},
+		scenario{"scale-down", scaleDownWithAStandingQueue},
+		scenario{"manual syncs", manualSyncsHaltNothing},
+	)
+	// Alone, since it stops Argo CD's writes for a while.
+	l.sideBySide("argocd", scenario{"in mid-sync", midSync})
 	// Alone, since it takes Jumpstarter from everyone.
-	l.sideBySide("jumpstarter", scenario{"outage", outageIsNoFault})
+	l.sideBySide("jumpstarter", scenario{"outage and restart", outageIsNoFault})
 }
 
 func (l *lab) sideBySide(name string, scenarios ...scenario) {
@@ -149,9 +157,19 @@ func outageIsNoFault(l *lab) {
 	assert.Equal(l.t, before.Boot, after.Boot)
 	assert.Equal(l.t, []string{"first.img", "before"}, after.Found["root"])
 	alice.leave()
-	l.jmp("alice", "delete leases", lease)
-
 	l.awaitState("outage-1", contract.StateAvailable)
+
+	// Even a restart with no pause ends every exporter.
+	pods := func() string { return l.management.Run("get", "pods", "-l", contract.LabelSet+"=outage", "-o", "name") }
+	old := strings.Fields(pods())
+	l.jumpstarter.stop()
+	l.jumpstarter.start()
+	eventually(l.t, "new pods", func(c *assert.CollectT) { assert.NotRegexp(c, strings.Join(old, "|"), pods()) })
+	l.awaitState("outage-1", contract.StateAvailable)
+	alice = l.shell("alice", "--lease="+lease)
+	assert.Equal(l.t, []string{"first.img", "before", "after"}, alice.say("again").Found["root"])
+	alice.leave()
+	l.jmp("alice", "delete leases", lease)
 	assert.Equal(l.t, idle, l.storage.volumeOf(l.target.Namespace, "outage-1-root"), "an outage costs no disk")
 	assert.NotContains(l.t, l.statesOf("outage-0")+l.statesOf("outage-1"), "Failed")
 }

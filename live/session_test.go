@@ -31,6 +31,8 @@ type session struct {
 	log string
 	// forward is where the guest's SSH port is forwarded to, once it is.
 	forward string
+	// patience is how long a command may take, the wait for the lease included.
+	patience time.Duration
 }
 
 var sessions atomic.Int32
@@ -41,7 +43,7 @@ func ofSet(set string) string { return "--selector=" + contract.LabelSet + "=" +
 func (l *lab) shell(client string, flags ...string) *session {
 	log := logFile(l.t, fmt.Sprintf("shell-%d-%s", sessions.Add(1), client))
 	defer log.Close()
-	s := &session{lab: l, log: log.Name()}
+	s := &session{lab: l, log: log.Name(), patience: patience}
 	s.cmd = exec.Command(program("jmp"), append(append([]string{"shell", "--client-config", clientFile(client)}, flags...), "--", "sh")...)
 	s.cmd.Dir, s.cmd.Stderr, s.cmd.SysProcAttr = scratch, log, &syscall.SysProcAttr{Setpgid: true}
 	s.cmd.Env = append(os.Environ(), "PATH="+program("")+":/usr/bin:/bin", "COLUMNS=200")
@@ -61,7 +63,7 @@ func (s *session) kill() { _ = syscall.Kill(-s.cmd.Process.Pid, syscall.SIGKILL)
 // enter types a command that must succeed, and returns what it prints.
 func (s *session) enter(command string) string {
 	s.t.Helper()
-	defer time.AfterFunc(patience, s.kill).Stop()
+	defer time.AfterFunc(s.patience, s.kill).Stop()
 	_, err := fmt.Fprintf(s.input, "echo BEGIN; { %s; } </dev/null 2>&1; echo END $?\n", command)
 	require.NoError(s.t, err)
 	var printed string
@@ -97,7 +99,7 @@ func (s *session) say(word string) (answer visit) {
 		connection, err := net.Dial("tcp", s.forward)
 		require.NoError(c, err)
 		defer connection.Close()
-		require.NoError(c, connection.SetDeadline(time.Now().Add(10 * time.Second)))
+		require.NoError(c, connection.SetDeadline(time.Now().Add(10*time.Second)))
 		_, err = fmt.Fprintln(connection, word)
 		require.NoError(c, err)
 		require.NoError(c, json.NewDecoder(connection).Decode(&answer))
@@ -109,7 +111,7 @@ func (s *session) say(word string) (answer visit) {
 func (s *session) leave() {
 	s.t.Helper()
 	s.enter(`test -z "$forward" || kill $forward`)
-	defer time.AfterFunc(patience, s.kill).Stop()
+	defer time.AfterFunc(s.patience, s.kill).Stop()
 	require.NoError(s.t, s.input.Close())
 	for s.output.Scan() {
 		continue

@@ -30,6 +30,8 @@ func TestAddresses(t *testing.T) {
 		"quiet when nothing changes":    quietWhenNothingChanges,
 		"node ports":                    nodePorts,
 		"target outage":                 targetOutage,
+		"a target that hangs":           targetHangs,
+		"a target that says only 429":   targetIsOverloaded,
 		"bad credentials":               badCredentials,
 		"two watchers":                  twoWatchers,
 		"pool removed":                  poolRemoved,
@@ -61,7 +63,7 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	l.moveService("pool-0-web", "192.0.2.12")
 	waited = l.jumpset("", "status", "pool", "--wait", "--timeout", patience.String())
 	require.Equal(t, 0, waited.code, waited)
-	assert.Regexp(t, `pool-0 +Available +\S+ +- +Online +Stopped +root=Succeeded +.*adb=\[2001:db8::10\]:6520`, waited.stdout)
+	assert.Regexp(t, `pool-0 +Available +\S+ +- +Available +Stopped +root=Succeeded +.*adb=\[2001:db8::10\]:6520`, waited.stdout)
 	assertComplete(t, l, l.config(t, "pool-0"))
 	assert.Equal(t, l.drivers.Clusters["target"].CertificateAuthorityData, l.configSecret("pool-0").Data[contract.TargetCAKey])
 
@@ -143,11 +145,11 @@ func quietWhenNothingChanges(t *testing.T, l *lab) {
 	assert.EqualValues(t, 3, w.metric(t, "jumpset_replica_state"))
 	assert.EqualValues(t, 1, w.metric(t, "jumpset_target_up"))
 
-	requests, reconciles := w.metric(t, allRequests), w.metric(t, "controller_runtime_reconcile_total")
-	require.NotZero(t, requests)
+	writes, reconciles := w.metric(t, allWrites), w.metric(t, "controller_runtime_reconcile_total")
+	require.NotZero(t, writes)
 	beat := time.Now()
 	l.steadily(func() { beat = beat.Add(10 * time.Second); l.heartbeat("pool-0", beat) })
-	assert.Equal(t, requests, w.metric(t, allRequests), "it neither polls nor answers a heartbeat")
+	assert.Equal(t, writes, w.metric(t, allWrites), "it does not answer a heartbeat")
 	assert.Equal(t, reconciles, w.metric(t, "controller_runtime_reconcile_total"))
 
 	w.stop()

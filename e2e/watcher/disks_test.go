@@ -3,7 +3,6 @@
 package watcher_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -165,9 +164,8 @@ func mistakesNameTheirCause(t *testing.T, l *lab) {
 		"no-secret":       {[]string{storage, "    ssh: {secretName: keys}\n" + storage}, "without Secret"},
 		"no-answers":      {[]string{storage, "    sysprep: {configMap: {name: answers}}\n" + storage}, "without ConfigMap"},
 	}
-	sound := l.git.source
 	for name, mistake := range mistakes {
-		l.git.source += "---\n" + strings.NewReplacer(append(mistake.change, "name: pool", "name: "+name, "ubuntu\n", name+"\n")...).Replace(sound)
+		l.addPool(name, mistake.change...)
 	}
 	l.merge()
 	for name, mistake := range mistakes {

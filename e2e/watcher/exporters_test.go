@@ -3,6 +3,7 @@
 package watcher_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -61,4 +62,19 @@ func newPodMustRegister(t *testing.T, l *lab) {
 	})
 	l.change(func(w *world) { w.mute = false })
 	l.awaitState("pool-0", contract.StateAvailable)
+}
+
+func mistypedExporterImage(t *testing.T, l *lab) {
+	l.watch()
+	l.playAll()
+	l.merge("minReplicas: 1", "minAvailableReplicas: 1", "maxReplicas: 3", "maxReplicas: 6")
+	l.request("test", "")
+	l.awaitServed("test")
+
+	l.merge("exporter:1", "exporter:typo")
+	failed := func(c require.TestingT) int {
+		return len(slices.DeleteFunc(l.states(c), func(s contract.State) bool { return s != contract.StateFailed }))
+	}
+	l.eventually("three to fail", func(c *assert.CollectT) { assert.Equal(c, 3, failed(c)) })
+	l.steadily(func() { require.Equal(t, 3, failed(t), "a lease on the old image does not show that the set works") })
 }

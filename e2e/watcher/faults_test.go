@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,7 +26,7 @@ func targetOutage(t *testing.T, l *lab) {
 	link := l.link()
 	l.setSecret("other-credentials", map[string][]byte{contract.KubeconfigKey: l.encode(l.own)})
 	l.commit()
-	l.git.source += "---\n" + strings.NewReplacer("name: pool", "name: other", "ubuntu\n", "other\n", "kubevirt-credentials", "other-credentials", "app: pool", "app: other").Replace(l.git.source)
+	l.addPool("other", "kubevirt-credentials", "other-credentials")
 	w := l.watch()
 	l.playAll()
 	l.merge()
@@ -35,7 +36,7 @@ func targetOutage(t *testing.T, l *lab) {
 	l.awaitState("pool-1", contract.StateStandby)
 	published := l.configSecret("pool-1")
 
-	link.setDown(true)
+	link.set(dropsConnections)
 	l.awaitState("pool-1", contract.StateWaiting, "cannot reach the target", "kubevirt-credentials")
 	l.awaitState("pool-0", contract.StateLeased, "cannot reach the target")
 	l.moveService("pool-1-ssh", "192.0.2.30")
@@ -45,10 +46,52 @@ func targetOutage(t *testing.T, l *lab) {
 	assert.Equal(t, published, l.configSecret("pool-1"))
 	assert.Regexp(t, `pool-1 +Waiting .* Unknown`, l.jumpset("", "status", "pool").stdout)
 
-	link.setDown(false)
+	link.set(0)
 	l.awaitSSH("pool-1", "192.0.2.30")
 	l.awaitState("pool-1", contract.StateStandby)
 	assert.Equal(t, session, l.serving("test"))
+}
+
+func targetHangs(_ *testing.T, l *lab) { l.outlast(neverAnswers) }
+
+func targetIsOverloaded(_ *testing.T, l *lab) { l.outlast(saysOnly429) }
+
+// outlast logs its times, and BenchmarkOutage reports them.
+func (l *lab) outlast(fault fault) (noticed, resumed time.Duration) {
+	link := l.link()
+	l.watch()
+	l.playAll()
+	l.merge()
+	l.awaitState("pool-1", contract.StateStandby)
+
+	link.set(fault)
+	start := time.Now()
+	l.awaitState("pool-1", contract.StateWaiting, "cannot reach the target")
+	noticed = time.Since(start)
+	l.moveService("pool-1-ssh", "192.0.2.30")
+	time.Sleep(aWhile)
+
+	link.set(0)
+	start = time.Now()
+	l.awaitSSH("pool-1", "192.0.2.30")
+	resumed = time.Since(start)
+	l.t.Log("noticed after", noticed, "and resumed after", resumed)
+	return noticed, resumed
+}
+
+// BenchmarkOutage times how soon the watcher notices a target that fails slowly, and its return.
+func BenchmarkOutage(b *testing.B) {
+	s := startSite(b)
+	for name, fault := range map[string]fault{"hangs": neverAnswers, "429": saysOnly429} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				noticed, resumed := s.newLab(b).outlast(fault)
+				b.ReportMetric(noticed.Seconds(), "noticed-s")
+				b.ReportMetric(resumed.Seconds(), "resumed-s")
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
 }
 
 func badCredentials(t *testing.T, l *lab) {
@@ -135,7 +178,11 @@ func poolRemoved(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateAvailable)
 	l.awaitImageHeld("pool-0")
 
-	// While it is down, so that only what it has stored leads it to the image.
+	// On standby and unwatched, so that only what it has stored leads it to the image.
+	l.merge("minReplicas: 1", "minReplicas: 0")
+	l.eventually("the release", func(c *assert.CollectT) {
+		assert.NotContains(c, l.management.Run("get", "configmaps", "-o", "yaml"), "HeldBy")
+	})
 	w.kill()
 	l.git.source = ""
 	l.merge()

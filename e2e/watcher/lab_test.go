@@ -43,6 +43,9 @@ func startSite(t testing.TB) *site {
 	s.management.StartControllers(t, "garbage-collector-controller", "deployment-controller", "replicaset-controller")
 	s.target.StartControllers(t, "garbage-collector-controller", "persistentvolumeclaim-protection-controller", "serviceaccount-token-controller",
 		"persistentvolume-binder-controller")
+	for _, c := range []*cluster.Cluster{s.management, s.target} {
+		c.Kubectl(t, "", "apply", "-k", filepath.Join(cluster.Root(t), "manifests", "policy"))
+	}
 	cluster.Binary(t)
 	return s
 }

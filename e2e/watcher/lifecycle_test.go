@@ -31,6 +31,7 @@ func TestLifecycle(t *testing.T) {
 		"retain and quarantine":        retainAndQuarantine,
 		"in-place reuse":               inPlaceReuse,
 		"an exporter that keeps dying": exporterKeepsDying,
+		"a mistyped exporter image":    mistypedExporterImage,
 		"Jumpstarter is down":          jumpstarterIsDown,
 		"a new pod must register":      newPodMustRegister,
 		"state behind a long name":     stateBehindALongName,
@@ -64,9 +65,8 @@ func growsResetsAndShrinks(t *testing.T, l *lab) {
 		used[replica] = l.use(replica)
 	}
 	require.Len(t, used, 3)
-	assert.Regexp(t, `pool-2 +Leased +\S+ +[abc] \(ci\) +Online`, l.jumpset("", "status").stdout)
+	assert.Regexp(t, `pool-2 +Leased +\S+ +[abc] \(ci\) +LeaseReady`, l.jumpset("", "status").stdout)
 
-	// It is assigned to a used replica the moment that that is released.
 	l.request("queued", "")
 	l.release("a")
 	next := l.awaitServed("queued").replica

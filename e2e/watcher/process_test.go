@@ -44,8 +44,15 @@ type process struct {
 }
 
 func (l *lab) watch(flags ...string) *process {
+	if _, timed := l.t.(*testing.B); timed {
+		return l.watchWith(cluster.Binary(l.t), flags...)
+	}
+	return l.watchWith(cluster.RaceBinary(l.t), flags...)
+}
+
+func (l *lab) watchWith(binary string, flags ...string) *process {
 	p := &process{t: l.t, health: freeAddress(l.t), metrics: freeAddress(l.t), exited: make(chan struct{}), acted: make(chan struct{}, 1)}
-	p.cmd = exec.Command(cluster.Binary(l.t), append([]string{
+	p.cmd = exec.Command(binary, append([]string{
 		"watch", "--kubeconfig", l.kubeconfig, "-n", l.management.Namespace,
 		"--health-probe-bind-address", p.health, "--metrics-bind-address", p.metrics,
 	}, flags...)...)
@@ -56,6 +63,7 @@ func (l *lab) watch(flags ...string) *process {
 		p.kill()
 		l.assertNoSecrets(p.logged())
 		assert.NotContains(l.t, p.logged(), "panic")
+		assert.NotContains(l.t, p.logged(), "DATA RACE")
 		if l.t.Failed() {
 			l.t.Log(p.logged())
 		}

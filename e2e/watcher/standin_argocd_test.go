@@ -23,10 +23,15 @@ import (
 //go:embed testdata/pool.yaml
 var poolYAML string
 
+// argoCD is whom the admission policies take a sync to be from.
+const argoCD = "system:serviceaccount:argocd:argocd-application-controller"
+
 // git is what has been merged, and what Argo CD has applied of it.
 type git struct {
-	source  string
-	applied map[render.Ref]render.Object
+	source string
+	// renderer is another build of jumpset, if set.
+	renderer string
+	applied  map[render.Ref]render.Object
 	// extraneous have left Git and are not yet pruned.
 	extraneous map[render.Ref]render.Object
 }
@@ -46,6 +51,13 @@ func (l *lab) commit(pairs ...string) {
 	}
 }
 
+// addPool adds a copy of the first pool under another name, with pieces replaced.
+func (l *lab) addPool(name string, pairs ...string) {
+	first := strings.SplitAfter(l.git.source, "virtualTargetClassName: ubuntu\n")[0]
+	renames := []string{"name: pool", "name: " + name, "ubuntu\n", name + "\n", "app: pool", "app: " + name}
+	l.git.source += "---\n" + strings.NewReplacer(append(renames, pairs...)...).Replace(first)
+}
+
 // merge commits, and syncs both clusters.
 func (l *lab) merge(pairs ...string) {
 	l.t.Helper()
@@ -55,6 +67,9 @@ func (l *lab) merge(pairs ...string) {
 }
 
 func (l *lab) render(where render.Cluster) []render.Object {
+	if l.git.renderer != "" {
+		return l.renderWith(l.git.renderer, where)
+	}
 	documents, findings := render.Parse("pool.yaml", []byte(l.git.source))
 	result := render.Render(documents, render.Options{Cluster: where, AllowEmpty: true, Earlier: findings})
 	require.False(l.t, result.Findings.HasErrors(), "%v", result.Findings)
@@ -97,7 +112,7 @@ func (l *lab) sync(where render.Cluster) {
 		changed = append(changed, object)
 	}
 	if len(changed) > 0 {
-		l.side(where).Kubectl(l.t, l.manifests(changed), "apply", "-f", "-")
+		l.side(where).Kubectl(l.t, l.manifests(changed), "--as", argoCD, "--as-group=system:masters", "apply", "-f", "-")
 	}
 }
 

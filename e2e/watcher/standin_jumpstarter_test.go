@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -52,6 +53,10 @@ type exporter struct {
 	registered bool
 	// vanished is when it ended without a word to Jumpstarter.
 	vanished time.Time
+	// nodeLost says that its kubelet has gone with it.
+	nodeLost bool
+	// idle says that it reports no lease, though it still waits for the end of its last.
+	idle bool
 }
 
 func (l *lab) serveJumpstarter() {
@@ -114,9 +119,14 @@ func (e *exporter) report(status *jumpstarter.ExporterStatus, mute bool) (online
 	case !e.vanished.IsZero():
 		return e.registered && time.Since(e.vanished) < time.Minute
 	case e.exited && e.registered:
-		e.registered, status.Devices = false, nil
+		e.registered, status.Devices, status.ExporterStatus = false, nil, "Offline"
 	case !e.exited && !e.registered && !mute:
 		e.registered, status.Devices = true, []jumpstarter.Device{{UUID: "power"}}
+	}
+	if e.registered {
+		if status.ExporterStatus = "Available"; e.serving != "" && !e.idle {
+			status.ExporterStatus = "LeaseReady"
+		}
 	}
 	return e.registered
 }
@@ -130,8 +140,8 @@ func (w *world) running(replica string) *exporter {
 	return nil
 }
 
-// assignLeases runs before the kubelet's part, so a lease that waits is given to
-// an exporter that is about to exit from its last one, as happens upstream.
+// assignLeases runs before the kubelet's part, so a lease that waits is given to an
+// exporter that is about to exit from its last one, unless its queue is closed.
 func (l *lab) assignLeases(context.Context) {
 	leases, exporters := cluster.List[jumpstarter.LeaseList](l.management).Items, cluster.List[jumpstarter.ExporterList](l.management).Items
 	for i := range leases {
@@ -175,13 +185,19 @@ func (l *lab) kubelet(ctx context.Context) {
 	leases := cluster.List[jumpstarter.LeaseList](l.management).Items
 	for _, pod := range cluster.List[corev1.PodList](l.management, client.HasLabels{contract.LabelExporter}).Items {
 		switch e := l.world.exporters[pod.UID]; {
-		case len(pod.Spec.SchedulingGates) > 0:
+		case len(pod.Spec.SchedulingGates) > 0, e != nil && e.nodeLost:
 		case pod.Spec.NodeName == "":
 			_ = l.management.SubResource("binding").Create(ctx, &pod, &corev1.Binding{Target: corev1.ObjectReference{Name: "node"}})
 		case e != nil:
 			l.runExporter(ctx, &pod, e, activeOn(leases, e.replica))
 		case pod.DeletionTimestamp != nil:
 			_ = l.management.Delete(ctx, &pod, client.GracePeriodSeconds(0))
+		case strings.HasSuffix(pod.Spec.Containers[0].Image, "typo"):
+			_ = cluster.EditStatus(l.management, &pod, func(pod *corev1.Pod) {
+				pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
+					Name: contract.ExporterContainer, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}},
+				}}
+			})
 		default:
 			l.startExporter(&pod)
 		}
@@ -198,7 +214,7 @@ func (l *lab) startExporter(pod *corev1.Pod) {
 	_ = cluster.EditStatus(l.management, pod, func(pod *corev1.Pod) {
 		pod.Status.Phase = corev1.PodRunning
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
-			Name: contract.ExporterContainer, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}},
+			Name: contract.ExporterContainer, Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}},
 		}}
 	})
 }
@@ -227,8 +243,10 @@ func (l *lab) runExporter(ctx context.Context, pod *corev1.Pod, e *exporter, lea
 		e.exited = true
 	case e.serving == "":
 		e.serving = lease
+	case lease != "" && lease != e.serving:
+		// When another lease follows with no gap, it neither exits nor serves that.
+		e.idle = true
 	case lease == "":
-		// Had another lease followed with no gap, it would neither exit nor serve it.
-		e.serving, e.served, e.exited = "", true, e.config.ExitOnLeaseEnd || deleted
+		e.serving, e.served, e.idle, e.exited = "", true, false, e.config.ExitOnLeaseEnd || deleted
 	}
 }

@@ -4,10 +4,6 @@ package watcher_test
 
 import (
 	"context"
-	"io"
-	"net"
-	"strings"
-	"sync"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -187,55 +183,4 @@ func (l *lab) release(name string) {
 	require.NoError(l.t, client.IgnoreNotFound(cluster.Edit(l.management, lease, func(lease *jumpstarter.Lease) {
 		lease.Labels = map[string]string{jumpstarter.LabelLeaseEnded: "true"}
 	})))
-}
-
-// link is a network path to the target that can be cut.
-type link struct {
-	kubeconfig *clientcmdapi.Config
-
-	mu          sync.Mutex
-	down        bool
-	connections []net.Conn
-}
-
-// link puts a path of the test's own between the watcher and the target.
-func (l *lab) link() *link {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(l.t, err)
-	k := &link{kubeconfig: l.own.DeepCopy()}
-	k.kubeconfig.Clusters["target"].Server = "https://" + listener.Addr().String()
-	l.setCredentials(l.drivers, k.kubeconfig)
-	l.t.Cleanup(func() { _ = listener.Close(); k.setDown(true) })
-	go func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			go k.carry(near, strings.Trim(strings.TrimPrefix(l.target.Config.Host, "https://"), "/"))
-		}
-	}()
-	return k
-}
-
-func (k *link) carry(near net.Conn, address string) {
-	defer near.Close()
-	far, err := net.Dial("tcp", address)
-	if err != nil {
-		return
-	}
-	defer far.Close()
-	k.mu.Lock()
-	down := k.down
-	k.connections = append(k.connections, near)
-	k.mu.Unlock()
-	if !down {
-		go func() { _, _ = io.Copy(near, far) }()
-		_, _ = io.Copy(far, near)
-	}
-}
-
-func (k *link) setDown(down bool) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.down = down
-	for _, connection := range k.connections {
-		_ = connection.Close()
-	}
 }
