@@ -31,8 +31,8 @@ func manualSyncsHaltNothing(l *lab) {
 	for _, flags := range []string{"--server-side", "--replace", "--force", "--replace --force"} {
 		for _, name := range p.applications() {
 			p.awaitIdle(name)
-			// It fails wherever a policy has had to refuse it.
-			output, _ := l.try("argocd app sync " + name + " --assumeYes --timeout 120 " + flags)
+			// It fails wherever a policy has had to refuse it. With the Application's own limit, it would retry for ever.
+			output, _ := l.try("argocd app sync " + name + " --assumeYes --timeout 120 --retry-limit 1 --retry-backoff-duration 1s " + flags)
 			require.Regexp(l.t, `Phase: +(Succeeded|Failed)`, output)
 			if name == "manual-target" && flags != "--force" {
 				assert.Contains(l.t, output, "jumpset-stale-syncs", flags)
