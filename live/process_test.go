@@ -116,9 +116,9 @@ func (f folder) write(name string, text []byte) string {
 	return path
 }
 
-func (f folder) writeYAML(name string, value any) string {
+func (f folder) writeYAML(name string, value any) {
 	f.t.Helper()
 	text, err := yaml.Marshal(value)
 	require.NoError(f.t, err)
-	return f.write(name, text)
+	f.write(name, text)
 }

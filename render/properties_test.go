@@ -136,7 +136,7 @@ func TestTheSidesPartitionAll(t *testing.T) {
 }
 
 func isRoster(o render.Object) bool {
-	return o.Kind == "ConfigMap" && strings.HasPrefix(o.Name, roster.Name(""))
+	return o.Kind == "ConfigMap" && strings.HasPrefix(o.Name, "jumpset-pool.")
 }
 
 func TestScalingUpChangesOnlyTheRoster(t *testing.T) {

@@ -41,8 +41,9 @@ func (l *lab) awaitQueueClosed(replica string) {
 	})
 }
 
-// assign does what Jumpstarter does only in a race. It is for the turn between stand-ins.
-func (l *lab) assign(lease, replica string) {
+// assign gives a lease to the first replica, as Jumpstarter does only in a race. It is for the turn between stand-ins.
+func (l *lab) assign(lease string) {
+	const replica = "pool-0"
 	l.request(lease, replica)
 	require.NoError(l.t, cluster.EditStatus(l.management, cluster.Get[jumpstarter.Lease](l.management, lease), func(lease *jumpstarter.Lease) {
 		lease.Status.ExporterRef.Name, lease.Status.BeginTime, lease.Status.Conditions = replica, metav1.Now(), []metav1.Condition{}
@@ -89,7 +90,7 @@ func strandedLease(t *testing.T, l *lab) {
 	l.release("first")
 	l.awaitState("pool-0", contract.StateRetained)
 
-	l.change(func(*world) { l.assign("stranded", "pool-0") })
+	l.change(func(*world) { l.assign("stranded") })
 	l.steadily(func() { require.Nil(t, l.serving("stranded").exporter) })
 	require.Equal(t, 0, l.jumpset("", "reset", "pool-0", "--yes").code)
 	l.awaitServed("stranded")
@@ -104,7 +105,7 @@ func leaseFollowsWithNoGap(t *testing.T, l *lab) {
 	l.awaitServed("first")
 	disk := l.use("pool-0")
 
-	l.change(func(*world) { l.release("first"); l.assign("second", "pool-0") })
+	l.change(func(*world) { l.release("first"); l.assign("second") })
 	l.awaitState("pool-0", contract.StateLeased, "has not picked up its lease")
 	l.awaitServed("second")
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
@@ -136,9 +137,9 @@ func twoLeasesOnOneExporter(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateAvailable)
 	// The watcher sees "z" first, and the exporter picks up "a".
 	l.change(func(*world) {
-		l.assign("z", "pool-0")
+		l.assign("z")
 		l.awaitState("pool-0", contract.StateLeased)
-		l.assign("a", "pool-0")
+		l.assign("a")
 	})
 	served := l.awaitServed("a")
 	disk := l.use("pool-0")

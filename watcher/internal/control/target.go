@@ -24,7 +24,7 @@ func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target)
 		return err
 	}
 	cluster, up := c.Targets.Connect(c.cached(), target).Cluster, targetUp.WithLabelValues(target.Secret, target.Namespace)
-	if cluster == nil || kube.Read(ctx, cluster, false).Open(kube.VMs.Kind, kube.Volumes.Kind, kube.Services.Kind).Err() != nil {
+	if readable := cluster != nil && kube.Read(ctx, cluster, false).Open(kube.VMs.Kind, kube.Volumes.Kind, kube.Services.Kind).Err() == nil; !readable {
 		up.Set(0)
 		return nil
 	}

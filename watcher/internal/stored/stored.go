@@ -35,10 +35,11 @@ const (
 	// On an image.
 	serves = contract.Group + "/serves"
 
-	// ConfigRevision on a pod is that of the config that it was admitted with, and Mode what for.
+	// ConfigRevision on a pod is that of the config that it was admitted with.
 	ConfigRevision = contract.Group + "/config-revision"
-	Mode           = contract.Group + "/mode"
-	closed         = contract.Group + "/closed"
+	// Mode on a pod is what it was admitted for.
+	Mode   = contract.Group + "/mode"
+	closed = contract.Group + "/closed"
 	// Node on a config Secret is the node whose address it has.
 	Node = contract.Group + "/node"
 
