@@ -40,7 +40,8 @@ func manualSyncsHaltNothing(l *lab) {
 		}
 		assert.Equal(l.t, before.Boot, s.say("again").Boot, flags)
 	}
-	p.merge(with("resources: {cpu: 3}")...)
+	// A later commit still reaches both clusters.
+	p.merge(append(with("resources: {cpu: 3}"), "maxReplicas: 1", "maxReplicas: 2")...)
 	assert.Equal(l.t, before.Boot, s.say("again").Boot)
 	s.leave()
 }
