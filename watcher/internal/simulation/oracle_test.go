@@ -121,7 +121,10 @@ func (w *world) undisturbed(replica, by, what string) {
 
 // judgeAssignment wants the queue closed in time: a client that is given an exporter which is about to exit fails.
 func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
-	if last := w.lastAssigned[replica]; last != nil && last.Status.BeginTime.Equal(&lease.Status.BeginTime) {
+	last := w.lastAssigned[replica]
+	// A Lease that is deleted as soon as it is assigned may never be seen.
+	fleeting := last != nil && get[*jumpstarter.Lease](w.management, last.Name) == nil && time.Since(last.Status.BeginTime.Time) < 3*time.Second
+	if last != nil && last.Status.BeginTime.Equal(&lease.Status.BeginTime) {
 		// Nothing shows which of two in one second the exporter has picked up.
 		w.doubled[last.Name], w.doubled[lease.Name] = true, true
 	}
@@ -134,7 +137,7 @@ func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
 		if vm != nil {
 			w.excuseUnwatchedSwitch(e, vm, time.Now())
 		}
-		if e.exitsAfterLease && !e.pickedUp.IsZero() {
+		if e.exitsAfterLease && !e.pickedUp.IsZero() && !fleeting {
 			w.check(time.Since(e.pickedUp) < time.Second || w.lastDown.After(e.pickedUp.Add(-time.Second)), "a lease is given to the exiting exporter of %s", replica)
 		}
 	}
