@@ -27,6 +27,8 @@ type exporter struct {
 	ended    bool
 	endedAt  time.Time
 	nodeLost bool
+	// firstAssigned is the oracle's note of its first lease, picked up or not.
+	firstAssigned *jumpstarter.Lease
 }
 
 // registry is what Jumpstarter's controller keeps on an Exporter beyond the fields that jumpset reads.

@@ -125,7 +125,6 @@ func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
 	// A Lease that is deleted as soon as it is assigned may never be seen.
 	fleeting := last != nil && get[*jumpstarter.Lease](w.management, last.Name) == nil && time.Since(last.Status.BeginTime.Time) < 3*time.Second
 	if last != nil && last.Status.BeginTime.Equal(&lease.Status.BeginTime) {
-		// Nothing shows which of two in one second the exporter has picked up.
 		w.doubled[last.Name], w.doubled[lease.Name] = true, true
 	}
 	w.lastAssigned[replica] = lease
@@ -133,6 +132,12 @@ func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
 	for _, e := range w.exporters {
 		if e.replica != replica || e.ended {
 			continue
+		}
+		if first := e.firstAssigned; first == nil {
+			e.firstAssigned = lease
+		} else if time.Since(first.Status.BeginTime.Time) <= 10*time.Second {
+			// Nothing shows which of the two it has picked up.
+			w.doubled[first.Name], w.doubled[lease.Name] = true, true
 		}
 		if vm != nil {
 			w.excuseUnwatchedSwitch(e, vm, time.Now())
