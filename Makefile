@@ -31,6 +31,8 @@ e2e:
 live:
 	$(WITH_TOOLS) go test -tags live -count=1 -v -parallel 3 -timeout 90m -run '$(RUN)' ./live
 
+# The linter's cache remembers files by their full path, so checkouts cannot share one.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(WITH_TOOLS) golangci-lint run ./...
