@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"iter"
 	"runtime"
 	"slices"
 	"sync"
@@ -9,7 +10,9 @@ import (
 
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/render/internal/canonical"
+	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/named"
+	"github.com/jumpset/jumpset/render/internal/identity"
 	"github.com/jumpset/jumpset/render/internal/management"
 	"github.com/jumpset/jumpset/render/internal/patch"
 	"github.com/jumpset/jumpset/render/internal/spec"
@@ -22,17 +25,47 @@ const (
 	maxOutputBytes = 256 << 20
 )
 
+// builtPool is a pool with its objects.
+type builtPool struct {
+	*spec.Pool
+	// shared belong to the pool as a whole.
+	shared   []Object
+	replicas []builtReplica
+	summary  Pool
+}
+
+// builtReplica is what is kept of one replica once it has been encoded.
+type builtReplica struct {
+	objects []Object
+	// disks names its DataVolumes, which KubeVirt will create.
+	disks      []string
+	totals     Totals
+	identities []identity.Identity
+}
+
+func (p *builtPool) objects() iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for _, replica := range slices.Concat([]builtReplica{{objects: p.shared}}, p.replicas) {
+			for _, object := range replica.objects {
+				if !yield(object) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // build makes the pools' objects. It does so even after an error, to find the
 // names that collide.
-func (r *run) build(pools []*spec.Pool, passed []passed) ([]Object, []Pool) {
-	names := newNames(passed)
+func (r *run) build(pools []*spec.Pool) (built []*builtPool) {
 	patches := make([]patch.Set, len(pools))
 	addresses, total := spec.Addresses{}, 0
 	for i, pool := range pools {
 		if total += pool.Replicas; total > spec.MaxReplicas {
-			pool.SetAt.Key("spec", "maxReplicas").Error(
-				fmt.Sprintf("this makes %d replicas, over the limit of %d in one run", total, spec.MaxReplicas), "lower it, or split the pools between applications")
-			return nil, nil
+			pool.SetAt.Key("spec", "maxReplicas").Report(code.Limit,
+				fmt.Sprintf("this makes %d replicas, over the limit of %d in one run", total, spec.MaxReplicas),
+				"lower it, or split the pools between applications")
+			return nil
 		}
 		addresses.Claim(pool)
 		patches[i] = patch.Compile(pool, &r.reader)
@@ -40,30 +73,14 @@ func (r *run) build(pools []*spec.Pool, passed []passed) ([]Object, []Pool) {
 	if r.reader.Log.Failed() {
 		clear(patches) // they would be blamed for faults in what they patch
 	}
-
-	var objects []Object
-	var summaries []Pool
 	room := maxOutputBytes
 	for i, pool := range pools {
 		b := poolBuilder{pool, patches[i], target.New(pool, patches[i].Apply)}
-		first := b.replica(0)
-		if !b.fits(first, &room) {
-			continue
+		if made := b.build(&room); made != nil {
+			built = append(built, made)
 		}
-		replicas := make([]replicaObjects, max(pool.Replicas, 1))
-		replicas[0] = first
-		inParallel(len(replicas)-1, func(n int) { replicas[n+1] = b.replica(n + 1) })
-		patches[i].WarnUnmatched(pool.Name)
-
-		shared := slices.Concat(encode(Target, b.target.Shared), encode(Management, []spec.Object{management.Pool(pool)}))
-		names.claimPool(pool, shared, replicas)
-		objects = append(objects, shared...)
-		for _, replica := range replicas {
-			objects = append(objects, replica.objects...)
-		}
-		summaries = append(summaries, summarize(pool, b.target.Shared, replicas))
 	}
-	return objects, summaries
+	return built
 }
 
 type poolBuilder struct {
@@ -72,24 +89,65 @@ type poolBuilder struct {
 	target  *target.Builder
 }
 
-// replicaObjects is what is kept of one replica once it has been encoded.
-type replicaObjects struct {
-	objects []Object
-	// disks names its DataVolumes, which KubeVirt will create.
-	disks  []string
-	totals Totals
+// build returns nil for a pool that is past a limit. It takes the pool's size
+// from room.
+func (b poolBuilder) build(room *int) *builtPool {
+	made := &builtPool{Pool: b.pool, replicas: make([]builtReplica, max(b.pool.Replicas, 1))}
+	// The first replica shows most of what is too large, before the rest are made.
+	made.replicas[0] = b.replica(0)
+	if !b.fits(made.replicas[0].objects, new(*room), len(made.replicas)) {
+		return nil
+	}
+	var size atomic.Int64
+	inParallel(len(made.replicas)-1, func(n int) {
+		if size.Load() <= int64(*room) {
+			made.replicas[n+1] = b.replica(n + 1)
+			for _, object := range made.replicas[n+1].objects {
+				size.Add(int64(len(object.JSON)))
+			}
+		}
+	})
+	shared := slices.Concat(b.target.Images, b.target.CloneGrants(made.accounts()))
+	made.shared = slices.Concat(encode(Target, shared), encode(Management, []spec.Built{{Object: management.Pool(b.pool)}}))
+	if !b.fits(slices.Collect(made.objects()), room, 1) {
+		return nil
+	}
+	b.patches.WarnUnmatched(b.pool.Name)
+	made.summary = summarize(b.pool, shared, made.replicas)
+	return made
 }
 
-func (b poolBuilder) replica(index int) replicaObjects {
+// accounts names the ServiceAccounts that patches have given the pool's VMs.
+func (p *builtPool) accounts() (names []string) {
+	if _, patched := p.ParamsAt.Find("serviceAccount"); !patched {
+		return nil
+	}
+	for object := range p.objects() {
+		if object.Kind != "VirtualMachine" {
+			continue
+		}
+		for _, other := range named.Objects(object.JSON, object.Namespace) {
+			if other.Kind == "ServiceAccount" {
+				names = append(names, other.Name)
+			}
+		}
+	}
+	return names
+}
+
+func (b poolBuilder) replica(index int) builtReplica {
 	replica := b.pool.Replica(index)
 	remote, secrets := b.target.Replica(replica)
-	local := management.Replica(b.pool, replica, secrets)
-	for i := range local {
-		local[i] = b.patches.Apply(local[i])
+	var local []spec.Built
+	for _, object := range management.Replica(b.pool, replica, secrets) {
+		local = append(local, b.patches.Apply(spec.Built{Object: object}, &replica))
 	}
-	made := replicaObjects{objects: slices.Concat(encode(Target, remote), encode(Management, local)), totals: measure(remote)}
+	made := builtReplica{
+		objects: slices.Concat(encode(Target, remote), encode(Management, local)),
+		totals:  measure(remote), identities: identity.Of(remote),
+	}
 	for _, object := range remote {
-		if vm, ok := object.(*kubevirtv1.VirtualMachine); ok {
+		if vm, ok := object.Object.(*kubevirtv1.VirtualMachine); ok {
 			for _, template := range vm.Spec.DataVolumeTemplates {
 				made.disks = append(made.disks, template.Name)
 			}
@@ -98,31 +156,33 @@ func (b poolBuilder) replica(index int) replicaObjects {
 	return made
 }
 
-// fits judges by one replica whether the whole pool is within the size limits.
-func (b poolBuilder) fits(one replicaObjects, room *int) bool {
-	for _, object := range one.objects {
+// fits reports whether so many copies of some objects are within the size limits.
+func (b poolBuilder) fits(objects []Object, room *int, copies int) bool {
+	for _, object := range objects {
 		if len(object.JSON) > maxObjectBytes {
-			b.pool.SetAt.Key("spec").Error(
-				fmt.Sprintf("its %s would be %d KiB, and kubectl and Argo CD cannot apply more than %d", object.Kind, len(object.JSON)>>10, maxObjectBytes>>10),
+			b.pool.SetAt.Key("spec").Report(code.Limit,
+				fmt.Sprintf("its %s would be %d KiB, and kubectl and Argo CD cannot apply more than %d",
+					object.Kind, len(object.JSON)>>10, maxObjectBytes>>10),
 				"shorten cloud-init, annotations or driver config; long user data can come from cloudInitNoCloud.secretRef")
 			return false
 		}
-		*room -= len(object.JSON) * b.pool.Replicas
+		*room -= len(object.JSON) * copies
 	}
 	if *room < 0 {
-		b.pool.SetAt.Key("spec", "maxReplicas").Error(
-			fmt.Sprintf("the output would be over the limit of %d MiB", maxOutputBytes>>20), "lower it, or split the pools between applications")
+		b.pool.SetAt.Key("spec", "maxReplicas").Report(code.Limit,
+			fmt.Sprintf("the output would be over the limit of %d MiB", maxOutputBytes>>20),
+			"lower it, or split the pools between applications")
 	}
 	return *room >= 0
 }
 
-func encode(cluster Cluster, typed []spec.Object) []Object {
-	objects := make([]Object, len(typed))
-	for i, object := range typed {
+func encode(cluster Cluster, built []spec.Built) []Object {
+	objects := make([]Object, len(built))
+	for i, object := range built {
 		apiVersion, kind := object.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
 		objects[i] = Object{
 			Ref:     Ref{APIVersion: apiVersion, Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()},
-			Cluster: cluster, JSON: canonical.Object(object),
+			Cluster: cluster, JSON: object.JSON(),
 		}
 	}
 	return objects

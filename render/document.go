@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -30,15 +31,13 @@ type Document struct {
 // all other faults to Render.
 func Parse(file string, data []byte) ([]Document, Findings) {
 	if len(data) > MaxInputBytes {
-		return nil, Findings{{
-			Severity: Error, File: file,
-			Message: fmt.Sprintf("the input is over the limit of %d MiB", MaxInputBytes>>20), Remedy: "split it between applications",
-		}}
+		return nil, Findings{fault(code.Limit, file, "",
+			fmt.Sprintf("the input is over the limit of %d MiB", MaxInputBytes>>20), "split it between applications")}
 	}
 	nodes, err := tree.Parse(data)
 	if err != nil {
 		return nil, Findings{{
-			Severity: Error, File: file, Line: max(err.Line, 1),
+			Severity: Error, Code: code.Syntax.Name, File: file, Line: max(err.Line, 1),
 			Message: "not valid YAML or JSON: " + err.Message, Remedy: syntaxRemedy(err.Message, data),
 		}}
 	}

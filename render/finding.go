@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/redact"
 	"github.com/jumpset/jumpset/internal/terminal"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -36,12 +38,14 @@ func (r Ref) String() string { return strings.Trim(r.Kind+"/"+r.Name, "/") }
 // Object and Field are empty where they do not apply.
 type Finding struct {
 	Severity Severity `json:"severity"`
-	File     string   `json:"file,omitempty"`
-	Line     int      `json:"line,omitempty"`
-	Object   Ref      `json:"object,omitzero"`
-	Field    string   `json:"field,omitempty"`
-	Message  string   `json:"message"`
-	Remedy   string   `json:"remedy,omitempty"`
+	// Code names the kind of finding, and never changes its meaning.
+	Code    string `json:"code,omitempty"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Object  Ref    `json:"object,omitzero"`
+	Field   string `json:"field,omitempty"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy,omitempty"`
 }
 
 // String is the finding on one line that is safe to print on a terminal.
@@ -59,7 +63,10 @@ func (f Finding) String() string {
 	if f.Remedy != "" {
 		line += "; " + f.Remedy
 	}
-	return terminal.Printable(line)
+	if f.Code != "" {
+		line += " [" + f.Code + "]"
+	}
+	return terminal.Printable(redact.URLs(line))
 }
 
 // Findings are sorted by file and line.
@@ -70,17 +77,28 @@ func (findings Findings) HasErrors() bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Error })
 }
 
+// fault is an error that is about no object.
+func fault(c code.Code, file, field, message, remedy string) Finding {
+	return Finding{Severity: Error, Code: c.Name, File: file, Field: field, Message: message, Remedy: remedy}
+}
+
 func findingsOf(log *tree.Log) Findings {
 	var findings Findings
 	for _, p := range log.Problems() {
 		findings = append(findings, Finding{
-			Severity: Severity(p.Level), File: p.File, Line: p.Line, Object: Ref(*p.Object), Field: p.Field, Message: p.Message, Remedy: p.Remedy,
+			Severity: Severity(p.Code.Level), Code: p.Code.Name, File: p.File, Line: p.Line, Object: Ref(*p.Object),
+			Field: p.Field, Message: p.Message, Remedy: p.Remedy,
 		})
 	}
 	return findings
 }
 
+// sorted also takes the credentials out of any URL, since findings end up in logs.
 func (findings Findings) sorted() Findings {
+	for i := range findings {
+		f := &findings[i]
+		f.Field, f.Message, f.Remedy = redact.URLs(f.Field), redact.URLs(f.Message), redact.URLs(f.Remedy)
+	}
 	slices.SortFunc(findings, func(a, b Finding) int {
 		if order := cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line); order != 0 {
 			return order

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -39,6 +40,7 @@ func (r *run) intake(documents []Document) intake {
 			r.incomplete = true
 			continue
 		}
+		item.at = spec.Accepting(item.at)
 		switch kind := poolKind(item); kind {
 		case spec.SetKind:
 			in.sets = append(in.sets, r.placed(item))
@@ -54,13 +56,15 @@ func (r *run) intake(documents []Document) intake {
 func isObject(at tree.At) bool {
 	root := at.Node()
 	if root.Kind != tree.Map {
-		at.Error("the document is "+root.Kind.String()+", not a Kubernetes object", "put --- between objects, or move the file out of the input")
+		at.Report(code.NotAnObject, "the document is "+root.Kind.String()+", not a Kubernetes object",
+			"put --- between objects, or move the file out of the input")
 		return false
 	}
 	whole := true
 	for _, key := range []string{"apiVersion", "kind"} {
 		if field := at.Key(key); !field.Given() || field.Node().Kind != tree.String {
-			field.Error("every object needs this field, as text", "add it, or move the file out of the input if it is no manifest")
+			field.Report(code.NotAnObject, "every object needs this field, as text",
+				"add it, or move the file out of the input if it is no manifest")
 			whole = false
 		}
 	}
@@ -75,13 +79,14 @@ func poolKind(item input) string {
 	ours := ref.Group() == spec.Group
 	switch {
 	case kind == "" && ours:
-		item.at.Key("kind").Error("this API group has no such kind", tree.Suggest(ref.Kind, kinds))
+		item.at.Key("kind").Report(code.InvalidValue, "this API group has no such kind", tree.Suggest(ref.Kind, kinds))
 	case kind == "" || (ref.Kind != kind && !ours):
 		return ""
 	case ref.Kind != kind:
-		item.at.Key("kind").Reject("this API group has no such kind", tree.Suggest(ref.Kind, kinds))
+		item.at.Key("kind").Reject(code.InvalidValue, "this API group has no such kind", tree.Suggest(ref.Kind, kinds))
 	case ref.APIVersion != spec.APIVersion:
-		item.at.Key("apiVersion").Reject("jumpset does not know this version of "+kind, "write "+spec.APIVersion)
+		item.at.Key("apiVersion").Reject(code.InvalidValue, "jumpset does not know this version of "+kind,
+			"write "+spec.APIVersion)
 	}
 	return kind
 }

@@ -3,8 +3,8 @@ package render
 import (
 	"fmt"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/contract"
-	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -25,28 +25,27 @@ type owner struct {
 	cluster Cluster
 }
 
-func newNames(objects []passed) *names {
+func checkNames(objects []passed, pools []*builtPool) {
 	n := &names{owners: map[name]*owner{}, reported: map[[2]*owner]bool{}}
 	for _, object := range objects {
 		if object.Name != "" {
 			n.claim(&owner{object.at, object.Cluster}, nameOf(object.Ref))
 		}
 	}
-	return n
+	for _, pool := range pools {
+		n.claimPool(pool)
+	}
 }
 
 func nameOf(ref Ref) name { return name{ref.Group(), ref.Kind, ref.Namespace, ref.Name} }
 
 // claimPool includes what controllers will create for the pool.
-func (n *names) claimPool(pool *spec.Pool, shared []Object, replicas []replicaObjects) {
+func (n *names) claimPool(pool *builtPool) {
 	set := &owner{at: pool.SetAt}
-	for _, object := range shared {
+	for object := range pool.objects() {
 		n.claim(set, nameOf(object.Ref))
 	}
-	for i, replica := range replicas {
-		for _, object := range replica.objects {
-			n.claim(set, nameOf(object.Ref))
-		}
+	for i, replica := range pool.replicas {
 		for _, disk := range replica.disks {
 			n.claim(set, name{"cdi.kubevirt.io", "DataVolume", pool.Params.Namespace, disk})
 			n.claim(set, name{"", "PersistentVolumeClaim", pool.Params.Namespace, disk})
@@ -66,7 +65,7 @@ func (n *names) claim(by *owner, key name) {
 		// The set lacks a namespace, which has been reported.
 	case !n.reported[[2]*owner{first, by}]:
 		n.reported[[2]*owner{first, by}] = true
-		by.at.Key("metadata", "name").Error(
+		by.at.Key("metadata", "name").Report(code.Duplicate,
 			fmt.Sprintf("%s %s would come both from here and from %s (%s)", key.kind, tree.Quote(key.name), Ref(*first.at.Object()), first.at.Position()),
 			"rename one of them, or move it to another namespace")
 	}

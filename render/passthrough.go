@@ -2,11 +2,13 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/canonical"
 	"github.com/jumpset/jumpset/render/internal/shape"
@@ -17,34 +19,94 @@ import (
 // passed is an object that is not jumpset's, on its way to the output.
 type passed struct {
 	Object
-	at tree.At
+	at   tree.At
+	past past
 }
 
-func (r *run) passThrough(items []input, pools []*spec.Pool) []passed {
+// traveller is such an object before its place is settled. Its Cluster and its
+// Namespace are those that it has unless a VM draws it elsewhere.
+type traveller struct {
+	passed
+	// pinned says that an annotation has chosen the cluster.
+	pinned bool
+	// drawn are the namespaces on the target cluster in which it is needed.
+	drawn []string
+	// stays says that it is needed in its own place too.
+	stays bool
+}
+
+func (r *run) passThrough(items []input, pools []*spec.Pool, built []*builtPool) []passed {
 	router := newRouter(pools, items, r.options.Namespace)
-	var all []passed
+	var travellers []*traveller
 	for _, item := range withoutCopies(items) {
 		if isToolConfig(item) || router.rendered[item.root().Value("metadata", "annotations", contract.AnnotationPool)] || !hasName(item) {
 			continue
 		}
-		object := Object{Ref: item.ref(), Source: item.document}
-		object.Cluster, object.Namespace = router.route(item, len(pools) == 0 && (r.incomplete || !r.options.AllowEmpty))
-		metadata := item.root().Get("metadata")
-		if object.Namespace != "" {
-			metadata.Set("namespace", object.Namespace)
-		}
-		if object.Kind == "Namespace" && router.retained[object.Name] {
-			keep(metadata)
+		t := &traveller{passed: passed{Object{Ref: item.ref(), Source: item.document}, item.at, pastOf(item.root())}}
+		t.Cluster, t.Namespace = router.route(item)
+		t.pinned = item.root().Get("metadata", "annotations", contract.AnnotationCluster) != nil
+		if t.Kind == "Namespace" && router.retained[t.Name] {
+			keep(item.root().Get("metadata"))
 		}
 		removeBookkeeping(item.root())
-		object.JSON = canonical.Sorted(item.root().JSON())
-		all = append(all, passed{object, item.at})
+		t.JSON = item.root().JSON()
+		travellers = append(travellers, t)
+	}
+	if len(travellers) > 0 {
+		followSelectors(travellers, built)
+		followNames(travellers, built)
+	}
+	var all []passed
+	for _, t := range travellers {
+		// With no pool, that is usually the one error to report.
+		quiet := len(pools) == 0 && (r.incomplete || !r.options.AllowEmpty)
+		if t.Namespace == "" && len(t.drawn) == 0 && !quiet && !router.isClusterScoped(t.Ref) {
+			t.at.Key("metadata", "namespace").Report(code.MissingField,
+				"the object has no namespace, and the pools do not settle which it is in", "add one")
+		}
+		t.noteIfMoved(router)
+		all = append(all, t.copies()...)
 	}
 	slices.SortStableFunc(all, func(a, b passed) int {
 		return cmp.Or(applyOrder(a.Kind)-applyOrder(b.Kind), strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Kind, b.Kind),
 			strings.Compare(a.Name, b.Name), slices.Compare(a.JSON, b.JSON))
 	})
 	return all
+}
+
+// written is the namespace in the object's text, after any overlay.
+func (t *traveller) written() string { return t.at.Object().Namespace }
+
+func (t *traveller) noteIfMoved(router *router) {
+	if from := t.past.namespace; router.used[Target][from] && from != "default" && from != t.Namespace && len(t.drawn) == 0 {
+		t.at.Key("metadata", "namespace").Report(code.MovedByOverlay,
+			fmt.Sprintf("kustomize has moved this from the VMs' namespace, %s, to %s", from, t.Namespace),
+			"if it is for the VMs, list it in a kustomization that sets no namespace, beside the one that does")
+	}
+}
+
+// copies returns the object once for each place that it goes to.
+func (t *traveller) copies() (copies []passed) {
+	places := map[string]Cluster{}
+	if len(t.drawn) == 0 || t.stays {
+		places[t.Namespace] = t.Cluster
+	}
+	for _, namespace := range t.drawn {
+		if own, taken := places[namespace]; taken && own != Target {
+			places[namespace] = Both
+		} else {
+			places[namespace] = Target
+		}
+	}
+	for namespace, cluster := range places {
+		if namespace != "" {
+			t.at.Node().Get("metadata").Set("namespace", namespace)
+		}
+		placed := t.passed
+		placed.Namespace, placed.Cluster, placed.JSON = namespace, cluster, canonical.Sorted(t.at.Node().JSON())
+		copies = append(copies, placed)
+	}
+	return copies
 }
 
 // withoutCopies drops what the kpt function copied from objects that are here
@@ -85,9 +147,10 @@ func hasName(item input) bool {
 	ref, at := item.ref(), item.at.Key("metadata")
 	switch {
 	case ref.Name == "" && !at.Key("generateName").Given():
-		at.Key("name").Error("required field is missing", "add a name")
+		at.Key("name").Report(code.MissingField, "required field is missing", "add a name")
 	case len(content.IsPathSegmentName(ref.Name)) > 0:
-		at.Key("name").Error(tree.Quote(ref.Name)+" is not an object name", "leave out slashes and percent signs")
+		at.Key("name").Report(code.InvalidValue, tree.Quote(ref.Name)+" is not an object name",
+			"leave out slashes and percent signs")
 	default:
 		return ref.Namespace == "" || shape.CheckFormat(at.Key("namespace"), "label", ref.Namespace)
 	}
@@ -105,44 +168,4 @@ func keep(metadata *tree.Node) {
 			annotations.Set(key, strings.TrimSuffix(options+","+own, ","))
 		}
 	}
-}
-
-var (
-	serverFields = []string{
-		"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid",
-	}
-	bookkeepingPrefixes = []string{
-		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id", "kubectl.kubernetes.io/last-applied-configuration",
-		"config.kubernetes.io/path", "config.kubernetes.io/index", "config.k8s.io/id", "kustomize.config.k8s.io/id",
-		"internal.config.kubernetes.io/", "internal.config.k8s.io/", "internal.kpt.dev/",
-	}
-)
-
-// removeBookkeeping takes out what servers, Argo CD, kustomize and kpt add. It
-// keeps other nulls and empty maps, which may have meaning in a user's object.
-func removeBookkeeping(root *tree.Node) {
-	metadata := root.Get("metadata")
-	if metadata.Get("uid") != nil || metadata.Get("resourceVersion") != nil {
-		metadata.Get("labels").Remove(func(n *tree.Node) bool { return n.Key == "app.kubernetes.io/instance" })
-	}
-	removeAnnotations(root, bookkeepingPrefixes)
-	metadata.Remove(func(n *tree.Node) bool {
-		return slices.Contains(serverFields, n.Key) || (n.Kind != tree.String && len(n.Children) == 0 && n.Key != "name")
-	})
-	root.Remove(func(n *tree.Node) bool { return n.Key == "status" || n.Kind == tree.Null })
-	root.Walk(func(parent *tree.Node) {
-		parent.Remove(func(n *tree.Node) bool { return n.Key == "creationTimestamp" && n.Kind == tree.Null })
-	})
-}
-
-// removeAnnotations looks at every depth, because what kpt adds to an object's
-// annotations also shows in each alias of them.
-func removeAnnotations(root *tree.Node, prefixes []string) {
-	root.Walk(func(parent *tree.Node) {
-		if parent.Key == "annotations" {
-			parent.Remove(func(n *tree.Node) bool {
-				return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(n.Key, prefix) })
-			})
-		}
-	})
 }

@@ -50,7 +50,7 @@ type Setting struct {
 	Value json.RawMessage
 }
 
-func summarize(pool *spec.Pool, shared []spec.Object, replicas []replicaObjects) Pool {
+func summarize(pool *spec.Pool, shared []spec.Built, replicas []builtReplica) Pool {
 	summary := Pool{
 		Name: pool.Name, Namespace: pool.Namespace, Class: pool.Set.VirtualTargetClassName, TargetNamespace: pool.Params.Namespace,
 		Totals: measure(shared), Settings: settings(pool),
@@ -76,10 +76,10 @@ func (t *Totals) Add(other Totals) {
 }
 
 // measure looks at the objects rather than the parameters, so that patches count.
-func measure(objects []spec.Object) Totals {
+func measure(objects []spec.Built) Totals {
 	var t Totals
 	for _, object := range objects {
-		switch o := object.(type) {
+		switch o := object.Object.(type) {
 		case *kubevirtv1.VirtualMachine:
 			t.addMachine(o)
 		case *cdiv1.DataVolume:
@@ -124,7 +124,8 @@ func settings(pool *spec.Pool) []Setting {
 	roots := slices.Concat(set.Get("spec").Members(), pool.ClassAt.Node().Get("spec").Members())
 	roots = slices.DeleteFunc(roots, func(n *tree.Node) bool { return n.Key == "parameters" })
 	roots = append(roots, pool.ParamsAt.Node(),
-		set.Get("metadata", "name"), set.Get("metadata", "namespace"), set.Get("metadata", "annotations", contract.AnnotationQuarantine))
+		set.Get("metadata", "name"), set.Get("metadata", "namespace"), set.Get("metadata", "annotations", contract.AnnotationQuarantine),
+		pool.ClassAt.Node().Get("metadata", "annotations", spec.AnnotationExporterImage))
 	var all []Setting
 	for _, root := range roots {
 		root.Walk(func(n *tree.Node) {

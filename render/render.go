@@ -9,7 +9,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/shape"
+	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -20,6 +22,9 @@ type Options struct {
 	Cluster Cluster
 	// Namespace is for management-side input that has none.
 	Namespace string
+	// Target, if set, is the name of a credentials Secret. Of the objects for
+	// target clusters, only those for the one that it reaches are returned.
+	Target string
 	// AllowEmpty accepts input with no pool in it.
 	AllowEmpty bool
 	// Strict makes every warning an error. Notes stay as they are.
@@ -47,16 +52,20 @@ func Render(documents []Document, options Options) Result {
 
 	in := run.intake(documents)
 	pools := run.resolve(&in)
-	objects := run.passThrough(in.others, pools)
-	made, summaries := run.build(pools, objects)
+	built := run.build(pools)
+	if !run.reader.Log.Failed() {
+		checkIdentities(built)
+	}
+	passed := run.passThrough(in.others, pools, built)
+	checkNames(passed, built)
+	chosen, unknown := run.chooseTarget(pools, passed)
 
-	findings = append(findings, findingsOf(run.reader.Log)...)
+	findings = slices.DeleteFunc(findings, func(f Finding) bool { return accepted(f, pools) })
+	findings = slices.Concat(findings, unknown, findingsOf(run.reader.Log))
 	if len(pools) == 0 && !options.AllowEmpty && !findings.HasErrors() {
-		findings = append(findings, Finding{
-			Severity: Error,
-			Message:  "the input has no ExporterSet of provisioner kubevirt.jumpstarter.dev, and syncing it would prune every pool",
-			Remedy:   "check the path, or say that this is meant with --allow-empty (allowEmpty for the function and the plugin)",
-		})
+		findings = append(findings, fault(code.NoPool, "", "",
+			"the input has no ExporterSet of provisioner kubevirt.jumpstarter.dev, and syncing it would prune every pool",
+			"check the path, or say that this is meant with --allow-empty (allowEmpty for the function and the plugin)"))
 	}
 	for i := range findings {
 		if options.Strict && findings[i].Severity == Warning {
@@ -66,7 +75,18 @@ func Render(documents []Document, options Options) Result {
 	if findings = findings.sorted(); findings.HasErrors() {
 		return Result{Findings: findings}
 	}
-	return Result{Objects: selectCluster(objects, made, options.Cluster), Findings: findings, Pools: summaries}
+	result := Result{Objects: chosen.objects(passed, built), Findings: findings}
+	result.Objects = slices.DeleteFunc(result.Objects, func(o Object) bool { return !o.On(options.Cluster) })
+	for _, pool := range built {
+		result.Pools = append(result.Pools, pool.summary)
+	}
+	return result
+}
+
+// accepted is for a finding from reading the input, which is about no one pool.
+func accepted(finding Finding, pools []*spec.Pool) bool {
+	c, _ := code.Named(finding.Code)
+	return slices.ContainsFunc(pools, func(pool *spec.Pool) bool { return pool.SetAt.Accepts(c) })
 }
 
 // run is the state of one Render.
@@ -81,19 +101,10 @@ type run struct {
 func checkOptions(options Options) Findings {
 	var findings Findings
 	if _, err := ParseCluster(string(options.Cluster)); err != nil {
-		findings = append(findings, Finding{Severity: Error, Field: "cluster", Message: err.Error()})
+		findings = append(findings, fault(code.Setting, "", "cluster", err.Error(), ""))
 	}
 	if message, remedy := shape.FormatFault("label", options.Namespace); options.Namespace != "" && message != "" {
-		findings = append(findings, Finding{Severity: Error, Field: "namespace", Message: message, Remedy: remedy})
+		findings = append(findings, fault(code.Setting, "", "namespace", message, remedy))
 	}
 	return findings
-}
-
-// selectCluster puts what passes through first, since it may hold the namespaces.
-func selectCluster(passed []passed, made []Object, cluster Cluster) []Object {
-	objects := make([]Object, 0, len(passed)+len(made))
-	for _, p := range passed {
-		objects = append(objects, p.Object)
-	}
-	return slices.DeleteFunc(append(objects, made...), func(o Object) bool { return !o.On(cluster) })
 }

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -53,18 +54,16 @@ func newRouter(pools []*spec.Pool, items []input, namespace string) *router {
 	return r
 }
 
-// route reports a namespace that it cannot tell, unless quiet.
-func (r *router) route(item input, quiet bool) (Cluster, string) {
+// route returns no namespace where it cannot tell.
+func (r *router) route(item input) (Cluster, string) {
 	ref, cluster := item.ref(), r.cluster(item)
-	switch used := slices.Collect(maps.Keys(r.used[cluster])); {
+	switch used := r.used[cluster]; {
 	case ref.Namespace != "" || r.isClusterScoped(ref):
 		return cluster, ref.Namespace
 	case cluster == Management && r.defaultNamespace != "":
 		return cluster, r.defaultNamespace
 	case len(used) == 1:
-		return cluster, used[0]
-	case !quiet:
-		item.at.Key("metadata", "namespace").Error("the object has no namespace, and the pools do not settle which it is in", "add one")
+		return cluster, slices.Collect(maps.Keys(used))[0]
 	}
 	return cluster, ""
 }
@@ -73,13 +72,14 @@ func (r *router) cluster(item input) Cluster {
 	if at := item.at.Key("metadata", "annotations", contract.AnnotationCluster); at.Node() != nil {
 		text, allowed := at.Node().Value(), []string{string(Management), string(Target), string(Both)}
 		if !slices.Contains(allowed, text) {
-			at.Error(tree.Quote(text)+" is not a cluster", tree.Suggest(text, allowed))
+			at.Report(code.InvalidValue, tree.Quote(text)+" is not a cluster", tree.Suggest(text, allowed))
 		}
 		return Cluster(text)
 	}
 	for _, annotation := range item.root().Get("metadata", "annotations").Members() {
-		if tree.Closest(annotation.Key, []string{contract.AnnotationCluster}) != "" && annotation.Key != contract.AnnotationOwner {
-			item.at.To(annotation).Error("jumpset knows no such annotation", tree.Suggest(annotation.Key, []string{contract.AnnotationCluster}))
+		if tree.Closest(annotation.Key, []string{contract.AnnotationCluster}) != "" && annotation.Key != contract.AnnotationOwner && annotation.Key != spec.AnnotationAccept {
+			item.at.To(annotation).Report(code.UnknownField, "jumpset knows no such annotation",
+				tree.Suggest(annotation.Key, []string{contract.AnnotationCluster}))
 		}
 	}
 	ref := item.ref()
@@ -88,23 +88,37 @@ func (r *router) cluster(item input) Cluster {
 		namespace = ref.Name
 	}
 	onlyVMs := namespace != "" && (r.used[Target][namespace] || r.sources[namespace]) && !r.used[Management][namespace]
-	if onlyVMs || ref.Kind == "PersistentVolumeClaim" || strings.HasSuffix("."+ref.Group(), ".kubevirt.io") ||
+	if onlyVMs || isVirtual(ref) ||
 		item.root().Value("metadata", "labels", contract.LabelProvisioner) == contract.Provisioner {
 		return Target
 	}
 	return Management
 }
 
+// isVirtual is true of the kinds that are for VMs wherever they are.
+func isVirtual(ref Ref) bool {
+	return ref.Kind == "PersistentVolumeClaim" || strings.HasSuffix("."+ref.Group(), ".kubevirt.io")
+}
+
+// clusterKinds are common on the clusters of a lab, have no namespace, and do
+// not show that in their names.
+var clusterKinds = strings.Fields(`
+	AdminNetworkPolicy BaselineAdminNetworkPolicy CDI CDIConfig CiliumClusterwideNetworkPolicy CiliumL2AnnouncementPolicy
+	CiliumLoadBalancerIPPool ConstraintTemplate EgressIP GlobalNetworkPolicy HostPathProvisioner KubeletConfig
+	MachineConfig MachineConfigPool MigrationPolicy MutatingAdmissionPolicy MutatingAdmissionPolicyBinding NMState
+	NetworkAddonsConfig NodeFeatureRule NodeNetworkConfigurationPolicy ObjectTransfer PerformanceProfile
+	SecurityContextConstraints ServiceCIDR StorageProfile ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding
+	VolumeSnapshotContent`)
+
 // isClusterScoped goes by the naming convention for kinds it has no schema of.
 func (r *router) isClusterScoped(ref Ref) bool {
+	if r.clusterScoped[ref.Kind] || slices.Contains(clusterKinds, ref.Kind) {
+		return true
+	}
 	// kyaml would load its whole OpenAPI document to answer for a custom kind.
-	custom := strings.Contains(ref.Group(), ".") && !strings.HasSuffix(ref.Group(), ".k8s.io")
-	if custom {
-		return r.clusterScoped[ref.Kind] || strings.HasPrefix(ref.Kind, "Cluster") || strings.HasPrefix(ref.Kind, "VirtualMachineCluster") || ref.Kind == "StorageProfile"
+	if strings.Contains(ref.Group(), ".") && !strings.HasSuffix(ref.Group(), ".k8s.io") {
+		return strings.HasPrefix(ref.Kind, "Cluster") || strings.HasPrefix(ref.Kind, "VirtualMachineCluster")
 	}
 	namespaced, known := openapi.IsNamespaceScoped(yaml.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind})
-	if !known {
-		return r.clusterScoped[ref.Kind] || strings.HasSuffix(ref.Kind, "Class") || strings.HasPrefix(ref.Kind, "ValidatingAdmissionPolicy")
-	}
-	return !namespaced
+	return (known && !namespaced) || (!known && strings.HasSuffix(ref.Kind, "Class"))
 }

@@ -1,12 +1,14 @@
 package admission
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -24,16 +26,20 @@ func enabled(feature *kubevirtv1.FeatureState) bool {
 	return feature != nil && ptr.Deref(feature.Enabled, true)
 }
 
-func checkFirmware(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
-	domain := &spec.Domain
+func checkFirmware(vm *kubevirtv1.VirtualMachine, o Origin) {
+	domain := &vm.Spec.Template.Spec.Domain
 	if members(bootloader(domain.Firmware)) > 1 {
-		o.Domain.Key("firmware", "bootloader").Error("bios and efi exclude each other", "keep one")
+		o.Domain.Key("firmware", "bootloader").Report(code.VMFirmware, "bios and efi exclude each other", "keep one")
 	}
-	if SecureBoot(domain.Firmware) && (domain.Features == nil || !enabled(domain.Features.SMM)) {
-		o.Domain.Key("features", "smm").Error("secure boot, which is EFI's default, needs SMM", "enable it, or set efi.secureBoot: false")
+	// A preference may turn SMM on, and a TDX guest does without.
+	smm := ptr.Deref(domain.Features, kubevirtv1.Features{}).SMM
+	excused := (smm == nil && vm.Spec.Preference != nil) || domain.LaunchSecurity != nil
+	if SecureBoot(domain.Firmware) && !enabled(smm) && !excused {
+		o.Domain.Key("features", "smm").Report(code.VMFirmware, "secure boot, which is EFI's default, needs SMM",
+			"enable it, or set efi.secureBoot: false")
 	}
 	if clock := domain.Clock; clock != nil && members(clock.ClockOffset) > 1 {
-		o.Domain.Key("clock").Error("utc and timezone exclude each other", "keep one")
+		o.Domain.Key("clock").Report(code.VMFirmware, "utc and timezone exclude each other", "keep one")
 	}
 }
 
@@ -42,44 +48,44 @@ func checkHyperV(features *kubevirtv1.Features, at tree.At) {
 		return
 	}
 	if features.HypervPassthrough != nil && ptr.Deref(features.HypervPassthrough.Enabled, false) {
-		at.Key("hypervPassthrough").Error("hyperv and hypervPassthrough exclude each other", "keep one")
-	}
-	h := features.Hyperv
-	for _, rule := range []struct {
-		name, needs string
-		on, met     bool
-	}{
-		{"synic", "vpindex", enabled(h.SyNIC), enabled(h.VPIndex)},
-		{"ipi", "vpindex", enabled(h.IPI), enabled(h.VPIndex)},
-		{"tlbflush", "vpindex", enabled(h.TLBFlush), enabled(h.VPIndex)},
-		{"synictimer", "synic", h.SyNICTimer != nil && ptr.Deref(h.SyNICTimer.Enabled, true), enabled(h.SyNIC)},
-		{"evmcs", "vapic", enabled(h.EVMCS), enabled(h.VAPIC)},
-	} {
-		if rule.on && !rule.met {
-			at.Key("hyperv", rule.name).Error("the VM would sync but not start: this needs "+rule.needs, "add "+rule.needs+": {} beside it")
-		}
+		at.Key("hypervPassthrough").Report(code.VMFirmware, "hyperv and hypervPassthrough exclude each other",
+			"keep one")
 	}
 }
 
-var machineTypes = map[string][]string{"amd64": {"q35", "pc-q35"}, "arm64": {"virt"}}
+// machineTypes are how the types start that KubeVirt allows by default.
+var machineTypes = map[string][]string{
+	"amd64": {"q35", "pc-q35"}, "arm64": {"virt"}, "s390x": {"s390-ccw-virtio"},
+	"": {"q35", "pc-q35", "virt", "s390-ccw-virtio"},
+}
+
+// MachineType checks the machine of a VM, whose architecture may be left to the cluster.
+func MachineType(at tree.At, architecture string, machine *kubevirtv1.Machine) {
+	prefixes := machineTypes[architecture]
+	if prefixes != nil && machine != nil && machine.Type != "" &&
+		!slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(machine.Type, prefix) }) {
+		at.Report(code.MachineType,
+			"by default KubeVirt refuses this machine type on "+cmp.Or(architecture, "every architecture"),
+			"use "+prefixes[0])
+	}
+}
 
 func checkArchitecture(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 	domain := &spec.Domain
-	if prefixes := machineTypes[spec.Architecture]; prefixes != nil && domain.Machine != nil && domain.Machine.Type != "" &&
-		!slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(domain.Machine.Type, prefix) }) {
-		o.Domain.Key("machine", "type").Warn("by default KubeVirt refuses this machine type on "+spec.Architecture, "use "+prefixes[0])
+	if spec.Architecture != "" {
+		MachineType(o.Domain.Key("machine", "type"), spec.Architecture, domain.Machine)
 	}
 	if spec.Architecture != "arm64" {
 		return
 	}
 	refuse := func(applies bool, at tree.At, what, remedy string) {
 		if applies {
-			at.Error("the VM would sync but not start: arm64 has no "+what, remedy)
+			at.Report(code.VMArchitecture, "the VM would sync but not start: arm64 has no "+what, remedy)
 		}
 	}
 	loader := o.Domain.Key("firmware", "bootloader")
 	refuse(bootloader(domain.Firmware).BIOS != nil, loader.Key("bios"), "BIOS", "remove it")
-	refuse(SecureBoot(domain.Firmware), loader.Key("efi"), "secure boot", "set secureBoot: false")
+	refuse(domain.CPU != nil && domain.CPU.Threads > 1, o.Domain.Key("cpu", "threads"), "threads", "use cores")
 	refuse(domain.Devices.Watchdog != nil, o.Devices.Key("watchdog"), "watchdog", "remove it")
 	refuse(domain.Devices.Sound != nil, o.Devices.Key("sound"), "sound device", "remove it")
 	refuse(domain.CPU != nil && domain.CPU.Model != "" && domain.CPU.Model != kubevirtv1.CPUModeHostPassthrough,

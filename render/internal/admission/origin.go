@@ -7,6 +7,7 @@ package admission
 import (
 	"reflect"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -15,8 +16,8 @@ import (
 type Origin struct {
 	// Spec, Domain and Devices have KubeVirt's field names below them.
 	Spec, Domain, Devices tree.At
-	// Labels are those of the template.
-	Labels tree.At
+	// Labels are those of the template, and Memory is the guest's.
+	Labels, Memory tree.At
 	// Disk, Volume, Interface, Network and Template give the place of a list
 	// item by its index.
 	Disk, Volume, Interface, Network, Template func(int) tree.At
@@ -29,6 +30,7 @@ func OriginOf(vm tree.At) Origin {
 	return Origin{
 		Spec: spec, Domain: spec.Key("domain"), Devices: devices,
 		Labels:    vm.Key("spec", "template", "metadata", "labels"),
+		Memory:    spec.Key("domain", "memory", "guest"),
 		Disk:      devices.Key("disks").Index,
 		Volume:    spec.Key("volumes").Index,
 		Interface: devices.Key("interfaces").Index,
@@ -48,6 +50,13 @@ func members(union any) int {
 	return count
 }
 
+// notOne reports whether a union has no member or several. Where it seems to have
+// none, it may have one that is at fault, or newer than its Go type.
+func notOne(union any, at tree.At) bool {
+	n := members(union)
+	return n > 1 || (n == 0 && at.Sound())
+}
+
 // count returns how many conditions hold.
 func count(conditions ...bool) int {
 	n := 0
@@ -64,7 +73,7 @@ type unique map[string]bool
 
 func (seen unique) add(at tree.At, what, name string) {
 	if seen[name] && name != "" {
-		at.Error("another "+what+" is named "+tree.Quote(name), "give each its own name")
+		at.Report(code.Duplicate, "another "+what+" is named "+tree.Quote(name), "give each its own name")
 	}
 	seen[name] = true
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -42,11 +43,14 @@ func Tolerations(list tree.At, tolerations []corev1.Toleration) {
 		switch at := list.Index(i); {
 		case !at.Sound():
 		case toleration.Key == "" && !exists:
-			at.Key("key").Error("a toleration without a key must have operator Exists", "add a key, or operator: Exists")
+			at.Key("key").Report(code.Scheduling, "a toleration without a key must have operator Exists",
+				"add a key, or operator: Exists")
 		case exists && toleration.Value != "":
-			at.Key("value").Error("operator Exists takes no value", "remove it, or use operator Equal")
+			at.Key("value").Report(code.Scheduling, "operator Exists takes no value",
+				"remove it, or use operator Equal")
 		case toleration.TolerationSeconds != nil && toleration.Effect != corev1.TaintEffectNoExecute:
-			at.Key("tolerationSeconds").Error("this needs effect NoExecute", "set that effect, or remove this")
+			at.Key("tolerationSeconds").Report(code.Scheduling, "this needs effect NoExecute",
+				"set that effect, or remove this")
 		}
 	}
 }
@@ -63,7 +67,7 @@ func Selector(at tree.At, selector *metav1.LabelSelector) labels.Selector {
 		one := metav1.LabelSelector{MatchExpressions: selector.MatchExpressions[i : i+1]}
 		at := at.Key("matchExpressions").Index(i)
 		if _, err := metav1.LabelSelectorAsSelector(&one); err != nil && at.Sound() {
-			at.Error(err.Error(), "In and NotIn need values; Exists and DoesNotExist take none")
+			at.Report(code.Scheduling, err.Error(), "In and NotIn need values; Exists and DoesNotExist take none")
 		}
 	}
 	return nil
@@ -74,11 +78,12 @@ func checkSpread(list tree.At, constraints []corev1.TopologySpreadConstraint) {
 	for i, constraint := range constraints {
 		at, key := list.Index(i), constraint.TopologyKey+" "+string(constraint.WhenUnsatisfiable)
 		if seen[key] {
-			at.Error("another constraint has the same topologyKey and whenUnsatisfiable", "keep one")
+			at.Report(code.Scheduling, "another constraint has the same topologyKey and whenUnsatisfiable", "keep one")
 		}
 		seen[key] = true
 		if constraint.MinDomains != nil && constraint.WhenUnsatisfiable == corev1.ScheduleAnyway {
-			at.Key("minDomains").Error("this needs whenUnsatisfiable: DoNotSchedule", "set that, or remove this")
+			at.Key("minDomains").Report(code.Scheduling, "this needs whenUnsatisfiable: DoNotSchedule",
+				"set that, or remove this")
 		}
 		Selector(at.Key("labelSelector"), constraint.LabelSelector)
 	}
@@ -96,7 +101,7 @@ func checkNodeAffinity(at tree.At, affinity *corev1.NodeAffinity) {
 	if selector := affinity.RequiredDuringSchedulingIgnoredDuringExecution; selector != nil {
 		terms := at.Key(required, "nodeSelectorTerms")
 		if len(selector.NodeSelectorTerms) == 0 && terms.Given() {
-			terms.Error("no node can match an empty list", "add a term")
+			terms.Report(code.Scheduling, "no node can match an empty list", "add a term")
 		}
 		for i, term := range selector.NodeSelectorTerms {
 			checkNodeTerm(terms.Index(i), term)
@@ -118,13 +123,15 @@ func checkNodeTerm(term tree.At, value corev1.NodeSelectorTerm) {
 			valid, needs = err == nil, "one whole number"
 		}
 		if at := term.Key("matchExpressions").Index(i); !valid && at.Sound() {
-			at.Key("values").Error(fmt.Sprintf("these do not suit operator %s", requirement.Operator), "give "+needs)
+			at.Key("values").Report(code.Scheduling, fmt.Sprintf("these do not suit operator %s", requirement.Operator),
+				"give "+needs)
 		}
 	}
 	for i, requirement := range value.MatchFields {
 		inOrNot := requirement.Operator == corev1.NodeSelectorOpIn || requirement.Operator == corev1.NodeSelectorOpNotIn
 		if requirement.Key != metav1.ObjectNameField || !inOrNot || len(requirement.Values) != 1 {
-			term.Key("matchFields").Index(i).Error("Kubernetes matches only metadata.name here, with In or NotIn and one value", "use matchExpressions")
+			term.Key("matchFields").Index(i).Report(code.Scheduling,
+				"Kubernetes matches only metadata.name here, with In or NotIn and one value", "use matchExpressions")
 		}
 	}
 }

@@ -3,14 +3,17 @@ package admission
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -21,11 +24,11 @@ func VirtualMachine(vm *kubevirtv1.VirtualMachine, o Origin) {
 	spec := &vm.Spec.Template.Spec
 	for key := range vm.Spec.Template.ObjectMeta.Labels {
 		if name, ok := strings.CutPrefix(key, "kubevirt.io/"); ok && slices.Contains(restrictedLabels, name) {
-			o.Labels.Key(key).Error("KubeVirt sets this label itself", "remove it")
+			o.Labels.Key(key).Report(code.VMLabel, "KubeVirt sets this label itself", "remove it")
 		}
 	}
 	checkSize(vm, o)
-	checkFirmware(spec, o)
+	checkFirmware(vm, o)
 	checkHyperV(spec.Domain.Features, o.Domain.Key("features"))
 	checkArchitecture(spec, o)
 	checkHostDevices(&spec.Domain.Devices, o.Devices)
@@ -41,40 +44,53 @@ func VirtualMachine(vm *kubevirtv1.VirtualMachine, o Origin) {
 	placement(o.Spec, spec.NodeSelector, spec.Affinity, spec.Tolerations, spec.TopologySpreadConstraints)
 }
 
+// leastMemory is what KubeVirt's own smallest examples boot in.
+var leastMemory = resource.MustParse("64M")
+
 func checkSize(vm *kubevirtv1.VirtualMachine, o Origin) {
 	domain := &vm.Spec.Template.Spec.Domain
 	resources := domain.Resources
 	requestsWithinLimits(o.Domain.Key("resources"), resources.Requests, resources.Limits)
 	memory, limit := resources.Requests.Memory(), resources.Limits.Memory()
+	guest := ptr.Deref(domain.Memory, kubevirtv1.Memory{}).Guest
 	if vm.Spec.Instancetype != nil {
 		cpu := domain.CPU
-		if domain.Memory != nil || !memory.IsZero() || !limit.IsZero() || !resources.Requests.Cpu().IsZero() || !resources.Limits.Cpu().IsZero() ||
+		if guest != nil || !memory.IsZero() || !limit.IsZero() || !resources.Requests.Cpu().IsZero() || !resources.Limits.Cpu().IsZero() ||
 			(cpu != nil && cpu.Cores+cpu.Sockets+cpu.Threads > 0) {
-			o.Domain.Error("an instancetype conflicts with CPU or memory in the VM", "set them in one place only")
+			o.Domain.Report(code.VMSize, "an instancetype conflicts with CPU or memory in the VM",
+				"set them in one place only")
 		}
 		return
 	}
 	if !memory.IsZero() && memory.Cmp(resource.MustParse("1M")) < 0 {
-		o.Domain.Key("resources", "requests", "memory").Error("KubeVirt needs at least 1M", "write a size with a unit, such as 4Gi")
+		o.Domain.Key("resources", "requests", "memory").Report(code.VMSize, "KubeVirt needs at least 1M",
+			"write a size with a unit, such as 4Gi")
 	}
-	if memory.IsZero() && domain.Memory != nil && domain.Memory.Guest != nil {
-		memory = domain.Memory.Guest
+	if guest != nil && guest.Cmp(leastMemory) < 0 {
+		o.Memory.Report(code.SmallMemory, guest.String()+" is too little for an operating system to boot in",
+			"write "+strconv.FormatInt(guest.Value()>>20, 10)+"Gi if that was meant")
 	}
-	if !limit.IsZero() && memory.Cmp(*limit) > 0 {
-		o.Domain.Key("resources", "limits", "memory").Error("the limit is less than the guest's memory", "raise or remove it")
+	if memory.IsZero() && guest != nil {
+		memory = guest
+		if !limit.IsZero() && guest.Cmp(*limit) > 0 {
+			o.Domain.Key("resources", "limits", "memory").Report(code.SmallMemory,
+				"the limit is less than the guest's memory, so the VM is killed when it uses that",
+				"raise or remove it")
+		}
 	}
 	if domain.Memory != nil && domain.Memory.Hugepages != nil {
 		checkHugepages(o.Domain.Key("memory", "hugepages", "pageSize"), domain.Memory.Hugepages.PageSize, memory)
 	} else if memory.IsZero() && limit.IsZero() {
-		o.Domain.Key("memory").Error("a VM without memory syncs but cannot start", "set memory.guest or an instancetype")
+		o.Domain.Key("memory").Report(code.VMSize, "a VM without memory syncs but cannot start",
+			"set memory.guest or an instancetype")
 	}
 }
 
 func checkHugepages(at tree.At, pageSize string, memory *resource.Quantity) {
 	if !hugepageSize.MatchString(pageSize) {
-		at.Error(tree.Quote(pageSize)+" is not a page size", "write 2Mi or 1Gi")
+		at.Report(code.VMSize, tree.Quote(pageSize)+" is not a page size", "write 2Mi or 1Gi")
 	} else if page := resource.MustParse(pageSize); memory.Value()%page.Value() != 0 {
-		at.Error("the memory, "+memory.String()+", is not a multiple of the page size", "round it to one")
+		at.Report(code.VMSize, "the memory, "+memory.String()+", is not a multiple of the page size", "round it to one")
 	}
 }
 
@@ -85,7 +101,8 @@ func checkHostDevices(devices *kubevirtv1.Devices, at tree.At) {
 	check := func(at tree.At, name, deviceName string, claim *kubevirtv1.ClaimRequest) {
 		names.add(at.Key("name"), "device", name)
 		if count(deviceName != "", claim != nil) != 1 && at.Sound() {
-			at.Error("a device needs either deviceName or a claim", "name the device plugin's resource, such as deviceName: nvidia.com/TU104GL_Tesla_T4")
+			at.Report(code.VMDevice, "a device needs either deviceName or a claim",
+				"name the device plugin's resource, such as deviceName: nvidia.com/TU104GL_Tesla_T4")
 		}
 	}
 	for i, gpu := range devices.GPUs {
@@ -101,7 +118,7 @@ func checkProbe(probe *kubevirtv1.Probe, spec *kubevirtv1.VirtualMachineInstance
 		return
 	}
 	if members(probe.Handler) != 1 {
-		at.Error("a probe needs exactly one of exec, guestAgentPing, httpGet and tcpSocket", "give one")
+		at.Report(code.VMProbe, "a probe needs exactly one of exec, guestAgentPing, httpGet and tcpSocket", "give one")
 		return
 	}
 	var port intstr.IntOrString
@@ -114,10 +131,11 @@ func checkProbe(probe *kubevirtv1.Probe, spec *kubevirtv1.VirtualMachineInstance
 		return
 	}
 	if port.Type != intstr.Int || len(validation.IsValidPortNum(port.IntValue())) > 0 {
-		at.Key("port").Error("the port is not a number from 1 to 65535", "write the guest's port, without quotes")
+		at.Key("port").Report(code.VMProbe, "the port is not a number from 1 to 65535",
+			"write the guest's port, without quotes")
 	}
 	if !hasPodNetwork(spec) {
-		at.Error("this probe needs the pod network", "use guestAgentPing or exec")
+		at.Report(code.VMProbe, "this probe needs the pod network", "use guestAgentPing or exec")
 	}
 }
 
@@ -132,6 +150,8 @@ func checkEviction(vm *kubevirtv1.VirtualMachine, at tree.At) {
 	}
 	devices := spec.Domain.Devices
 	if slices.ContainsFunc(vm.Spec.DataVolumeTemplates, local) || len(devices.GPUs)+len(devices.HostDevices) > 0 {
-		at.Warn("a VM with a host device, or a disk that is not ReadWriteMany, cannot migrate and will block node drains", "use LiveMigrateIfPossible")
+		at.Report(code.BlocksDrain,
+			"a VM with a host device, or a disk that is not ReadWriteMany, cannot migrate and will block node drains",
+			"use LiveMigrateIfPossible")
 	}
 }

@@ -22,7 +22,7 @@ func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.
 			ScaleDownCooldown: pool.Set.ScaleDownCooldown, BindingMode: pool.Class.BindingMode,
 		},
 		Target: contract.Target{
-			CredentialsSecret: credentialsSecret(pool), Namespace: pool.Params.Namespace, VirtualMachine: replica.Name,
+			CredentialsSecret: pool.Credentials(), Namespace: pool.Params.Namespace, VirtualMachine: replica.Name,
 			Secrets: secrets, Host: pool.Params.Service.Host,
 		},
 		CABundle:       (*contract.ConfigMapKey)(pool.Class.CABundleConfigMapRef),
@@ -41,13 +41,6 @@ func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.
 		ObjectMeta: pool.Meta(pool.Namespace, replica.Name, replica.Name),
 		Data:       data,
 	}
-}
-
-func credentialsSecret(pool *spec.Pool) string {
-	if ref := pool.Class.CredentialsSecretRef; ref != nil {
-		return ref.Name
-	}
-	return "" // an error has been reported, and only names matter now
 }
 
 // machineConfig tells a KubeVirt driver which VM is its own.

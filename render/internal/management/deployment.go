@@ -30,8 +30,11 @@ func deployment(pool *spec.Pool, replica spec.Replica) *appsv1.Deployment {
 			ProgressDeadlineSeconds: new(int32(math.MaxInt32)),
 			Selector:                &metav1.LabelSelector{MatchLabels: selector},
 			Template: corev1.PodTemplateSpec{
-				ObjectMeta: metav1.ObjectMeta{Labels: spec.Union(template.Labels, meta.Labels, selector), Annotations: template.Annotations},
-				Spec:       pod(pool, replica),
+				ObjectMeta: metav1.ObjectMeta{
+					Labels:      spec.Union(template.Labels, meta.Labels, selector),
+					Annotations: replica.ExpandValues(template.Annotations),
+				},
+				Spec: pod(pool, replica),
 			},
 		},
 	}
@@ -51,7 +54,7 @@ func pod(pool *spec.Pool, replica spec.Replica) corev1.PodSpec {
 		Volumes: []corev1.Volume{
 			{Name: "config", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: contract.ConfigSecretName(replica.Name)}}},
 			{Name: "kubeconfig", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
-				SecretName: credentialsSecret(pool),
+				SecretName: pool.Credentials(),
 				// Only this key, so that the watcher's kubeconfig stays out of the pod.
 				Items: []corev1.KeyToPath{{Key: contract.KubeconfigKey, Path: contract.KubeconfigKey}},
 			}}},

@@ -12,7 +12,8 @@ import (
 func exporter(pool *spec.Pool, replica spec.Replica) *jumpstarter.Exporter {
 	template := pool.Set.Template.Metadata
 	meta := pool.Meta(pool.Namespace, replica.Name, replica.Name)
-	meta.Labels, meta.Annotations = spec.Union(template.Labels, meta.Labels), spec.Union(template.Annotations, meta.Annotations)
+	meta.Labels = spec.Union(template.Labels, meta.Labels)
+	meta.Annotations = spec.Union(replica.ExpandValues(template.Annotations), meta.Annotations)
 	return &jumpstarter.Exporter{
 		TypeMeta:   metav1.TypeMeta{APIVersion: jumpstarter.GroupVersion.String(), Kind: "Exporter"},
 		ObjectMeta: meta,

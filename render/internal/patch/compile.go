@@ -5,6 +5,7 @@ package patch
 
 import (
 	"cmp"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,13 +14,23 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
 var renderedKinds = []string{"ConfigMap", "DataVolume", "Deployment", "Exporter", "Role", "RoleBinding", "Secret", "Service", "VirtualMachine"}
 
-// patch is one entry of parameters.patches, ready to apply.
+// entry is one of a pool's patches as it was written.
+type entry struct {
+	spec.Placed[spec.Patch]
+	// first is the patch for replica 0, and for all unless it is perReplica.
+	first      *patch
+	perReplica bool
+	matched    atomic.Bool
+}
+
+// patch is an entry with its placeholders filled in, ready to apply.
 type patch struct {
 	at tree.At
 	// One of operations and merge is set.
@@ -28,37 +39,75 @@ type patch struct {
 
 	group, version, kind, name, namespace *regexp.Regexp
 	labels, annotations                   labels.Selector
-
-	matched atomic.Bool
 }
 
 // Set is the patches of one pool.
-type Set []*patch
+type Set []*entry
 
 // Compile reads a pool's patches, leaving out those at fault.
 func Compile(pool *spec.Pool, reader *tree.Reader) Set {
 	var set Set
-	for i, entry := range pool.Params.Patches {
-		p := &patch{at: pool.ParamsAt.Key("patches").Index(i)}
-		if !p.at.Sound() || entry.Patch == "" {
-			continue
-		}
-		body := parseBody(p.at.Key("patch"), entry.Patch, reader)
-		if body != nil && p.compileTarget(entry.Target, body) && p.compileBody(body) {
-			set = append(set, p)
+	for _, placed := range pool.Patches {
+		first := expand(placed.Value, pool.Replica(0))
+		if p := compile(placed.At, first, reader); p != nil {
+			set = append(set, &entry{Placed: placed, first: p, perReplica: !reflect.DeepEqual(first, placed.Value)})
 		}
 	}
 	return set
 }
 
+// expand works on the text, so that a placeholder may be part of a number, and
+// needs no quotes.
+func expand(written spec.Patch, replica spec.Replica) spec.Patch {
+	expanded := spec.Patch{Patch: replica.Expand(written.Patch)}
+	if written.Target != nil {
+		target := *written.Target
+		for _, text := range []*string{&target.Name, &target.LabelSelector, &target.AnnotationSelector} {
+			*text = replica.Expand(*text)
+		}
+		expanded.Target = &target
+	}
+	return expanded
+}
+
+// of returns the patch for an object of a replica, or nil.
+func (e *entry) of(object spec.Built, replica *spec.Replica) *patch {
+	p := e.first
+	if e.perReplica && replica != nil && replica.Index > 0 && p.kind.MatchString(object.Kind()) {
+		p = compile(e.At, expand(e.Value, *replica), &tree.Reader{})
+	}
+	if p == nil || !p.selects(object) {
+		return nil
+	}
+	e.matched.Store(true)
+	if e.perReplica && replica == nil {
+		e.At.Key("patch").Report(code.PatchInvalid,
+			"{index} and {replica} mean nothing in the "+object.Kind()+", which belongs to the whole pool",
+			"narrow the target")
+		return nil
+	}
+	return p
+}
+
+// compile returns nil for a patch that is at fault.
+func compile(at tree.At, written spec.Patch, reader *tree.Reader) *patch {
+	p := &patch{at: at}
+	body := parseBody(at.Key("patch"), written.Patch, reader)
+	if body == nil || !p.compileTarget(written.Target, body) || !p.compileBody(body) {
+		return nil
+	}
+	return p
+}
+
 func parseBody(at tree.At, text string, reader *tree.Reader) *tree.Node {
 	documents, err := tree.Parse([]byte(text))
 	if err != nil {
-		at.Error("the patch is not valid YAML: "+err.Message, "correct its line "+strconv.Itoa(max(err.Line, 1)))
+		at.Report(code.PatchInvalid, "the patch is not valid YAML: "+err.Message,
+			"correct its line "+strconv.Itoa(max(err.Line, 1)))
 		return nil
 	}
 	if len(documents) != 1 {
-		at.Error("a patch must be exactly one YAML document", "give each its own entry in patches")
+		at.Report(code.PatchInvalid, "a patch must be exactly one YAML document", "give each its own entry in patches")
 		return nil
 	}
 	body, problems := reader.ReadEmbedded(documents[0])
@@ -76,7 +125,8 @@ func (p *patch) compileTarget(target *spec.PatchTarget, body *tree.Node) bool {
 	if target == nil {
 		kind, name := body.Value("kind"), body.Value("metadata", "name")
 		if kind == "" || name == "" {
-			at.Error("the patch does not say which objects it is for", "add a target, such as {kind: VirtualMachine}")
+			at.Report(code.PatchInvalid, "the patch does not say which objects it is for",
+				"add a target, such as {kind: VirtualMachine}")
 			return false
 		}
 		target = &spec.PatchTarget{
@@ -88,16 +138,18 @@ func (p *patch) compileTarget(target *spec.PatchTarget, body *tree.Node) bool {
 	p.namespace = pattern(at.Key("namespace"), target.Namespace)
 	p.labels, p.annotations = selector(at.Key("labelSelector"), target.LabelSelector), selector(at.Key("annotationSelector"), target.AnnotationSelector)
 	if p.kind != nil && !slices.ContainsFunc(renderedKinds, p.kind.MatchString) {
-		at.Key("kind").Error("jumpset renders no "+tree.Quote(target.Kind), tree.Suggest(target.Kind, renderedKinds))
+		at.Key("kind").Report(code.PatchInvalid, "jumpset renders no "+tree.Quote(target.Kind),
+			tree.Suggest(target.Kind, renderedKinds))
 		return false
 	}
-	return at.Sound()
+	return !slices.Contains([]*regexp.Regexp{p.group, p.version, p.kind, p.name, p.namespace}, nil) && p.labels != nil && p.annotations != nil
 }
 
 func pattern(at tree.At, text string) *regexp.Regexp {
 	compiled, err := regexp.Compile("^(?:" + cmp.Or(text, ".*") + ")$")
 	if err != nil {
-		at.Reject(tree.Quote(text)+" is not a regular expression", "write .* for any text, as in pool-.*")
+		at.Report(code.PatchInvalid, tree.Quote(text)+" is not a regular expression",
+			"write .* for any text, as in pool-.*")
 	}
 	return compiled
 }
@@ -105,7 +157,9 @@ func pattern(at tree.At, text string) *regexp.Regexp {
 func selector(at tree.At, text string) labels.Selector {
 	parsed, err := labels.Parse(text)
 	if err != nil {
-		at.Reject(tree.Quote(text)+" is not a selector", "write it as for kubectl -l, such as key=value")
+		at.Report(code.PatchInvalid, tree.Quote(text)+" is not a selector",
+			"write it as for kubectl -l, such as key=value")
+		return nil
 	}
 	return parsed
 }
@@ -125,7 +179,8 @@ func (p *patch) compileBody(body *tree.Node) bool {
 			return true
 		}
 	}
-	at.Error("the patch is neither a map to merge nor a list of JSON Patch operations", "give each operation an op, a path and, for add and replace, a value")
+	at.Report(code.PatchInvalid, "the patch is neither a map to merge nor a list of JSON Patch operations",
+		"give each operation an op, a path and, for add and replace, a value")
 	return false
 }
 
@@ -138,9 +193,10 @@ func (p *patch) selects(object spec.Object) bool {
 
 // WarnUnmatched reports the patches that Apply has found no object for.
 func (s Set) WarnUnmatched(set string) {
-	for _, p := range s {
-		if !p.matched.Load() {
-			p.at.Key("target").Warn("the patch matches no object of set "+set, "correct its target, or remove it")
+	for _, e := range s {
+		if !e.matched.Load() {
+			e.At.Key("target").Report(code.PatchUnmatched, "the patch matches no object of set "+set,
+				"correct its target, or remove it")
 		}
 	}
 }

@@ -6,25 +6,31 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
 // Decode fills *into from the value at a place and reports every fault in it.
 // What is absent or at fault gets its default.
-func Decode(at tree.At, into any) {
-	decoder{}.value(at, reflect.ValueOf(into).Elem(), Rule{})
+func Decode(at tree.At, into any) { Decoder{}.Decode(at, into) }
+
+// Decoder is Decode with choices.
+type Decoder struct {
+	// Partial is for a value that another will be merged with, and so may lack
+	// required fields. Lists are never merged, so their items may not.
+	Partial bool
+	// Unknown, if set, deals with a field that is none of the known ones.
+	Unknown func(field tree.At, known []string)
+	// Unlisted, if set, is the code for a value that is not on its field's list.
+	// Where that code is accepted, the value is kept.
+	Unlisted code.Code
 }
 
-// DecodePart is Decode for a value that another will be merged with, and so may
-// lack required fields. Lists are never merged, so their items may not.
-func DecodePart(at tree.At, into any) {
-	decoder{partial: true}.value(at, reflect.ValueOf(into).Elem(), Rule{})
-}
-
-type decoder struct{ partial bool }
+// Decode is the function of that name, with d's choices.
+func (d Decoder) Decode(at tree.At, into any) { d.value(at, reflect.ValueOf(into).Elem(), Rule{}) }
 
 // value reports whether it set v.
-func (d decoder) value(at tree.At, v reflect.Value, rule Rule) bool {
+func (d Decoder) value(at tree.At, v reflect.Value, rule Rule) bool {
 	switch t := v.Type(); {
 	case t.Kind() == reflect.Pointer:
 		target := reflect.New(t.Elem())
@@ -34,17 +40,17 @@ func (d decoder) value(at tree.At, v reflect.Value, rule Rule) bool {
 		v.Set(target)
 		return true
 	case isScalar(t):
-		return decodeScalar(at, v, rule)
+		return d.scalar(at, v, rule)
 	case t.Kind() == reflect.Struct:
 		return d.object(at, v)
 	case t.Kind() == reflect.Map:
 		return d.mapping(at, v, rule)
 	default:
-		return list(at, v, rule)
+		return d.list(at, v, rule)
 	}
 }
 
-func (d decoder) object(at tree.At, v reflect.Value) bool {
+func (d Decoder) object(at tree.At, v reflect.Value) bool {
 	fields := Fields(v.Type())
 	short, hasShorthand := shorthandField(v.Type())
 	present := isPresent(at, v.Type())
@@ -53,7 +59,7 @@ func (d decoder) object(at tree.At, v reflect.Value) bool {
 	}
 	ok := !present || expect(at, tree.Map)
 	if ok {
-		rejectUnknown(at, fields)
+		d.unknown(at, fields)
 	}
 	for _, field := range fields {
 		d.field(at.Key(field.Name), v, field)
@@ -61,7 +67,7 @@ func (d decoder) object(at tree.At, v reflect.Value) bool {
 	return ok
 }
 
-func (d decoder) field(at tree.At, owner reflect.Value, field Field) {
+func (d Decoder) field(at tree.At, owner reflect.Value, field Field) {
 	present := isPresent(at, Bare(field.Type))
 	if present && d.value(at, member(owner, field), field.Rule) {
 		return
@@ -71,10 +77,10 @@ func (d decoder) field(at tree.At, owner reflect.Value, field Field) {
 		if err := json.Unmarshal(field.DefaultJSON(), member(owner, field).Addr().Interface()); err != nil {
 			panic(err) // a mistake in a struct tag, which any test meets
 		}
-	case field.Required && !d.partial:
-		at.Error("required field is missing", "add it"+describe(field))
+	case field.Required && !d.Partial:
+		at.Report(code.MissingField, "required field is missing", "add it"+describe(field))
 	case field.Type.Kind() == reflect.Struct && !isScalar(field.Type) && !present:
-		decoder{partial: true}.object(at, member(owner, field)) // for the defaults inside
+		Decoder{Partial: true}.object(at, member(owner, field)) // for the defaults inside
 	}
 }
 
@@ -93,14 +99,18 @@ func describe(field Field) string {
 	return " (" + firstSentence(field.Doc) + ")"
 }
 
-func rejectUnknown(at tree.At, fields []Field) {
+func (d Decoder) unknown(at tree.At, fields []Field) {
 	names := make([]string, len(fields))
 	for i, field := range fields {
 		names[i] = field.Name
 	}
 	for _, child := range at.Node().Members() {
-		if !slices.Contains(names, child.Key) {
-			at.To(child).Reject("unknown field", tree.Suggest(child.Key, names))
+		switch {
+		case slices.Contains(names, child.Key):
+		case d.Unknown != nil:
+			d.Unknown(at.To(child), names)
+		default:
+			at.To(child).Reject(code.UnknownField, "unknown field", tree.Suggest(child.Key, names))
 		}
 	}
 }
@@ -119,7 +129,7 @@ func member(v reflect.Value, field Field) reflect.Value {
 	return v
 }
 
-func (d decoder) mapping(at tree.At, v reflect.Value, rule Rule) bool {
+func (d Decoder) mapping(at tree.At, v reflect.Value, rule Rule) bool {
 	if !expect(at, tree.Map) {
 		return false
 	}
@@ -140,18 +150,19 @@ func (d decoder) mapping(at tree.At, v reflect.Value, rule Rule) bool {
 }
 
 // list keeps an item that is at fault, so that indexes stay those of the input.
-func list(at tree.At, v reflect.Value, rule Rule) bool {
+func (d Decoder) list(at tree.At, v reflect.Value, rule Rule) bool {
 	if !expect(at, tree.List) {
 		return false
 	}
+	d.Partial = false
 	items := at.Node().Children
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	for i, item := range items {
 		if item.Kind == tree.Null {
-			at.To(item).Reject("the item is empty", "fill it in or remove it")
+			at.To(item).Reject(code.InvalidValue, "the item is empty", "fill it in or remove it")
 			continue
 		}
-		decoder{}.value(at.To(item), v.Index(i), rule)
+		d.value(at.To(item), v.Index(i), rule)
 	}
 	return true
 }
@@ -164,7 +175,7 @@ var maxEntries = map[tree.Kind]int{tree.Map: 1_000, tree.List: 10_000}
 func expect(at tree.At, want tree.Kind) bool {
 	got := at.Node().Kind
 	if limit := maxEntries[got]; got == want && len(at.Node().Children) > limit {
-		at.Reject(fmt.Sprintf("it has more than the limit of %d entries", limit), "shorten it")
+		at.Reject(code.Limit, fmt.Sprintf("it has more than the limit of %d entries", limit), "shorten it")
 		return false
 	}
 	if got == want {
@@ -181,6 +192,6 @@ func expect(at tree.At, want tree.Kind) bool {
 	case want == tree.Map:
 		remedy = "write key: value pairs below it"
 	}
-	at.Reject("expected "+want.String()+", found "+got.String(), remedy)
+	at.Reject(code.InvalidValue, "expected "+want.String()+", found "+got.String(), remedy)
 	return false
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/distribution/reference"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -63,6 +65,14 @@ var formats = map[string]format{
 		noun: "a URL that CDI accepts", hint: "a whole http://, https:// or gs:// URL without spaces (for S3, the bucket's https:// endpoint)",
 		pattern: `(https?|gs)://\S+`, valid: isURL, secret: true,
 	},
+	"checksum": {
+		noun: "a checksum that CDI accepts", hint: "md5, sha1, sha256 or sha512, a colon and the whole sum in hexadecimal",
+		pattern: `(md5|MD5):[0-9a-fA-F]{32}|(sha|SHA)(1:[0-9a-fA-F]{40}|256:[0-9a-fA-F]{64}|512:[0-9a-fA-F]{128})`,
+	},
+	"path": {
+		noun: "a plain absolute path", hint: "the form /disk/os.qcow2", pattern: `/.+`,
+		valid: func(s string) bool { return path.Clean(s) == strings.TrimSuffix(s, "/") && path.Clean(s) != "/" },
+	},
 	"header":    {noun: "an HTTP header", hint: `the form "Name: value"`, pattern: `[-\w]+:[^\r\n]*`, secret: true},
 	"host":      {noun: "a host", hint: "a DNS name or an IP address, with no scheme, brackets or port", pattern: `[-.:a-zA-Z0-9]+`, valid: isHost},
 	"ip":        {noun: "an IP address", hint: "the form 192.0.2.1 or 2001:db8::1", pattern: `[.:a-fA-F0-9]+`, valid: parses(netip.ParseAddr)},
@@ -83,7 +93,7 @@ var formats = map[string]format{
 // CheckFormat rejects text that is not in the named format.
 func CheckFormat(at tree.At, name, text string) bool {
 	if message, remedy := FormatFault(name, text); message != "" {
-		at.Reject(message, remedy)
+		at.Reject(code.InvalidValue, message, remedy)
 		return false
 	}
 	return true

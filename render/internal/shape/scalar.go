@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/canonical"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -43,7 +45,7 @@ func isScalar(t reflect.Type) bool {
 	return decodesItself(t) || (kind != reflect.Struct && kind != reflect.Map && kind != reflect.Slice)
 }
 
-func decodeScalar(at tree.At, v reflect.Value, rule Rule) bool {
+func (d Decoder) scalar(at tree.At, v reflect.Value, rule Rule) bool {
 	switch t := v.Type(); {
 	case t == quantityType:
 		return decodeQuantity(at, v, rule)
@@ -51,12 +53,13 @@ func decodeScalar(at tree.At, v reflect.Value, rule Rule) bool {
 		return decodeDuration(at, v)
 	case decodesItself(t):
 		if json.Unmarshal(at.Node().JSON(), v.Addr().Interface()) != nil {
-			at.Reject("the value is not a valid "+t.String(), "see this field in the Kubernetes API reference")
+			at.Reject(code.InvalidValue, "the value is not a valid "+t.String(),
+				"see this field in the Kubernetes API reference")
 			return false
 		}
 		return true
 	case t.Kind() == reflect.String:
-		return decodeString(at, v, rule)
+		return d.text(at, v, rule)
 	case t.Kind() == reflect.Bool:
 		match := booleanPattern.FindStringSubmatch(at.Node().Text)
 		v.SetBool(match != nil && match[2] != "")
@@ -66,13 +69,13 @@ func decodeScalar(at tree.At, v reflect.Value, rule Rule) bool {
 	}
 }
 
-func decodeString(at tree.At, v reflect.Value, rule Rule) bool {
+func (d Decoder) text(at tree.At, v reflect.Value, rule Rule) bool {
 	if !expect(at, tree.String) {
 		return false
 	}
 	text := at.Node().Text
-	if values := rule.Values(v.Type()); values != nil && !slices.Contains(values, text) {
-		at.Reject(tree.Quote(text)+" is not allowed here", tree.Suggest(text, values))
+	if values := rule.Values(v.Type()); values != nil && !slices.Contains(values, text) && !at.Accepts(d.Unlisted) {
+		at.Reject(cmp.Or(d.Unlisted, code.InvalidValue), tree.Quote(text)+" is not allowed here", tree.Suggest(text, values))
 		return false
 	}
 	if rule.Format != "" && !CheckFormat(at, rule.Format, text) {
@@ -92,13 +95,13 @@ func decodeInteger(at tree.At, v reflect.Value, rule Rule) bool {
 	value, err := strconv.ParseInt(n.Text, 10, 64)
 	switch {
 	case n.Kind != tree.Number && n.Kind != tree.String:
-		at.Reject("expected a whole number, found "+n.Kind.String(), remedy)
+		at.Reject(code.InvalidValue, "expected a whole number, found "+n.Kind.String(), remedy)
 	case !integerPattern.MatchString(n.Text):
-		at.Reject(tree.Quote(n.Text)+" is not a whole number", remedy)
+		at.Reject(code.InvalidValue, tree.Quote(n.Text)+" is not a whole number", remedy)
 	case n.Octal():
-		at.Reject("a leading zero makes YAML read this number as octal", "remove the zero")
+		at.Reject(code.InvalidValue, "a leading zero makes YAML read this number as octal", "remove the zero")
 	case err != nil || value < low || value > high:
-		at.Reject(tree.Quote(n.Text)+" is out of range", remedy)
+		at.Reject(code.InvalidValue, tree.Quote(n.Text)+" is out of range", remedy)
 	default:
 		v.Set(reflect.ValueOf(value).Convert(v.Type()))
 		return true
@@ -110,16 +113,16 @@ func decodeQuantity(at tree.At, v reflect.Value, rule Rule) bool {
 	n := at.Node()
 	const remedy = "write a number and a unit, such as 512Mi or 8Gi"
 	if n.Kind != tree.Number && n.Kind != tree.String {
-		at.Reject("expected a quantity, found "+n.Kind.String(), remedy)
+		at.Reject(code.InvalidValue, "expected a quantity, found "+n.Kind.String(), remedy)
 		return false
 	}
 	if !quantityPattern.MatchString(n.Text) {
-		at.Reject(tree.Quote(n.Text)+" is not a quantity", remedy)
+		at.Reject(code.InvalidValue, tree.Quote(n.Text)+" is not a quantity", remedy)
 		return false
 	}
 	q := resource.MustParse(n.Text)
 	if q.Cmp(maxQuantity) > 0 {
-		at.Reject(tree.Quote(n.Text)+" is more than the limit of "+maxQuantity.String(), remedy)
+		at.Reject(code.InvalidValue, tree.Quote(n.Text)+" is more than the limit of "+maxQuantity.String(), remedy)
 		return false
 	}
 	if rule.Format == formatSize {
@@ -139,9 +142,11 @@ func CheckSize(at tree.At, q resource.Quantity) bool {
 	}
 	text := at.Node().Text
 	if integerPattern.MatchString(text) && !q.IsZero() {
-		at.Reject(fmt.Sprintf("%s has no unit, so it means %[1]s bytes", text), fmt.Sprintf("write %sGi or %[1]sMi", text))
+		at.Reject(code.InvalidValue, fmt.Sprintf("%s has no unit, so it means %[1]s bytes", text),
+			fmt.Sprintf("write %sGi or %[1]sMi", text))
 	} else {
-		at.Reject(tree.Quote(text)+" is less than 1Mi", "write a size with a unit, such as 512Mi or 8Gi")
+		at.Reject(code.InvalidValue, tree.Quote(text)+" is less than 1Mi",
+			"write a size with a unit, such as 512Mi or 8Gi")
 	}
 	return false
 }
@@ -150,7 +155,8 @@ func decodeDuration(at tree.At, v reflect.Value) bool {
 	text := at.Node().Text
 	duration, err := time.ParseDuration(text)
 	if err != nil || !durationPattern.MatchString(text) {
-		at.Reject(tree.Quote(text)+" is not a duration", "write a number and a unit, such as 90s, 5m or 1h30m")
+		at.Reject(code.InvalidValue, tree.Quote(text)+" is not a duration",
+			"write a number and a unit, such as 90s, 5m or 1h30m")
 		return false
 	}
 	v.Set(reflect.ValueOf(metav1.Duration{Duration: duration}))

@@ -8,7 +8,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// Schema describes what Decode accepts for type t, or DecodePart if partial. It
+// Schema describes what Decode accepts for type t, or a Partial decoder. It
 // refuses nothing that they accept; they make some checks that it cannot.
 func Schema(t reflect.Type, partial bool) *jsonschema.Schema { return schemaOf(t, Rule{}, partial) }
 

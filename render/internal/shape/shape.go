@@ -18,6 +18,7 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -62,6 +63,8 @@ func Fields(t reflect.Type) []Field {
 				fields = append(fields, inner)
 			}
 		case name != "" && name != "-":
+			// As in encoding/json, a field hides one of its name in an embedded struct.
+			fields = slices.DeleteFunc(fields, func(inner Field) bool { return inner.Name == name })
 			tag := f.Tag + " " + upstreamTags[t][name]
 			fields = append(fields, Field{
 				Name: name, Type: f.Type, index: f.Index,

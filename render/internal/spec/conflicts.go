@@ -3,6 +3,7 @@ package spec
 import (
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -11,7 +12,7 @@ import (
 func (p *Pool) unused(at, cause tree.At, why string) {
 	overridden := cause.Given() && cause.Object() == p.SetAt.Object() && at.Object() != cause.Object()
 	if at.Given() && !overridden {
-		at.Warn("has no effect "+why, "remove it")
+		at.Report(code.NoEffect, "has no effect "+why, "remove it")
 	}
 }
 
@@ -24,7 +25,7 @@ func exactlyOne(at tree.At, keys ...string) bool {
 		given = given || places[i].Given()
 	}
 	if !given && at.Sound() {
-		at.Error("needs one of "+strings.Join(keys, ", "), "add one")
+		at.Report(code.MissingField, "needs one of "+strings.Join(keys, ", "), "add one")
 	}
 	return atMostOne(places...) && given
 }
@@ -54,5 +55,5 @@ func conflict(at, other tree.At) {
 		}
 		remedy = "to drop the class's value, make " + other.Field() + " null in the set"
 	}
-	at.Error("conflicts with "+other.Field()+" ("+other.Position()+")", remedy)
+	at.Report(code.Conflict, "conflicts with "+other.Field()+" ("+other.Position()+")", remedy)
 }

@@ -13,13 +13,14 @@ type Disks struct {
 	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty" doc:"When to pull image."`
 	ImagePullSecret string            `json:"imagePullSecret,omitempty" format:"name" doc:"A Secret in the VMs' namespace for pulling image."`
 	Storage         Storage           `json:"storage,omitempty" doc:"The root disk."`
-	More            []Disk            `json:"disks,omitempty" doc:"Further disks. Each has one of source, sourceRef, containerDisk and persistentVolumeClaim."`
+	More            []Disk            `json:"disks,omitempty" doc:"Further disks. Each has one of source, sourceRef, containerDisk, emptyDisk and persistentVolumeClaim."`
 }
 
 // Storage is the root disk.
 type Storage struct {
 	Type string `json:"type,omitempty" default:"containerDisk" enum:"containerDisk,dataVolume" doc:"A containerDisk is lost at power-off; a dataVolume lasts until the VM is reset."`
 	Volume
+	SizeFromSource bool `json:"sizeFromSource,omitempty" default:"false" doc:"Gives a cloned root disk the size of its source, in place of the default."`
 	Attachment
 }
 
@@ -28,6 +29,7 @@ type Disk struct {
 	Name string `json:"name" format:"label" doc:"The disk's name in the VM. Its DataVolume is <replica>-<name>."`
 	Volume
 	ContainerDisk         *kubevirtv1.ContainerDiskSource `json:"containerDisk,omitempty" doc:"A disk from a container image: {image, imagePullSecret, imagePullPolicy, path}."`
+	EmptyDisk             *kubevirtv1.EmptyDiskSource     `json:"emptyDisk,omitempty" doc:"Scratch space on the node, lost at power-off: {capacity}."`
 	PersistentVolumeClaim *Claim                          `json:"persistentVolumeClaim,omitempty" doc:"An existing disk, which jumpset never resets or deletes."`
 	Device                string                          `json:"device,omitempty" default:"disk" enum:"disk,cdrom" doc:"How the guest sees it."`
 	Attachment
@@ -61,7 +63,7 @@ type Volume struct {
 
 // Source is where a disk's content comes from.
 type Source struct {
-	HTTP     *cdiv1.DataVolumeSourceHTTP `json:"http,omitempty" doc:"Downloads an image: {url, secretRef, certConfigMap, extraHeaders, secretExtraHeaders}."`
+	HTTP     *cdiv1.DataVolumeSourceHTTP `json:"http,omitempty" doc:"Downloads an image: {url, checksum, secretRef, certConfigMap, insecureSkipVerify, extraHeaders, secretExtraHeaders}. A checksum is written sha256:<hex>."`
 	S3       *cdiv1.DataVolumeSourceS3   `json:"s3,omitempty" doc:"Downloads from S3 by its https:// URL: {url, secretRef, certConfigMap}."`
 	GCS      *cdiv1.DataVolumeSourceGCS  `json:"gcs,omitempty" doc:"Downloads from Google Cloud Storage: {url, secretRef}."`
 	Registry *Registry                   `json:"registry,omitempty" doc:"Imports a container disk."`
@@ -76,6 +78,7 @@ type Registry struct {
 	URL           *string                   `json:"url,omitempty" format:"registryURL" doc:"The image as a docker:// or oci-archive:// URL."`
 	ImageStream   *string                   `json:"imageStream,omitempty" doc:"An OpenShift image stream; needs pullMethod node."`
 	PullMethod    *cdiv1.RegistryPullMethod `json:"pullMethod,omitempty" doc:"node pulls with the node's own mirrors and credentials."`
+	Platform      *cdiv1.PlatformOptions    `json:"platform,omitempty" doc:"Which of a multi-architecture image to take: {architecture}. Unless given, that of the node which runs the import."`
 	SecretRef     *string                   `json:"secretRef,omitempty" format:"name" doc:"A Secret with the registry's credentials."`
 	CertConfigMap *string                   `json:"certConfigMap,omitempty" format:"name" doc:"A ConfigMap with the registry's CA."`
 }
@@ -90,6 +93,11 @@ type Reference struct {
 func (v Volume) Imported() bool {
 	s := v.Source
 	return s != nil && (s.HTTP != nil || s.S3 != nil || s.GCS != nil || s.Registry != nil)
+}
+
+// Cloned reports whether the disk is a copy of an object of the user's.
+func (v Volume) Cloned() bool {
+	return v.SourceRef != nil || (v.Source != nil && (v.Source.PVC != nil || v.Source.Snapshot != nil))
 }
 
 // Managed reports whether CDI makes the disk.

@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -28,13 +30,10 @@ func (p *Pool) resolveDisks() {
 	for i, disk := range p.Params.More {
 		at := p.ParamsAt.Key("disks").Index(i)
 		if slices.Contains([]string{contract.RootDisk, CloudInitDisk, SysprepDisk}, disk.Name) {
-			at.Key("name").Reject("jumpset uses this name itself", "choose another")
+			at.Key("name").Reject(code.Reserved, "jumpset uses this name itself", "choose another")
 		}
-		if exactlyOne(at, "source", "sourceRef", "containerDisk", "persistentVolumeClaim") && p.resolveExtraDisk(at, &disk) {
+		if exactlyOne(at, "source", "sourceRef", "containerDisk", "emptyDisk", "persistentVolumeClaim") && p.resolveExtraDisk(at, &disk) {
 			p.Disks = append(p.Disks, Placed[Disk]{disk, at})
-		}
-		if disk.BootOrder != nil && p.Params.Storage.BootOrder == nil {
-			at.Key("bootOrder").Warn("the root disk has no bootOrder, so the VM will never boot from it", "set storage.bootOrder too")
 		}
 	}
 }
@@ -48,7 +47,7 @@ func (p *Pool) resolveRootDisk() {
 		return
 	case params.Storage.Type == "dataVolume":
 		root.Volume = params.Storage.Volume
-		root.Size = cmp.Or(root.Size, &params.Resources.Storage)
+		root.Size = p.rootSize(at)
 		if !exactlyOne(at, "source", "sourceRef") || !p.resolveVolume(at, &root.Volume) {
 			return
 		}
@@ -56,22 +55,42 @@ func (p *Pool) resolveRootDisk() {
 			p.unused(p.ParamsAt.Key(key), kind, "when storage.type is dataVolume")
 		}
 	case params.Storage.Managed() && !kind.Given():
-		kind.Error("a source needs type dataVolume, and the default is containerDisk", "add type: dataVolume")
+		kind.Report(code.Conflict, "a source needs type dataVolume, and the default is containerDisk",
+			"add type: dataVolume")
 		return
 	default:
 		root.ContainerDisk = &kubevirtv1.ContainerDiskSource{
 			Image: params.Image, ImagePullPolicy: params.ImagePullPolicy, ImagePullSecret: params.ImagePullSecret,
 		}
 		if params.Image == "" && at.Sound() {
-			p.ParamsAt.Key("image").Error("a containerDisk needs an image", "add one, such as quay.io/containerdisks/fedora:latest, or set storage.type: dataVolume and a source")
+			p.ParamsAt.Key("image").Report(code.MissingField, "a containerDisk needs an image",
+				"add one, such as quay.io/containerdisks/fedora:latest, or set storage.type: dataVolume and a source")
 		}
 		const why = "on a containerDisk, which needs storage.type: dataVolume"
 		p.unused(p.ParamsAt.Key("resources", "storage"), kind, why)
-		for _, key := range append([]string{"source", "sourceRef"}, volumeKeys...) {
+		for _, key := range append([]string{"source", "sourceRef", "sizeFromSource"}, volumeKeys...) {
 			p.unused(at.Key(key), kind, why)
 		}
 	}
 	p.Disks = append(p.Disks, Placed[Disk]{root, at})
+}
+
+// rootSize is nil for a disk that takes the size of its source.
+func (p *Pool) rootSize(at tree.At) *resource.Quantity {
+	storage, fallback := p.Params.Storage, p.ParamsAt.Key("resources", "storage")
+	switch flag := at.Key("sizeFromSource"); {
+	case !storage.Cloned():
+		p.unused(flag, at.Key("source"), "on a disk that is not a clone")
+	case storage.SizeFromSource:
+		atMostOne(at.Key("size"), flag)
+		p.unused(fallback, flag, "beside storage.sizeFromSource")
+		return nil
+	case !at.Key("size").Given() && !fallback.Given() && at.Sound():
+		at.Key("size").Report(code.CloneSize,
+			"the root disk gets the default of "+p.Params.Resources.Storage.String()+", and CDI refuses a clone that is smaller than its source",
+			"give a size, or set sizeFromSource: true beside it")
+	}
+	return cmp.Or(storage.Size, &p.Params.Resources.Storage)
 }
 
 // resolveExtraDisk reports whether the disk is whole enough to check further.
@@ -83,13 +102,20 @@ func (p *Pool) resolveExtraDisk(at tree.At, disk *Disk) bool {
 		p.unused(at.Key(key), at, "on a disk that jumpset does not create")
 	}
 	if disk.ContainerDisk != nil && disk.Hotpluggable {
-		at.Key("hotpluggable").Error("a containerDisk cannot be hotplugged", "import it with source.registry, or remove this")
+		at.Key("hotpluggable").Report(code.VMDisk, "a containerDisk cannot be hotplugged",
+			"import it with source.registry, or remove this")
+	}
+	if disk.EmptyDisk != nil && disk.Hotpluggable {
+		at.Key("hotpluggable").Report(code.VMDisk, "an emptyDisk cannot be hotplugged",
+			"use source.blank, or remove this")
 	}
 	if claim := disk.PersistentVolumeClaim; claim != nil && claim.ClaimName != "" {
 		name := at.Key("persistentVolumeClaim", "claimName")
 		shape.CheckFormat(name, "name", p.lastReplica().Expand(claim.ClaimName))
 		if p.sameForAll(claim.ClaimName) && !claim.ReadOnly && disk.Device != "cdrom" {
-			name.Warn("every replica would write to this one claim, which corrupts most file systems", "put {index} in the name, or set readOnly: true")
+			name.Report(code.SharedClaim,
+				"every replica would write to this one claim, which corrupts most file systems",
+				"put {index} in the name, or set readOnly: true")
 		}
 	}
 	return at.Sound()
@@ -107,7 +133,8 @@ func (p *Pool) resolveVolume(at tree.At, volume *Volume) bool {
 	if !volume.Imported() {
 		p.unused(at.Key("importPerReplica"), at.Key("source"), "on a disk that is not downloaded")
 	} else if !volume.ImportPerReplica && slices.Contains(volume.AccessModes, corev1.ReadWriteOncePod) {
-		at.Key("accessModes").Warn("with ReadWriteOncePod, only one clone of the image can run at a time", "use ReadWriteOnce")
+		at.Key("accessModes").Report(code.OneClone,
+			"with ReadWriteOncePod, only one clone of the image can run at a time", "use ReadWriteOnce")
 	}
 	p.checkCloneGrant(at, volume)
 	return true
@@ -122,16 +149,31 @@ func (p *Pool) resolveSource(at tree.At, source *Source) bool {
 			ref.Namespace = cmp.Or(ref.Namespace, p.Params.Namespace)
 		}
 	}
-	if source.HTTP != nil {
-		if u, err := url.Parse(source.HTTP.URL); err == nil && u.User != nil {
-			at.Key("http", "url").Warn("the URL holds credentials, which will be in Git and in the cluster as plain text", "move them to a Secret and name it in secretRef")
-		}
+	for _, kind := range []string{"http", "s3", "gcs", "registry"} {
+		warnOfCredentials(at.Key(kind, "url"))
 	}
-	registry := source.Registry
-	if registry != nil && registry.Image != "" {
+	return source.Registry == nil || p.resolveRegistry(at.Key("registry"), source.Registry)
+}
+
+func warnOfCredentials(at tree.At) {
+	if u, err := url.Parse(at.Node().Value()); err == nil && u.User != nil {
+		at.Report(code.URLCredentials,
+			"the URL holds credentials, which will be in Git and in the cluster as plain text",
+			"move them to a Secret and name it in secretRef")
+	}
+}
+
+func (p *Pool) resolveRegistry(at tree.At, registry *Registry) bool {
+	if registry.Image != "" {
 		registry.URL = new("docker://" + strings.TrimPrefix(registry.Image, "docker://"))
 	}
-	return registry == nil || exactlyOne(at.Key("registry"), "image", "url", "imageStream")
+	// Setting it here would give existing pools a new image.
+	if architecture := p.Params.Architecture; architecture != "" && registry.Platform == nil {
+		at.Key("platform").Report(code.ImportPlatform,
+			"of a multi-architecture image, the import takes what suits the node that runs it",
+			"write platform: {architecture: "+architecture+"}")
+	}
+	return exactlyOne(at, "image", "url", "imageStream")
 }
 
 func (p *Pool) checkCloneGrant(at tree.At, volume *Volume) {
@@ -145,7 +187,7 @@ func (p *Pool) checkCloneGrant(at tree.At, volume *Volume) {
 		if volume.SourceRef != nil {
 			source = at.Key("sourceRef")
 		}
-		source.Warn(
+		source.Report(code.CloneGrant,
 			fmt.Sprintf("cloning from namespace %s needs a grant there: create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts %s/default and %[2]s/%s", from, to, contract.WatcherServiceAccount),
 			"set cloneGrant: true beside it to render that Role and RoleBinding, or false if they exist")
 	}

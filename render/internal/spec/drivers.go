@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -30,7 +31,8 @@ var upstreamDrivers = strings.Fields(`
 func noteIfNotUpstream(at tree.At, driverType, otherwise string) {
 	module, _, _ := strings.Cut(driverType, ".")
 	if name, claims := strings.CutPrefix(module, "jumpstarter_driver_"); claims && !slices.Contains(upstreamDrivers, name) {
-		at.Note("the Jumpstarter source that has the KubeVirt drivers has no "+module+", and an exporter that lacks a driver does not start",
+		at.Report(code.UnknownDriver,
+			"the Jumpstarter source that has the KubeVirt drivers has no "+module+", and an exporter that lacks a driver does not start",
 			"add it to the exporter image, or "+otherwise)
 	}
 }
@@ -44,7 +46,8 @@ func (p *Pool) checkDrivers() {
 	own := map[string]bool{}
 	for i, driver := range drivers {
 		if own[driver.Name] && driver.Name != "" {
-			list.Index(i).Key("name").Error("another driver is named "+tree.Quote(driver.Name), "give each its own name")
+			list.Index(i).Key("name").Report(code.Duplicate, "another driver is named "+tree.Quote(driver.Name),
+				"give each its own name")
 		}
 		own[driver.Name] = true
 		names = append(names, driver.Name)
@@ -54,16 +57,17 @@ func (p *Pool) checkDrivers() {
 		exactlyOne(at, "type", "ref")
 		atMostOne(at.Key("ref"), at.Key("config"))
 		if config := at.Key("config"); config.Given() && config.Node().Kind != tree.Map {
-			config.Reject("expected a map, found "+config.Node().Kind.String(), "write the driver's arguments as key: value pairs")
+			config.Reject(code.InvalidValue, "expected a map, found "+config.Node().Kind.String(),
+				"write the driver's arguments as key: value pairs")
 		}
 		noteIfNotUpstream(at.Key("type"), driver.Type, "check its spelling")
 		root, _, _ := strings.Cut(driver.Ref, ".")
 		switch {
 		case root == "":
 		case root == driver.Name:
-			at.Key("ref").Error("the driver refers to itself", "give it a name of its own")
+			at.Key("ref").Report(code.InvalidValue, "the driver refers to itself", "give it a name of its own")
 		case !slices.Contains(names, root) && p.ParamsAt.Key("forwardPorts").Sound() && p.ParamsAt.Key("sshAccess").Sound():
-			at.Key("ref").Error("there is no driver "+tree.Quote(root), tree.Suggest(root, names))
+			at.Key("ref").Report(code.InvalidValue, "there is no driver "+tree.Quote(root), tree.Suggest(root, names))
 		}
 	}
 }

@@ -7,18 +7,19 @@ import (
 
 // Guest is how the operating system is set up.
 type Guest struct {
-	CloudInit        string                    `json:"cloudInit,omitempty" doc:"Cloud-init user data. Over 2048 bytes, it moves into the Secret <replica>-cloudinit."`
-	CloudInitNoCloud NoCloud                   `json:"cloudInitNoCloud,omitempty" doc:"The other sources of cloud-init data."`
-	SSH              SSH                       `json:"ssh,omitempty" doc:"Who may log in."`
-	Hostname         string                    `json:"hostname,omitempty" doc:"The guest's host name; the replica's name unless given. {index} and {replica} stand for each replica's."`
-	Subdomain        string                    `json:"subdomain,omitempty" format:"name" doc:"The guest's DNS subdomain in the cluster."`
-	Sysprep          *kubevirtv1.SysprepSource `json:"sysprep,omitempty" doc:"Windows answer files, attached as a cdrom: configMap: {name} or secret: {name}, with a key autounattend.xml or unattend.xml."`
+	CloudInit            string                    `json:"cloudInit,omitempty" doc:"Cloud-init user data. Over 2048 bytes, it moves into the Secret <replica>-cloudinit."`
+	CloudInitNoCloud     CloudInitSource           `json:"cloudInitNoCloud,omitempty" doc:"The other sources of cloud-init data."`
+	CloudInitConfigDrive *CloudInitSource          `json:"cloudInitConfigDrive,omitempty" doc:"In place of cloudInitNoCloud, hands over the data on a config drive, as Ignition and cloudbase-init need. {} is enough beside cloudInit."`
+	SSH                  SSH                       `json:"ssh,omitempty" doc:"Who may log in."`
+	Hostname             string                    `json:"hostname,omitempty" doc:"The guest's host name; the replica's name unless given. {index} and {replica} stand for each replica's."`
+	Subdomain            string                    `json:"subdomain,omitempty" format:"name" doc:"The guest's DNS subdomain in the cluster."`
+	Sysprep              *kubevirtv1.SysprepSource `json:"sysprep,omitempty" doc:"Windows answer files, attached as a cdrom: configMap: {name} or secret: {name}, with a key autounattend.xml or unattend.xml."`
 }
 
-// NoCloud is KubeVirt's cloudInitNoCloud, whose userData is Guest.CloudInit.
-type NoCloud struct {
+// CloudInitSource is KubeVirt's volume source, whose userData is Guest.CloudInit.
+type CloudInitSource struct {
 	SecretRef            *corev1.LocalObjectReference `json:"secretRef,omitempty" doc:"A Secret in the VMs' namespace with the key userdata, in place of cloudInit: {name}."`
-	NetworkData          string                       `json:"networkData,omitempty" doc:"Cloud-init network data."`
+	NetworkData          string                       `json:"networkData,omitempty" doc:"Cloud-init network data. {index} and {replica} stand for each replica's."`
 	NetworkDataSecretRef *corev1.LocalObjectReference `json:"networkDataSecretRef,omitempty" doc:"A Secret with the key networkdata, in place of networkData: {name}."`
 }
 

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/render/internal/admission"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -12,30 +14,43 @@ const cloudConfigHeader = "#cloud-config"
 
 func (p *Pool) resolveGuest() {
 	guest, at := p.Params.Guest, p.ParamsAt
-	noCloud := at.Key("cloudInitNoCloud")
-	single := atMostOne(at.Key("cloudInit"), noCloud.Key("secretRef"))
-	single = atMostOne(noCloud.Key("networkData"), noCloud.Key("networkDataSecretRef")) && single
+	source, drive := at.Key("cloudInitNoCloud"), at.Key("cloudInitConfigDrive")
+	single := atMostOne(source, drive)
+	p.CloudInit = guest.CloudInitNoCloud
+	if guest.CloudInitConfigDrive != nil {
+		source, p.CloudInit = drive, *guest.CloudInitConfigDrive
+	}
+	single = atMostOne(at.Key("cloudInit"), source.Key("secretRef")) && single
+	single = atMostOne(source.Key("networkData"), source.Key("networkDataSecretRef")) && single
 	for _, network := range p.Networks {
 		if len(network.Value.IPAddresses) > 0 {
-			addresses := network.At.Key("ipAddresses")
-			single = atMostOne(noCloud.Key("networkData"), addresses) && atMostOne(noCloud.Key("networkDataSecretRef"), addresses) && single
+			// They become network data, in a format that a config drive does not take.
+			for _, other := range []tree.At{drive, source.Key("networkData"), source.Key("networkDataSecretRef")} {
+				single = single && atMostOne(other, network.At.Key("ipAddresses"))
+			}
 		}
 	}
 	if !single {
-		p.Params.CloudInitNoCloud = NoCloud{} // or KubeVirt's rule would report it again
+		p.CloudInit = CloudInitSource{} // or KubeVirt's rule would report it again
 	}
 	if guest.Hostname != "" && shape.CheckFormat(at.Key("hostname"), "label", p.lastReplica().Expand(guest.Hostname)) && p.sameForAll(guest.Hostname) {
-		at.Key("hostname").Warn("every replica would have this one host name", "put {index} in it")
+		at.Key("hostname").Report(code.SharedHostname, "every replica would have this one host name",
+			"put {index} in it")
 	}
 	p.UserData = guest.CloudInit
+	admission.UserData(at.Key("cloudInit"), p.UserData) // the VM may only name a Secret with it
 	config := p.cloudConfig()
+	if single && p.CloudInit == (CloudInitSource{}) && p.UserData+guest.SSH.User == "" && !guest.SSH.HasKeys() {
+		p.unused(drive, drive, "without cloudInit, a secretRef or network data")
+	}
 
 	user := at.Key("ssh", "user")
 	switch ssh := guest.SSH; {
 	case ssh.ByAgent() && ssh.User == "":
-		user.Error("the guest agent needs the account to install keys for", "add it")
+		user.Report(code.MissingField, "the guest agent needs the account to install keys for", "add it")
 	case ssh.ByAgent() && !ssh.HasKeys():
-		at.Key("ssh").Error("there are no keys for the guest agent to install", "add authorizedKeys or secretName")
+		at.Key("ssh").Report(code.MissingField, "there are no keys for the guest agent to install",
+			"add authorizedKeys or secretName")
 	case ssh.ByAgent():
 	case ssh.User != "":
 		p.addUser(user, config)
@@ -51,7 +66,9 @@ func (p *Pool) cloudConfig() *tree.Node {
 	}
 	documents, err := tree.Parse([]byte(p.UserData))
 	if err != nil {
-		p.ParamsAt.Key("cloudInit").Warn("cloud-init will ignore this, since it is not valid YAML near its line "+strconv.Itoa(max(err.Line, 1)), "correct the indentation or the quoting")
+		p.ParamsAt.Key("cloudInit").Report(code.CloudInit,
+			"cloud-init will ignore this, since it is not valid YAML near its line "+strconv.Itoa(max(err.Line, 1)),
+			"correct the indentation or the quoting")
 		return nil
 	}
 	if len(documents) == 0 {
@@ -70,12 +87,13 @@ func (p *Pool) addUser(at tree.At, config *tree.Node) {
 	extended := strings.TrimSuffix(p.UserData, "\n") + "\nuser: " + strconv.Quote(p.Params.SSH.User) + "\n"
 	documents, err := tree.Parse([]byte(extended))
 	switch {
-	case p.Params.CloudInitNoCloud.SecretRef != nil:
-		at.Error("jumpset cannot add a user to user data that is in a Secret", remedy)
+	case p.CloudInit.SecretRef != nil:
+		at.Report(code.Conflict, "jumpset cannot add a user to user data that is in a Secret", remedy)
 	case config == nil || err != nil || len(documents) != 1:
-		at.Error("jumpset can add a user only to a #cloud-config that is one block-style YAML map", remedy)
+		at.Report(code.Conflict, "jumpset can add a user only to a #cloud-config that is one block-style YAML map",
+			remedy)
 	case config.Get("user") != nil || config.Get("users") != nil:
-		at.Error("cloudInit sets user or users too", remedy)
+		at.Report(code.Conflict, "cloudInit sets user or users too", remedy)
 	default:
 		p.UserData = extended
 	}

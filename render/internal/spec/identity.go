@@ -2,11 +2,11 @@ package spec
 
 import (
 	"maps"
+	"regexp"
 	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -22,9 +22,32 @@ func (p *Pool) Replica(index int) Replica {
 	return Replica{Index: index, Name: contract.ReplicaName(p.Name, index)}
 }
 
-// Expand fills in the placeholders of a per-replica name.
+// placeholder also matches ${index} and {{index}}, which are a shell's and a template's.
+var placeholder = regexp.MustCompile(`[${]?\{(index|replica)\}`)
+
+// Expand fills in {index} and {replica}.
 func (r Replica) Expand(pattern string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(pattern, "{index}", strconv.Itoa(r.Index)), "{replica}", r.Name)
+	if !strings.Contains(pattern, "{") {
+		return pattern
+	}
+	return placeholder.ReplaceAllStringFunc(pattern, func(match string) string {
+		switch match {
+		case "{index}":
+			return strconv.Itoa(r.Index)
+		case "{replica}":
+			return r.Name
+		}
+		return match
+	})
+}
+
+// ExpandValues is Expand for each value of a map.
+func (r Replica) ExpandValues(patterns map[string]string) map[string]string {
+	expanded := maps.Clone(patterns)
+	for key, pattern := range patterns {
+		expanded[key] = r.Expand(pattern)
+	}
+	return expanded
 }
 
 // Labels mark something as this pool's and, unless replica is "", as one replica's.
@@ -42,12 +65,6 @@ func (p *Pool) Meta(namespace, name, replica string) metav1.ObjectMeta {
 		Name: name, Namespace: namespace, Labels: p.Labels(replica),
 		Annotations: map[string]string{contract.AnnotationPool: contract.Ref(p.Namespace, p.Name)},
 	}
-}
-
-// Object is a rendered object of any kind.
-type Object interface {
-	metav1.Object
-	GetObjectKind() schema.ObjectKind
 }
 
 // Union returns the entries of all the maps; later ones win.

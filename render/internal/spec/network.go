@@ -29,7 +29,7 @@ type Service struct {
 	Shared                   bool               `json:"shared,omitempty" default:"false" doc:"One Service for each VM, named <replica>, in place of one for each port."`
 	Host                     string             `json:"host,omitempty" format:"host" doc:"The host that exporters dial, in place of the resolved one, for a cluster behind NAT."`
 	Labels                   map[string]string  `json:"labels,omitempty" format:"labelValue" doc:"Labels of each Service."`
-	Annotations              map[string]string  `json:"annotations,omitempty" doc:"Annotations of each Service, such as a load balancer's address pool."`
+	Annotations              map[string]string  `json:"annotations,omitempty" doc:"Annotations of each Service, such as a load balancer's address pool. {index} and {replica} stand for each replica's."`
 	LoadBalancerSourceRanges []string           `json:"loadBalancerSourceRanges,omitempty" format:"cidr" doc:"The client networks that a load balancer lets in."`
 }
 

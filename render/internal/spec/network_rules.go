@@ -9,6 +9,7 @@ import (
 
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/admission"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -57,7 +58,8 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 			network.MACAddresses[i] = mac.String()
 		}
 		if network.MACAddresses[i] == admission.MasqueradeBridgeMAC {
-			at.Key("macAddresses").Index(i).Reject("KubeVirt keeps this address for itself", "choose another")
+			at.Key("macAddresses").Index(i).Reject(code.Reserved, "KubeVirt keeps this address for itself",
+				"choose another")
 		}
 	}
 	if len(network.IPAddresses) == 0 {
@@ -66,7 +68,8 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 		return
 	}
 	if network.Pod != nil {
-		at.Key("ipAddresses").Error("the cluster assigns addresses on the pod network", "use them on a multus network")
+		at.Key("ipAddresses").Report(code.Conflict, "the cluster assigns addresses on the pod network",
+			"use them on a multus network")
 	}
 	gateway, _ := netip.ParseAddr(network.Gateway)
 	for i, text := range network.IPAddresses {
@@ -76,14 +79,18 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 		}
 		network.IPAddresses[i] = prefix.String()
 		if gateway.IsValid() && !gateway.IsLinkLocalUnicast() && (!prefix.Contains(gateway) || prefix.Addr() == gateway) {
-			at.Key("ipAddresses").Index(i).Error(fmt.Sprintf("the gateway %s is not another host on the network %s", gateway, prefix.Masked()), "correct the address, its prefix length or the gateway")
+			at.Key("ipAddresses").Index(i).Report(code.Conflict,
+				fmt.Sprintf("the gateway %s is not another host on the network %s", gateway, prefix.Masked()),
+				"correct the address, its prefix length or the gateway")
 		}
 	}
 }
 
 func (p *Pool) checkOneEach(at tree.At, addresses []string) {
 	if len(addresses) > 0 && len(addresses) < p.Replicas {
-		at.Error(fmt.Sprintf("lists %d addresses, and set %s has %d replicas", len(addresses), p.Name, p.Replicas), "add one for each replica")
+		at.Report(code.MissingField,
+			fmt.Sprintf("lists %d addresses, and set %s has %d replicas", len(addresses), p.Name, p.Replicas),
+			"add one for each replica")
 	}
 }
 
@@ -100,19 +107,25 @@ func (taken Addresses) Claim(p *Pool) {
 		}
 		for i, text := range network.IPAddresses[:min(p.Replicas, len(network.IPAddresses))] {
 			if prefix, err := netip.ParsePrefix(text); err == nil && network.Multus != nil {
-				attachment := network.Multus.NetworkName
-				if !strings.Contains(attachment, "/") {
-					attachment = p.Params.Namespace + "/" + attachment
-				}
+				attachment := NetworkAttachment(network.Multus, p.Params.Namespace)
 				taken.claim(placed.At.Key("ipAddresses").Index(i), prefix.Addr().String()+" on "+attachment, p.Replica(i))
 			}
 		}
 	}
 }
 
+// NetworkAttachment is the namespace/name of a network that a VM in a namespace names.
+func NetworkAttachment(network *kubevirtv1.MultusNetwork, namespace string) string {
+	if strings.Contains(network.NetworkName, "/") {
+		return network.NetworkName
+	}
+	return namespace + "/" + network.NetworkName
+}
+
 func (taken Addresses) claim(at tree.At, address string, replica Replica) {
 	if other, ok := taken[address]; ok {
-		at.Error(fmt.Sprintf("%s and %s would both have the address %s", other, replica.Name, address), "give each replica its own; sets that share a class need their own networks")
+		at.Report(code.Duplicate, fmt.Sprintf("%s and %s would both have the address %s", other, replica.Name, address),
+			"give each replica its own; sets that share a class need their own networks")
 	}
 	taken[address] = replica.Name
 }

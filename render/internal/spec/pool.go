@@ -5,12 +5,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
-const defaultExporterImage = "quay.io/jumpstarter-dev/jumpstarter-kubevirt:latest"
+// AnnotationExporterImage takes the place of the default. The kustomize component
+// for images puts it on each class.
+const AnnotationExporterImage = contract.Group + "/default-exporter-image"
 
 // Pool is a set with its class: merged, defaulted and ready to render.
 type Pool struct {
@@ -29,10 +32,16 @@ type Pool struct {
 	// Ports are sorted by name, and have the full type of their driver.
 	Ports       []NamedPort
 	ServiceType corev1.ServiceType
-	// UserData is CloudInit with the SSH user added.
-	UserData string
+	// UserData is the parameter cloudInit with the SSH user added, and CloudInit
+	// the rest of the data, for either kind of disk.
+	UserData  string
+	CloudInit CloudInitSource
+	// Patches are in the order in which they apply.
+	Patches []Placed[Patch]
 
 	SetAt, ClassAt, ParamsAt tree.At
+	// MemoryAt is where the size of the guest's memory comes from.
+	MemoryAt tree.At
 }
 
 // Placed is a value with its place in the input.
@@ -45,16 +54,21 @@ type Placed[T any] struct {
 func ReadClass(at tree.At) Placed[Class] {
 	var class Resource[Class]
 	shape.Decode(at, &class)
-	checkMetadata(at.Key("metadata"), class.Metadata)
-	shape.DecodePart(at.Key("spec", "parameters"), &Parameters{})
+	checkMetadata(at.Key("metadata"), class.Metadata, AnnotationExporterImage)
+	if image := at.Key("metadata", "annotations", AnnotationExporterImage); image.Given() && shape.CheckFormat(image, "image", image.Node().Text) {
+		class.Spec.Images.Exporter.Image = cmp.Or(class.Spec.Images.Exporter.Image, image.Node().Text)
+	}
+	checkParameters(at.Key("spec", "parameters"))
 	checkScheduling(at.Key("spec", "scheduling"), class.Spec.Scheduling)
-	warnOfRuntime(at.Key("spec"))
 	return Placed[Class]{class.Spec, at}
 }
 
 // Resolve checks a set and joins it to its class. With a nil class it checks
 // what it can. The Pool is never nil, but may be partial if there were errors.
 func Resolve(at tree.At, class *Placed[Class]) *Pool {
+	if class != nil {
+		at = at.Accepting(class.At.Accepted())
+	}
 	var set Resource[Set]
 	shape.Decode(at, &set)
 	p := &Pool{Name: set.Metadata.Name, Namespace: at.Object().Namespace, Set: set.Spec, SetAt: at}
@@ -65,12 +79,13 @@ func Resolve(at tree.At, class *Placed[Class]) *Pool {
 	p.checkTemplate()
 
 	own := at.Key("spec", "parameters")
-	shape.DecodePart(own, &Parameters{})
+	checkParameters(own)
 	if class == nil {
 		return p
 	}
-	p.Class, p.ClassAt = class.Value, class.At
-	p.ParamsAt = class.At.Key("spec", "parameters")
+	p.Class, p.ClassAt = class.Value, at.To(class.At.Node())
+	warnOfRuntime(p.ClassAt.Key("spec"))
+	p.ParamsAt = p.ClassAt.Key("spec", "parameters")
 	if own.Given() {
 		p.ParamsAt = at.To(tree.Merge(p.ParamsAt.Node(), own.Node()))
 	}
@@ -78,14 +93,23 @@ func Resolve(at tree.At, class *Placed[Class]) *Pool {
 
 	mine, theirs := p.Set.Images.Exporter, p.Class.Images.Exporter
 	p.ExporterImage = Image{
-		Image:           cmp.Or(mine.Image, theirs.Image, defaultExporterImage),
+		Image:           cmp.Or(mine.Image, theirs.Image, jumpstarter.ExporterImage),
 		ImagePullPolicy: cmp.Or(mine.ImagePullPolicy, theirs.ImagePullPolicy, corev1.PullIfNotPresent),
 	}
-	p.checkMachine()
+	p.resolveMachine()
 	p.resolveDisks()
 	p.resolveNetworks()
 	p.resolvePorts()
 	p.resolveGuest()
 	p.checkDrivers()
+	p.resolvePatches()
 	return p
+}
+
+// Credentials names the Secret that reaches the pool's target cluster.
+func (p *Pool) Credentials() string {
+	if ref := p.Class.CredentialsSecretRef; ref != nil {
+		return ref.Name
+	}
+	return "" // an error has been reported
 }

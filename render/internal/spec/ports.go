@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -49,7 +50,7 @@ func (p *Pool) resolvePorts() {
 	for name, port := range p.Params.ForwardPorts {
 		at := forwarded.Key(name)
 		if _, taken := MachineDrivers[name]; taken {
-			at.Error("the injected "+name+" driver has this name", "choose another")
+			at.Report(code.Reserved, "the injected "+name+" driver has this name", "choose another")
 		} else if at.Sound() && shape.CheckFormat(at, "portName", name) {
 			p.addPort(at, name, port)
 		}
@@ -62,7 +63,9 @@ func (p *Pool) addPort(at tree.At, name string, port Port) {
 	driver := cmp.Or(port.Driver, driverForName[name], "TcpNetwork")
 	full := cmp.Or(portDrivers[driver], driver)
 	if fault, _ := shape.FormatFault("driverType", full); fault != "" {
-		at.Key("driver").Error(tree.Quote(driver)+" is neither a known driver nor the path of a Python class", tree.Suggest(driver, slices.Sorted(maps.Keys(portDrivers))))
+		at.Key("driver").Report(code.InvalidValue,
+			tree.Quote(driver)+" is neither a known driver nor the path of a Python class",
+			tree.Suggest(driver, slices.Sorted(maps.Keys(portDrivers))))
 	}
 	if slices.ContainsFunc(p.Set.Template.Spec.Drivers, func(d Driver) bool { return d.Name == name }) {
 		full = ""
@@ -76,7 +79,8 @@ func (p *Pool) resolveService() {
 	p.ServiceType = cmp.Or(service.Type, p.Params.SSHAccess, corev1.ServiceTypeNodePort)
 	checkUserMetadata(at, "Service")
 	if p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess && ssh.Object() == at.Key("type").Object() {
-		ssh.Warn("service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service", "make the two agree, or write forwardPorts: {ssh: 22} in its place")
+		ssh.Report(code.NoEffect, "service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service",
+			"make the two agree, or write forwardPorts: {ssh: 22} in its place")
 	}
 	if len(p.Ports) == 0 {
 		if p.ParamsAt.Sound() {
@@ -85,12 +89,15 @@ func (p *Pool) resolveService() {
 		return
 	}
 	if len(p.Networks) == 0 || !p.Networks[0].Value.IsDefault() {
-		p.Ports[0].At.Error("a Service reaches a VM only through the pod network", "remove autoattachPodInterface: false, or forward no ports")
+		p.Ports[0].At.Report(code.Conflict, "a Service reaches a VM only through the pod network",
+			"remove autoattachPodInterface: false, or forward no ports")
 	}
 	for i, port := range p.Ports {
 		same := slices.IndexFunc(p.Ports[:i], func(other NamedPort) bool { return other.Port == port.Port })
 		if service.Shared && same >= 0 {
-			port.At.Error(fmt.Sprintf("%s is port %d too, and a shared Service can list a port only once", p.Ports[same].Name, port.Port), "keep one, and expose it under the other name with a ref driver")
+			port.At.Report(code.Conflict,
+				fmt.Sprintf("%s is port %d too, and a shared Service can list a port only once", p.Ports[same].Name, port.Port),
+				"keep one, and expose it under the other name with a ref driver")
 		}
 	}
 }

@@ -50,7 +50,7 @@ type Set struct {
 type Template struct {
 	Metadata struct {
 		Labels      map[string]string `json:"labels,omitempty" format:"labelValue" doc:"Labels of the Exporter, which leases select on, and of its pod."`
-		Annotations map[string]string `json:"annotations,omitempty" doc:"Annotations of the Exporter and its pod."`
+		Annotations map[string]string `json:"annotations,omitempty" doc:"Annotations of the Exporter and its pod. {index} and {replica} stand for each replica's."`
 	} `json:"metadata,omitempty" doc:"Labels and annotations."`
 	Spec struct {
 		Drivers []Driver `json:"drivers,omitempty" doc:"Further drivers. One with the name of an injected driver takes its place."`

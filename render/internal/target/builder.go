@@ -10,37 +10,41 @@ import (
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 
+// Edit applies the user's patches to an object of a replica, or of the whole
+// pool if that is nil.
+type Edit func(spec.Built, *spec.Replica) spec.Built
+
 // Builder makes the objects of one pool. Its methods are safe for concurrent
 // use, and the objects share memory, so they must not be changed in place.
 type Builder struct {
 	pool *spec.Pool
-	// edit applies the user's patches. It is called from here because some
-	// names are hashes of what comes out.
-	edit func(spec.Object) spec.Object
+	// edit is called from here because some names are hashes of what comes out.
+	edit Edit
 
-	// Shared are the objects that belong to the pool as a whole.
-	Shared []spec.Object
-	// images names the DataVolume that each imported disk clones.
-	images map[string]string
+	// Images are the DataVolumes that the pool's replicas clone.
+	Images []spec.Built
+	// imageOf names the one for each imported disk.
+	imageOf map[string]string
 }
 
 // New prepares what a pool's replicas share.
-func New(pool *spec.Pool, edit func(spec.Object) spec.Object) *Builder {
-	b := &Builder{pool: pool, edit: edit, images: map[string]string{}}
+func New(pool *spec.Pool, edit Edit) *Builder {
+	b := &Builder{pool: pool, edit: edit, imageOf: map[string]string{}}
 	b.addImages()
-	b.addCloneGrants()
 	return b
 }
 
 // Replica returns a replica's objects, and the names of the Secrets among them.
-func (b *Builder) Replica(replica spec.Replica) (objects []spec.Object, secrets []string) {
+func (b *Builder) Replica(replica spec.Replica) (objects []spec.Built, secrets []string) {
 	guest := b.guest(replica)
 	for _, secret := range guest.secrets {
-		objects, secrets = append(objects, b.edit(secret)), append(secrets, secret.Name)
+		objects, secrets = append(objects, b.edit(spec.Built{Object: secret}, &replica)), append(secrets, secret.Name)
 	}
-	objects = append(objects, b.finish(b.edit(b.virtualMachine(replica, guest)).(*kubevirtv1.VirtualMachine)))
+	vm := b.edit(spec.Built{Object: b.virtualMachine(replica, guest), Newer: b.newerFeatures()}, &replica)
+	finish(vm.Object.(*kubevirtv1.VirtualMachine))
+	objects = append(objects, vm)
 	for _, service := range b.services(replica) {
-		objects = append(objects, b.edit(service))
+		objects = append(objects, b.edit(spec.Built{Object: service}, &replica))
 	}
 	return objects, secrets
 }

@@ -10,7 +10,7 @@ import (
 // refuse in a pool. Replicas differ only in names and addresses, which spec has
 // checked, so the first stands for all.
 func Check(pool *spec.Pool) {
-	b := New(pool, func(object spec.Object) spec.Object { return object })
+	b := New(pool, func(object spec.Built, _ *spec.Replica) spec.Built { return object })
 	at, replica := pool.ParamsAt, pool.Replica(0)
 	vm := b.virtualMachine(replica, b.guest(replica))
 
@@ -19,7 +19,7 @@ func Check(pool *spec.Pool) {
 		if disk.Value.Managed() {
 			managed = append(managed, disk.At)
 		}
-		if _, shared := b.images[disk.Value.Name]; shared {
+		if _, shared := b.imageOf[disk.Value.Name]; shared {
 			admission.DataVolume(new(volumeSpec(disk.Value.Volume)), disk.At)
 		}
 	}
@@ -35,7 +35,7 @@ func Check(pool *spec.Pool) {
 	}
 	network := func(i int) tree.At { return pool.Networks[i].At }
 	admission.VirtualMachine(vm, admission.Origin{
-		Spec: at, Domain: at, Devices: at, Labels: at.Key("labels"),
+		Spec: at, Domain: at, Devices: at, Labels: at.Key("labels"), Memory: pool.MemoryAt,
 		Disk: disk, Volume: disk, Interface: network, Network: network,
 		Template: func(i int) tree.At { return managed[i] },
 	})

@@ -3,6 +3,7 @@ package target
 import (
 	"slices"
 
+	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -28,21 +29,22 @@ func (b *Builder) addImages() {
 			TypeMeta: metav1.TypeMeta{APIVersion: "cdi.kubevirt.io/v1beta1", Kind: "DataVolume"},
 			Spec:     volumeSpec(disk.Volume),
 		}
-		image.ObjectMeta = b.keptMeta(b.imageName(image), "")
+		image.ObjectMeta = b.keptMeta(b.imageName(spec.Built{Object: image}), "")
 		image.Labels[contract.LabelImage] = "true"
 		image.Annotations[bindImmediately] = "true"
-		image = b.edit(image).(*cdiv1.DataVolume)
-		image.Name = b.imageName(image)
+		patched := b.edit(spec.Built{Object: image}, nil)
+		name := b.imageName(patched)
+		patched.SetName(name)
 
-		b.images[disk.Name] = image.Name
-		if !slices.ContainsFunc(b.Shared, func(other spec.Object) bool { return other.GetName() == image.Name }) {
-			b.Shared = append(b.Shared, image)
+		b.imageOf[disk.Name] = name
+		if !slices.ContainsFunc(b.Images, func(other spec.Built) bool { return other.GetName() == name }) {
+			b.Images = append(b.Images, patched)
 		}
 	}
 }
 
-func (b *Builder) imageName(image *cdiv1.DataVolume) string {
-	return contract.ImageName(b.pool.Name, revision(&image.Spec))
+func (b *Builder) imageName(image spec.Built) string {
+	return contract.ImageName(b.pool.Name, contract.Hash([]byte(gjson.GetBytes(image.JSON(), "spec").Raw)))
 }
 
 func revision(volume *cdiv1.DataVolumeSpec) string { return contract.Hash(canonical.Object(volume)) }
@@ -50,7 +52,7 @@ func revision(volume *cdiv1.DataVolumeSpec) string { return contract.Hash(canoni
 // template describes one of a replica's own disks. Argo CD does not track those,
 // so the flash driver and the watcher are free to replace them.
 func (b *Builder) template(name string, replica spec.Replica, disk spec.Disk) kubevirtv1.DataVolumeTemplateSpec {
-	if image, ok := b.images[disk.Name]; ok {
+	if image, ok := b.imageOf[disk.Name]; ok {
 		disk.Source = &spec.Source{PVC: &spec.Reference{Name: image, Namespace: b.pool.Params.Namespace}}
 	}
 	meta := b.keptMeta(name, replica.Name)
@@ -83,6 +85,7 @@ func volumeSource(source *spec.Source) *cdiv1.DataVolumeSource {
 	if r := source.Registry; r != nil {
 		out.Registry = &cdiv1.DataVolumeSourceRegistry{
 			URL: r.URL, ImageStream: r.ImageStream, PullMethod: r.PullMethod, SecretRef: r.SecretRef, CertConfigMap: r.CertConfigMap,
+			Platform: r.Platform,
 		}
 	}
 	if ref := source.PVC; ref != nil {

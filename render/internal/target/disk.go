@@ -11,7 +11,7 @@ import (
 func (b *Builder) attachDisks(vm *kubevirtv1.VirtualMachine, replica spec.Replica) {
 	for _, placed := range b.pool.Disks {
 		disk := placed.Value
-		source := kubevirtv1.VolumeSource{ContainerDisk: disk.ContainerDisk}
+		source := kubevirtv1.VolumeSource{ContainerDisk: disk.ContainerDisk, EmptyDisk: disk.EmptyDisk}
 		if disk.Managed() {
 			name := contract.DiskName(replica.Name, disk.Name)
 			source.DataVolume = &kubevirtv1.DataVolumeSource{Name: name, Hotpluggable: disk.Hotpluggable}

@@ -20,10 +20,10 @@ type guest struct {
 }
 
 func (b *Builder) guest(replica spec.Replica) guest {
-	params := &b.pool.Params
+	source := b.pool.CloudInit
 	g := guest{cloudInit: kubevirtv1.CloudInitNoCloudSource{
-		UserData: b.pool.UserData, UserDataSecretRef: params.CloudInitNoCloud.SecretRef,
-		NetworkData: b.networkData(replica), NetworkDataSecretRef: params.CloudInitNoCloud.NetworkDataSecretRef,
+		UserData: b.pool.UserData, UserDataSecretRef: source.SecretRef,
+		NetworkData: b.networkData(replica), NetworkDataSecretRef: source.NetworkDataSecretRef,
 	}}
 	b.addKeys(&g, replica)
 
@@ -45,7 +45,7 @@ func (b *Builder) guest(replica spec.Replica) guest {
 func (b *Builder) addKeys(g *guest, replica spec.Replica) {
 	ssh := b.pool.Params.SSH
 	if ssh.SecretName != "" {
-		g.credentials = append(g.credentials, credential(ssh, ssh.SecretName))
+		g.credentials = append(g.credentials, b.credential(ssh.SecretName))
 	}
 	if len(ssh.AuthorizedKeys) > 0 {
 		keys := map[string][]byte{}
@@ -53,19 +53,22 @@ func (b *Builder) addKeys(g *guest, replica spec.Replica) {
 			keys["key"+strconv.Itoa(i)] = []byte(strings.TrimSpace(key))
 		}
 		secret := b.secret(replica.Name+"-ssh-keys", replica, keys)
-		g.secrets, g.credentials = append(g.secrets, secret), append(g.credentials, credential(ssh, secret.Name))
+		g.secrets, g.credentials = append(g.secrets, secret), append(g.credentials, b.credential(secret.Name))
 	}
 	if ssh.HasKeys() && !ssh.ByAgent() && g.cloudInit.UserData == "" && g.cloudInit.UserDataSecretRef == nil {
 		g.cloudInit.UserData = "#cloud-config\n" // keys travel on the cloud-init disk, so there must be one
 	}
 }
 
-func credential(ssh spec.SSH, secret string) kubevirtv1.AccessCredential {
+func (b *Builder) credential(secret string) kubevirtv1.AccessCredential {
 	key := &kubevirtv1.SSHPublicKeyAccessCredential{}
 	key.Source.Secret = &kubevirtv1.AccessCredentialSecretSource{SecretName: secret}
-	if ssh.ByAgent() {
+	switch ssh := b.pool.Params.SSH; {
+	case ssh.ByAgent():
 		key.PropagationMethod.QemuGuestAgent = &kubevirtv1.QemuGuestAgentSSHPublicKeyAccessCredentialPropagation{Users: []string{ssh.User}}
-	} else {
+	case b.pool.Params.CloudInitConfigDrive != nil:
+		key.PropagationMethod.ConfigDrive = &kubevirtv1.ConfigDriveSSHPublicKeyAccessCredentialPropagation{}
+	default:
 		key.PropagationMethod.NoCloud = &kubevirtv1.NoCloudSSHPublicKeyAccessCredentialPropagation{}
 	}
 	return kubevirtv1.AccessCredential{SSHPublicKey: key}
@@ -84,7 +87,11 @@ func (b *Builder) secret(name string, replica spec.Replica, data map[string][]by
 func (b *Builder) attachGuest(instance *kubevirtv1.VirtualMachineInstanceSpec, g guest) {
 	instance.AccessCredentials = g.credentials
 	if g.cloudInit != (kubevirtv1.CloudInitNoCloudSource{}) {
-		b.attach(instance, spec.Disk{Name: spec.CloudInitDisk}, kubevirtv1.VolumeSource{CloudInitNoCloud: &g.cloudInit})
+		source := kubevirtv1.VolumeSource{CloudInitNoCloud: &g.cloudInit}
+		if b.pool.Params.CloudInitConfigDrive != nil {
+			source = kubevirtv1.VolumeSource{CloudInitConfigDrive: (*kubevirtv1.CloudInitConfigDriveSource)(&g.cloudInit)}
+		}
+		b.attach(instance, spec.Disk{Name: spec.CloudInitDisk}, source)
 	}
 	if sysprep := b.pool.Params.Sysprep; sysprep != nil {
 		b.attach(instance, spec.Disk{Name: spec.SysprepDisk, Device: "cdrom"}, kubevirtv1.VolumeSource{Sysprep: sysprep})

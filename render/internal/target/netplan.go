@@ -41,7 +41,7 @@ const staticRouteMetric = 200
 func (b *Builder) networkData(replica spec.Replica) string {
 	static := func(n spec.Placed[spec.Network]) bool { return replica.Index < len(n.Value.IPAddresses) }
 	if !slices.ContainsFunc(b.pool.Networks, static) {
-		return b.pool.Params.CloudInitNoCloud.NetworkData
+		return replica.Expand(b.pool.CloudInit.NetworkData)
 	}
 	plan := netplan{Version: 2, Ethernets: map[string]ethernet{}}
 	for i, placed := range b.pool.Networks {

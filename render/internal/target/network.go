@@ -45,22 +45,27 @@ func (b *Builder) mac(replica spec.Replica, network spec.Network) string {
 	return net.HardwareAddr(sum[:6]).String()
 }
 
-// openPorts includes the probe's, since masquerade forwards no port that is
-// missing from a list.
 func (b *Builder) openPorts() []kubevirtv1.Port {
 	var ports []kubevirtv1.Port
 	for _, port := range b.pool.Ports {
 		ports = append(ports, kubevirtv1.Port{Name: port.Name, Port: port.Port, Protocol: "TCP"})
 	}
+	return withProbed(ports, b.pool.Params.ReadinessProbe)
+}
+
+// withProbed adds a probe's port, since masquerade forwards none that is missing
+// from a list.
+func withProbed(ports []kubevirtv1.Port, probe *kubevirtv1.Probe) []kubevirtv1.Port {
 	var probed int32
-	switch probe := b.pool.Params.ReadinessProbe; {
+	switch {
 	case probe == nil:
 	case probe.HTTPGet != nil:
 		probed = probe.HTTPGet.Port.IntVal
 	case probe.TCPSocket != nil:
 		probed = probe.TCPSocket.Port.IntVal
 	}
-	if probed != 0 && len(ports) > 0 && !slices.ContainsFunc(ports, func(p kubevirtv1.Port) bool { return p.Port == probed }) {
+	isOpen := func(p kubevirtv1.Port) bool { return p.Port == probed && p.Protocol != "UDP" }
+	if probed != 0 && len(ports) > 0 && !slices.ContainsFunc(ports, isOpen) {
 		ports = append(ports, kubevirtv1.Port{Port: probed, Protocol: "TCP"})
 	}
 	return ports

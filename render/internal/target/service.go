@@ -28,7 +28,8 @@ func (b *Builder) services(replica spec.Replica) []*corev1.Service {
 func (b *Builder) service(name string, replica spec.Replica) *corev1.Service {
 	params := b.pool.Params.Service
 	meta := b.meta(name, replica.Name)
-	meta.Labels, meta.Annotations = spec.Union(params.Labels, meta.Labels), spec.Union(params.Annotations, meta.Annotations)
+	meta.Labels = spec.Union(params.Labels, meta.Labels)
+	meta.Annotations = spec.Union(replica.ExpandValues(params.Annotations), meta.Annotations)
 	return &corev1.Service{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
 		ObjectMeta: meta,

@@ -5,11 +5,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/render/contract"
-	"github.com/jumpset/jumpset/render/internal/admission"
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 
@@ -17,7 +15,8 @@ func (b *Builder) virtualMachine(replica spec.Replica, guest guest) *kubevirtv1.
 	params := &b.pool.Params
 	meta := b.keptMeta(replica.Name, replica.Name)
 	meta.Labels = spec.Union(params.Labels, meta.Labels)
-	meta.Annotations = spec.Union(params.Annotations, meta.Annotations, map[string]string{
+	annotations := replica.ExpandValues(params.Annotations)
+	meta.Annotations = spec.Union(annotations, meta.Annotations, map[string]string{
 		contract.AnnotationOwner:           contract.Ref(b.pool.Namespace, replica.Name),
 		contract.AnnotationRecycleStrategy: string(b.pool.Set.RecycleStrategy),
 		contract.AnnotationReclaimPolicy:   string(b.pool.Class.ReclaimPolicy),
@@ -31,7 +30,7 @@ func (b *Builder) virtualMachine(replica spec.Replica, guest guest) *kubevirtv1.
 			Template: &kubevirtv1.VirtualMachineInstanceTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{
 					Labels:      spec.Union(meta.Labels, map[string]string{contract.LabelVM: replica.Name}),
-					Annotations: params.Annotations,
+					Annotations: annotations,
 				},
 				Spec: b.instance(replica),
 			},
@@ -50,14 +49,19 @@ func (b *Builder) virtualMachine(replica spec.Replica, guest guest) *kubevirtv1.
 }
 
 // finish adds what depends on the outcome of the user's patches.
-func (b *Builder) finish(vm *kubevirtv1.VirtualMachine) *kubevirtv1.VirtualMachine {
+func finish(vm *kubevirtv1.VirtualMachine) {
 	stampRevisions(vm.Spec.DataVolumeTemplates)
+	instance := &vm.Spec.Template.Spec
+	for i, iface := range instance.Domain.Devices.Interfaces {
+		if iface.Masquerade != nil {
+			instance.Domain.Devices.Interfaces[i].Ports = withProbed(withProbed(iface.Ports, instance.ReadinessProbe), instance.LivenessProbe)
+		}
+	}
 	// A preference counts its minimum in sockets, or in the product of all three,
 	// where one left out is 0. A patch that names sockets or threads has chosen.
-	if cpu := vm.Spec.Template.Spec.Domain.CPU; vm.Spec.Preference != nil && cpu != nil && cpu.Cores > 0 && cpu.Sockets+cpu.Threads == 0 {
+	if cpu := instance.Domain.CPU; vm.Spec.Preference != nil && cpu != nil && cpu.Cores > 0 && cpu.Sockets+cpu.Threads == 0 {
 		cpu.Sockets, cpu.Cores, cpu.Threads = cpu.Cores, 1, 1
 	}
-	return vm
 }
 
 func (b *Builder) instance(replica spec.Replica) kubevirtv1.VirtualMachineInstanceSpec {
@@ -76,27 +80,6 @@ func (b *Builder) instance(replica spec.Replica) kubevirtv1.VirtualMachineInstan
 		TopologySpreadConstraints:     b.spread(),
 		PriorityClassName:             params.PriorityClassName,
 	}
-}
-
-func (b *Builder) domain() kubevirtv1.DomainSpec {
-	machine := &b.pool.Params.Machine
-	domain := kubevirtv1.DomainSpec{
-		Features: machine.Features,
-		Clock:    machine.Clock,
-		Devices:  kubevirtv1.Devices{TPM: machine.TPM, GPUs: machine.GPUs, HostDevices: machine.HostDevices},
-	}
-	if machine.Instancetype == nil {
-		domain.CPU = &kubevirtv1.CPU{Cores: machine.Resources.CPU}
-		domain.Memory = &kubevirtv1.Memory{Guest: &machine.Resources.Memory}
-	}
-	if machine.Firmware != nil && machine.Firmware.Bootloader != nil {
-		domain.Firmware = &kubevirtv1.Firmware{Bootloader: machine.Firmware.Bootloader}
-	}
-	if features := ptr.Deref(domain.Features, kubevirtv1.Features{}); features.SMM == nil && admission.SecureBoot(domain.Firmware) {
-		features.SMM = &kubevirtv1.FeatureState{Enabled: new(true)}
-		domain.Features = &features
-	}
-	return domain
 }
 
 // spread gives a constraint the pool's VMs, since without a selector it would

@@ -3,22 +3,15 @@ package tree
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
-)
 
-// Level is a problem's weight, in the words of render.Severity.
-type Level string
-
-// The levels.
-const (
-	Error   Level = "error"
-	Warning Level = "warning"
-	Note    Level = "note"
+	"github.com/jumpset/jumpset/internal/code"
 )
 
 // Problem is a finding about one value.
 type Problem struct {
-	Level           Level
+	Code            code.Code
 	File            string
 	Line            int
 	Object          *Object
@@ -27,7 +20,7 @@ type Problem struct {
 }
 
 // Fails reports whether the problem is an error.
-func (p Problem) Fails() bool { return p.Level == Error }
+func (p Problem) Fails() bool { return p.Code.Level == code.Error }
 
 // Log collects problems, each once. It is safe for concurrent use.
 type Log struct {
@@ -67,6 +60,8 @@ type At struct {
 	nearest *Node
 	// rest is the path from nearest to the place, if there is nothing there.
 	rest []step
+	// accepted are the names of the codes that are not reported from here.
+	accepted []string
 }
 
 // step is a map key, or a list index if key is empty.
@@ -78,8 +73,21 @@ type step struct {
 // At returns the place of n.
 func (l *Log) At(n *Node) At { return At{log: l, nearest: n} }
 
-// To returns the place of n, with the same log.
-func (a At) To(n *Node) At { return a.log.At(n) }
+// To returns the place of n, with the same log and the same accepted codes.
+func (a At) To(n *Node) At { return At{log: a.log, nearest: n, accepted: a.accepted} }
+
+// Accepting returns the place, with no reports of some codes from it or from
+// wherever it leads.
+func (a At) Accepting(names []string) At {
+	a.accepted = slices.Concat(a.accepted, names)
+	return a
+}
+
+// Accepted names the codes that are not reported from here.
+func (a At) Accepted() []string { return a.accepted }
+
+// Accepts reports whether a code would go unreported.
+func (a At) Accepts(c code.Code) bool { return c.Acceptable && slices.Contains(a.accepted, c.Name) }
 
 // Key goes down through maps.
 func (a At) Key(keys ...string) At {
@@ -104,6 +112,21 @@ func (a At) down(child *Node, s step) At {
 	}
 	a.rest = append(slices.Clip(a.rest), s)
 	return a
+}
+
+// Find returns the place of the first string at or below a place that is text, or
+// else that has text in it. If there is none, it returns the place itself.
+func (a At) Find(text string) (At, bool) {
+	var best *Node
+	a.Node().Walk(func(n *Node) {
+		if n.Kind == String && strings.Contains(n.Text, text) && (best == nil || (n.Text == text && best.Text != text)) {
+			best = n
+		}
+	})
+	if best == nil {
+		return a, false
+	}
+	return a.To(best), true
 }
 
 // Node is the value at the place, or nil.
@@ -144,19 +167,17 @@ func (a At) Position() string {
 	return fmt.Sprintf("%s:%d", a.nearest.File, a.nearest.Line)
 }
 
-// Error reports a fault here, unless the value has been rejected already.
-func (a At) Error(message, remedy string) { a.report(Error, message, remedy) }
-
-// Warn reports something that renders but will go wrong on a cluster.
-func (a At) Warn(message, remedy string) { a.report(Warning, message, remedy) }
-
-// Note gives advice, or a doubt about something that may well work.
-func (a At) Note(message, remedy string) { a.report(Note, message, remedy) }
+// Report logs a problem here, unless the value has been rejected already.
+func (a At) Report(c code.Code, message, remedy string) {
+	if n := a.nearest; !n.rejected && !a.Accepts(c) {
+		a.log.add(Problem{c, n.File, n.Line, n.Object, a.Field(), message, remedy})
+	}
+}
 
 // Reject reports a value that cannot be used at all, and silences what would
 // follow from leaving it out. It is not safe for concurrent use.
-func (a At) Reject(message, remedy string) {
-	a.Error(message, remedy)
+func (a At) Reject(c code.Code, message, remedy string) {
+	a.Report(c, message, remedy)
 	if n := a.Node(); n != nil {
 		n.rejected = true
 	}
@@ -167,13 +188,4 @@ func (a At) Sound() bool {
 	sound := !a.nearest.rejected
 	a.Node().Walk(func(n *Node) { sound = sound && !n.rejected })
 	return sound
-}
-
-// Relay reports here, at its own level, a problem from another log.
-func (a At) Relay(prefix string, p Problem) { a.report(p.Level, prefix+p.Message, p.Remedy) }
-
-func (a At) report(level Level, message, remedy string) {
-	if n := a.nearest; !n.rejected {
-		a.log.add(Problem{level, n.File, n.Line, n.Object, a.Field(), message, remedy})
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -138,6 +139,20 @@ func (n *Node) Path() string {
 		return fmt.Sprintf("%s[%d]", n.parent.Path(), n.index)
 	default:
 		return join(n.parent.Path(), n.Key)
+	}
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+// Pointer is the node's place as a JSON pointer.
+func (n *Node) Pointer() string {
+	switch {
+	case n.parent == nil:
+		return ""
+	case n.parent.Kind == List:
+		return n.parent.Pointer() + "/" + strconv.Itoa(n.index)
+	default:
+		return n.parent.Pointer() + "/" + pointerEscapes.Replace(n.Key)
 	}
 }
 

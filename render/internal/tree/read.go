@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/jumpset/jumpset/internal/code"
 )
 
 const (
@@ -36,7 +38,7 @@ func (r *Reader) Read(file string, document *yaml.Node, lines bool) *Node {
 	read := reading{Reader: r}
 	read.fill(root, document, 0, false)
 	if read.limit != "" {
-		r.Log.At(root).Error(read.limit, "write the values out, or split the input")
+		r.Log.At(root).Report(code.Limit, read.limit, "write the values out, or split the input")
 		return nil
 	}
 	*root.Object = Object{
@@ -87,7 +89,8 @@ func (r *reading) fillMap(n *Node, source *yaml.Node, depth int, aliased bool) {
 			key = key.Alias
 		}
 		if key.Kind != yaml.ScalarNode {
-			r.Log.At(n).Error("a key is a map or a list", "quote the value if it has braces, and expand any template before jumpset reads it")
+			r.Log.At(n).Report(code.Syntax, "a key is a map or a list",
+				"quote the value if it has braces, and expand any template before jumpset reads it")
 			continue
 		}
 		if key.ShortTag() == yaml.MergeTag {
@@ -98,7 +101,8 @@ func (r *reading) fillMap(n *Node, source *yaml.Node, depth int, aliased bool) {
 		r.fill(child, value, depth+1, aliased)
 		if first := seen[key.Value]; first != nil {
 			n.Children = n.Children[:len(n.Children)-1]
-			r.Log.At(child).Error("duplicate key"+alsoAt(first), "keep one of them, or put --- between two objects")
+			r.Log.At(child).Report(code.Syntax, "duplicate key"+alsoAt(first),
+				"keep one of them, or put --- between two objects")
 			continue
 		}
 		seen[key.Value] = child
@@ -119,7 +123,7 @@ func (r *reading) merge(n *Node, source *yaml.Node, seen map[string]*Node, depth
 	for _, m := range maps {
 		if m.Kind != Map {
 			if r.limit == "" {
-				r.Log.At(merged).Error("only maps can be merged", "give << an alias of a map")
+				r.Log.At(merged).Report(code.Syntax, "only maps can be merged", "give << an alias of a map")
 			}
 			return
 		}
@@ -145,7 +149,8 @@ func (r *reading) fillScalar(n *Node, source *yaml.Node) {
 	case yaml.NodeTagInt, yaml.NodeTagFloat:
 		n.Kind = Number
 	default:
-		r.Log.At(n).Reject("the value has a YAML tag, which jumpset does not expand", "quote a value that starts with !")
+		r.Log.At(n).Reject(code.Syntax, "the value has a YAML tag, which jumpset does not expand",
+			"quote a value that starts with !")
 		return
 	}
 	var value any
@@ -153,7 +158,7 @@ func (r *reading) fillScalar(n *Node, source *yaml.Node) {
 	text, jsonErr := json.Marshal(value)
 	if err != nil || jsonErr != nil {
 		n.Kind = String
-		r.Log.At(n).Reject("the value has no JSON form", "quote it")
+		r.Log.At(n).Reject(code.Syntax, "the value has no JSON form", "quote it")
 		return
 	}
 	n.Text = string(text)

@@ -8,6 +8,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
+	"github.com/jumpset/jumpset/internal/redact"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
@@ -72,10 +73,11 @@ func describeProgress(disk *lifecycle.Disk, volume *cdiv1.DataVolume) {
 	disk.Unfilled = deferred || underWay || !disk.Filled && !disk.Claim
 }
 
-// Brief fits another program's message into a sentence of ours.
+// Brief fits another program's message into a sentence of ours. CDI's have the URL
+// that it fetches.
 func Brief(message string) string {
 	const limit = 300
-	text := []rune(strings.TrimSuffix(strings.Join(strings.Fields(message), " "), "."))
+	text := []rune(strings.TrimSuffix(strings.Join(strings.Fields(redact.URLs(message)), " "), "."))
 	if len(text) > limit {
 		return string(text[:limit]) + "..."
 	}

@@ -1,0 +1,87 @@
+package admission
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/render/internal/tree"
+)
+
+// MaxInlineCloudInit is the most user data, or network data, that a VM may hold.
+const MaxInlineCloudInit = 2048
+
+// userDataStarts are the first words of what some guest reads, in lower case.
+var userDataStarts = []string{
+	"#cloud-config", "#!", "#include", "#cloud-boothook", "#part-handler", "#upstart-job", "## template:", "content-type:",
+	"\x1f",                                        // gzip
+	"#ps1", "rem cmd", "<powershell>", "<script>", // cloudbase-init
+	`{"`, "{\n", "{\r", "{ ", // Ignition
+}
+
+// userDataMarks may stand anywhere in a MIME message and in Talos's configuration.
+var userDataMarks = []string{"mime-version:", "version: v1alpha1"}
+
+// UserData warns of user data whose first line cloud-init does not know.
+func UserData(at tree.At, text string) {
+	lower := strings.ToLower(strings.TrimSpace(text))
+	if lower == "" || slices.ContainsFunc(userDataStarts, func(start string) bool { return strings.HasPrefix(lower, start) }) ||
+		slices.ContainsFunc(userDataMarks, func(mark string) bool { return strings.Contains(lower, mark) }) {
+		return
+	}
+	at.Report(code.CloudInit, "cloud-init will ignore this, since its first line names no format",
+		"make the very first line #cloud-config, or #!/bin/sh for a script")
+}
+
+func checkCloudInit(source *kubevirtv1.CloudInitNoCloudSource, at tree.At) {
+	if source == nil {
+		return
+	}
+	script, _ := base64.StdEncoding.DecodeString(source.UserDataBase64) // reported below
+	UserData(at, source.UserData+string(script))
+	sources := func(what, inline, encoded string, inSecret bool) int {
+		decoded, err := base64.StdEncoding.DecodeString(encoded)
+		n := count(inline != "", encoded != "", inSecret)
+		switch {
+		case err != nil:
+			at.Report(code.VMCloudInit, "the "+what+" is not valid base64", "encode it again, or write it as text")
+		case n > 1:
+			at.Report(code.VMCloudInit, "the "+what+" has several sources", "keep one")
+		case len(inline)+len(decoded) > MaxInlineCloudInit:
+			at.Report(code.VMCloudInit,
+				fmt.Sprintf("the %s is over KubeVirt's limit of %d bytes", what, MaxInlineCloudInit),
+				"put it in a Secret")
+		}
+		return n
+	}
+	if sources("user data", source.UserData, source.UserDataBase64, source.UserDataSecretRef != nil)+
+		sources("network data", source.NetworkData, source.NetworkDataBase64, source.NetworkDataSecretRef != nil) == 0 {
+		at.Report(code.VMCloudInit, "a cloud-init volume needs user data or network data", "add some")
+	}
+}
+
+func checkCredentials(spec *kubevirtv1.VirtualMachineInstanceSpec, list tree.At) {
+	noCloud := slices.ContainsFunc(spec.Volumes, func(v kubevirtv1.Volume) bool { return v.CloudInitNoCloud != nil })
+	configDrive := slices.ContainsFunc(spec.Volumes, func(v kubevirtv1.Volume) bool { return v.CloudInitConfigDrive != nil })
+	for i, credential := range spec.AccessCredentials {
+		at, key, password := list.Index(i), credential.SSHPublicKey, credential.UserPassword
+		switch {
+		case members(credential) != 1:
+			at.Report(code.VMCloudInit, "a credential needs exactly one of sshPublicKey and userPassword", "give one")
+		case password != nil && (members(password.Source) != 1 || members(password.PropagationMethod) != 1),
+			key != nil && (members(key.Source) != 1 || members(key.PropagationMethod) != 1):
+			at.Report(code.VMCloudInit, "a credential needs exactly one source and one propagation method",
+				"give one of each")
+		case key == nil:
+		case key.PropagationMethod.NoCloud != nil && !noCloud, key.PropagationMethod.ConfigDrive != nil && !configDrive:
+			at.Report(code.VMCloudInit, "the propagation method needs a cloud-init volume of its kind",
+				"add one, or use qemuGuestAgent")
+		case key.PropagationMethod.QemuGuestAgent != nil && len(key.PropagationMethod.QemuGuestAgent.Users) == 0:
+			at.Report(code.VMCloudInit, "qemuGuestAgent needs users", "list the accounts that get the keys")
+		}
+	}
+}
