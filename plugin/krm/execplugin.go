@@ -45,14 +45,18 @@ func RunPlugin(configFile string, in io.Reader, out io.Writer) (render.Findings,
 	if err != nil {
 		return nil, err
 	}
+	in, findings, err := readStream(in)
+	if err != nil || findings != nil {
+		return findings, err
+	}
 	items, err := (&kio.ByteReader{Reader: in, OmitReaderAnnotations: true}).Read()
 	if err != nil {
-		return nil, err
+		return unreadable("a stream"), nil //nolint:nilerr // it has become a finding
 	}
 	if len(items) == 0 {
 		return noResources(), nil
 	}
-	items, findings, err := transform(items, config)
+	items, findings, err = transform(items, config)
 	if err != nil || len(items) == 0 {
 		return findings, err
 	}

@@ -19,9 +19,12 @@ import (
 // Run reads a ResourceList and writes one, with the findings as its results.
 // The caller must exit non-zero if they hold an error.
 func Run(in io.Reader, out io.Writer) (render.Findings, error) {
-	var findings render.Findings
+	in, findings, err := readStream(in)
+	if err != nil || findings != nil {
+		return findings, err
+	}
 	read := false
-	err := framework.Execute(framework.ResourceListProcessorFunc(func(list *framework.ResourceList) (err error) {
+	err = framework.Execute(framework.ResourceListProcessorFunc(func(list *framework.ResourceList) (err error) {
 		read = true
 		process := transform
 		if isPackage(list.Items) {
@@ -32,11 +35,15 @@ func Run(in io.Reader, out io.Writer) (render.Findings, error) {
 		return err
 	}), &kio.ByteReadWriter{Reader: in, Writer: out, KeepReaderAnnotations: true, OmitReaderAnnotations: true})
 	if !read {
-		// The parser's own message may quote a Secret.
-		return settings.Fault("", "standard input is not a ResourceList of objects",
-			"let kustomize or kpt run this command, or use `jumpset render -f -`"), nil
+		return unreadable("a ResourceList"), nil
 	}
 	return findings, err
+}
+
+// unreadable leaves out the parser's own message, which may quote a Secret.
+func unreadable(expected string) render.Findings {
+	return settings.Fault("", "standard input is not "+expected+" of objects",
+		"let kustomize or kpt run this command, or use `jumpset render -f -`")
 }
 
 // isPackage reports whether the items are files that the host will overwrite
@@ -85,6 +92,8 @@ func results(findings render.Findings) framework.Results {
 		if finding.Remedy != "" {
 			result.Message += "; " + finding.Remedy
 		}
+		result.Message += " [" + finding.Code + "]"
+		result.Tags = map[string]string{"code": finding.Code}
 		if object := finding.Object; object.Kind != "" {
 			result.ResourceRef = &yaml.ResourceIdentifier{
 				TypeMeta: yaml.TypeMeta{APIVersion: object.APIVersion, Kind: object.Kind},

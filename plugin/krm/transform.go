@@ -23,7 +23,7 @@ func fromKustomize(item *yaml.RNode) bool {
 // there are errors.
 func transform(items []*yaml.RNode, config *yaml.RNode) ([]*yaml.RNode, render.Findings, error) {
 	options, findings := readConfig(config)
-	if findings.HasErrors() {
+	if findings = append(findings, checkSize(items)...); findings.HasErrors() {
 		return nil, findings, nil
 	}
 	// kustomize gives a generator nothing but its own configuration.

@@ -20,7 +20,7 @@ const generatedDir = "generated"
 // out, so the user's all come back, and after an error so does everything else.
 func update(items []*yaml.RNode, config *yaml.RNode) ([]*yaml.RNode, render.Findings, error) {
 	options, findings := readConfig(config)
-	if findings.HasErrors() {
+	if findings = append(findings, checkSize(items)...); findings.HasErrors() {
 		return items, findings, nil
 	}
 	input := documents(slices.DeleteFunc(slices.Clone(items), func(item *yaml.RNode) bool {

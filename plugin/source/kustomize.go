@@ -5,11 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/plugin/internal/kustomize"
 	"github.com/jumpset/jumpset/render"
 )
@@ -56,7 +56,8 @@ func (f *buildFiles) ReadFile(path string) ([]byte, error) {
 	}
 	name := f.displayName(path)
 	if !f.loader.allows(resolved) {
-		f.loader.report(f.kustomization, name+" is outside the repository", "keep everything that the kustomization reads inside it")
+		f.loader.report(code.Outside, f.kustomization, name+" is outside the repository",
+			"keep everything that the kustomization reads inside it")
 		return nil, errRefused
 	}
 	file, err := os.Open(resolved)
@@ -70,7 +71,7 @@ func (f *buildFiles) ReadFile(path string) ([]byte, error) {
 	}
 	// A generator may read any kind of file, so only an alias bomb is refused here.
 	documents, findings := render.Parse(name, data)
-	if findings.HasErrors() && !strings.HasPrefix(findings[0].Message, "not valid YAML") {
+	if findings.HasErrors() && findings[0].Code == code.Limit.Name {
 		f.loader.findings = append(f.loader.findings, findings...)
 		return nil, errRefused
 	}

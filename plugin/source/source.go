@@ -3,6 +3,7 @@
 package source
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -27,7 +31,8 @@ type Options struct {
 
 // Load reads each path: a file, "-", or a directory. A directory with a
 // kustomization is built; any other is read recursively for .yaml, .yml and
-// .json files, less those whose names start with a dot.
+// .json files, less those whose names start with a dot and those with Argo CD's
+// skip marker.
 //
 // Faults in the content are findings, for render.Options.Earlier. The error is
 // for a path that cannot be read at all.
@@ -39,7 +44,7 @@ func Load(paths []string, options Options) ([]render.Document, render.Findings, 
 		}
 	}
 	for _, path := range paths {
-		if err := l.load(path); errors.Is(err, errTooLarge) {
+		if err := l.load(path, false); errors.Is(err, errTooLarge) {
 			break
 		} else if err != nil {
 			return nil, nil, err
@@ -61,16 +66,17 @@ type loader struct {
 	findings  render.Findings
 }
 
-func (l *loader) load(path string) error {
+// load reads a path that the user gave, or one that was found in a directory.
+func (l *loader) load(path string, found bool) error {
 	if path == "-" {
-		return l.parse("<stdin>", l.options.Stdin)
+		return l.parse("<stdin>", l.options.Stdin, false)
 	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
 	}
 	if !info.IsDir() && isKustomization(filepath.Base(path)) {
-		return l.load(filepath.Dir(path))
+		return l.load(filepath.Dir(path), found)
 	}
 	// A pipe, as from the shell's <(...), has no real path.
 	if info.Mode()&fs.ModeNamedPipe == 0 || l.options.Root != "" {
@@ -86,7 +92,7 @@ func (l *loader) load(path string) error {
 		return err
 	}
 	defer file.Close()
-	return l.parse(path, file)
+	return l.parse(path, file, found)
 }
 
 // visit reports whether a path is allowed and has not been read yet.
@@ -97,7 +103,7 @@ func (l *loader) visit(path string) (bool, error) {
 	}
 	l.seen[resolved] = true
 	if !l.allows(resolved) {
-		l.report(path, "this leads out of the repository", "replace the link with the file itself")
+		l.report(code.Outside, path, "this leads out of the repository", "replace the link with the file itself")
 		return false, nil
 	}
 	return true, nil
@@ -126,7 +132,7 @@ func (l *loader) loadDirectory(dir string) error {
 	}
 	for _, entry := range entries {
 		if path := filepath.Join(dir, entry.Name()); l.wanted(path) {
-			if err := l.load(path); err != nil {
+			if err := l.load(path, true); err != nil {
 				return err
 			}
 		}
@@ -152,14 +158,34 @@ func (l *loader) wanted(path string) bool {
 	return manifest && info.Mode().IsRegular()
 }
 
-func (l *loader) parse(name string, r io.Reader) error {
+func (l *loader) parse(name string, r io.Reader, found bool) error {
 	data, err := l.read(name, r)
 	if err != nil {
 		return err
 	}
 	documents, findings := render.Parse(name, data)
+	if before, _, marked := bytes.Cut(data, []byte(skipMarker)); marked && found {
+		if !slices.ContainsFunc(documents, mustNotVanish) {
+			return nil
+		}
+		findings = append(findings, render.Finding{
+			Severity: render.Note, Code: code.SkipMarker.Name, File: name, Line: bytes.Count(before, []byte("\n")) + 1,
+			Message: "the file is read despite this marker, since Argo CD would prune the pool, the VM or the disk in it",
+			Remedy:  "remove the marker, or move the file out of the path",
+		})
+	}
 	l.documents, l.findings = append(l.documents, documents...), append(l.findings, findings...)
 	return nil
+}
+
+// skipMarker, anywhere in a file, keeps Argo CD's directory source from reading it.
+const skipMarker = "+argocd:skip-file-rendering"
+
+func mustNotVanish(document render.Document) bool {
+	node := document.Node
+	return node.YNode().Kind == yaml.MappingNode && node.GetApiVersion() != "" && node.GetName() != "" && slices.Contains([]string{
+		"ExporterSet", "VirtualTargetClass", "VirtualMachine", "DataVolume", "PersistentVolumeClaim", "Namespace",
+	}, node.GetKind())
 }
 
 // read counts what it returns against the limit on all input together.
@@ -169,14 +195,15 @@ func (l *loader) read(name string, r io.Reader) ([]byte, error) {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
 	if l.room -= len(data); l.room < 0 {
-		l.report(name, errTooLarge.Error(), "move files that are no manifests out of it, or split it between applications")
+		l.report(code.Limit, name, errTooLarge.Error(),
+			"move files that are no manifests out of it, or split it between applications")
 		return nil, errTooLarge
 	}
 	return data, nil
 }
 
-func (l *loader) report(file, message, remedy string) {
-	l.findings = append(l.findings, render.Finding{Severity: render.Error, File: file, Message: message, Remedy: remedy})
+func (l *loader) report(c code.Code, file, message, remedy string) {
+	l.findings = append(l.findings, render.Finding{Severity: render.Error, Code: c.Name, File: file, Message: message, Remedy: remedy})
 }
 
 func realPath(path string) (string, error) {

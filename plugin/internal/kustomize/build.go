@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"regexp"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -30,7 +28,12 @@ func Load(fs filesys.FileSystem, dir string, confined bool) ([]*yaml.RNode, rend
 	if top == nil {
 		return nil, fault(dir, "the kustomization is a link to nothing", "correct the link")
 	}
-	return build(fs, top)
+	marked := markLayers(s.layers)
+	nodes, findings := build(fs, top, marked...)
+	if len(findings) > 0 {
+		return nil, findings
+	}
+	return nodes, findIgnored(marked, nodes)
 }
 
 // Finish returns the objects, in order, as they will be when the build that is
@@ -49,15 +52,19 @@ func Finish(items []*yaml.RNode) ([]*yaml.RNode, render.Findings) {
 	return build(fs, top)
 }
 
-// build builds a layer, in place of what its file says.
-func build(fs filesys.FileSystem, top *layer) ([]*yaml.RNode, render.Findings) {
+// build builds a layer. It and the others given count in place of their files.
+func build(fs filesys.FileSystem, top *layer, others ...*layer) ([]*yaml.RNode, render.Findings) {
 	top.SortOptions = nil // the renderer has its own order, and krusty would print a warning
 	top.Transformers = append(top.Transformers, saveHistory)
-	text, err := json.Marshal(top.Kustomization)
-	if err != nil {
-		return nil, cannotBuild(top.file, err)
+	files := rewritten{fs, map[string][]byte{}}
+	for _, l := range append(others, top) {
+		text, err := json.Marshal(l.Kustomization)
+		if err != nil {
+			return nil, cannotBuild(l.file, err)
+		}
+		files.texts[l.file] = text
 	}
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(rewritten{fs, top.file, text}, top.dir.String())
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, top.dir.String())
 	if err != nil {
 		return nil, cannotBuild(top.file, err)
 	}
@@ -74,39 +81,23 @@ func build(fs filesys.FileSystem, top *layer) ([]*yaml.RNode, render.Findings) {
 	return nodes, nil
 }
 
-// rewritten is a file system in which one file has other content.
+// rewritten is a file system in which some files have other content.
 type rewritten struct {
 	filesys.FileSystem
-	path string
-	text []byte
+	texts map[string][]byte
 }
 
-// CleanedAbs does not follow the file if it is a link, so that ReadFile knows it.
+// CleanedAbs does not follow such a file if it is a link, so that ReadFile knows it.
 func (r rewritten) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
-	if path == r.path {
+	if r.texts[path] != nil {
 		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
 	}
 	return r.FileSystem.CleanedAbs(path)
 }
 
 func (r rewritten) ReadFile(path string) ([]byte, error) {
-	if path == r.path {
-		return r.text, nil
+	if text := r.texts[path]; text != nil {
+		return text, nil
 	}
 	return r.FileSystem.ReadFile(path)
-}
-
-// quoting matches where kustomize's errors quote what may be a Secret.
-var quoting = regexp.MustCompile(" with config: `.*`|( literal sources| invalid utf8 bytes| JSON patch).*")
-
-func explain(err error) string {
-	return quoting.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1")
-}
-
-func cannotBuild(file string, err error) render.Findings {
-	return fault(file, "kustomize cannot build this: "+explain(err), "correct the kustomization")
-}
-
-func fault(file, message, remedy string) render.Findings {
-	return render.Findings{{Severity: render.Error, File: file, Message: message, Remedy: remedy}}
 }

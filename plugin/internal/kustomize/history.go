@@ -31,6 +31,8 @@ type object struct {
 	names []string
 	// prefixes and suffixes are in the order of the layers, the outermost last.
 	prefixes, suffixes []string
+	// written is its first namespace, which kustomize calls default if it had none.
+	written string
 }
 
 // takeHistory undoes saveHistory.
@@ -50,7 +52,14 @@ func takeHistory(node *yaml.RNode) (object, error) {
 	list := func(key string) []string {
 		return strings.FieldsFunc(saved[konfig.ConfigAnnoDomain+"/"+key], func(r rune) bool { return r == ',' })
 	}
-	return object{node, append(list("previousNames"), node.GetName()), list("prefixes"), list("suffixes")}, node.SetAnnotations(annotations)
+	// The renderer finds by these what an object was meant for, and removes them.
+	for _, key := range []string{"previousNames", "previousNamespaces"} {
+		annotations[konfig.ConfigAnnoDomain+"/"+key] = strings.Join(list(key), ",")
+	}
+	return object{
+		RNode: node, names: append(list("previousNames"), node.GetName()), prefixes: list("prefixes"), suffixes: list("suffixes"),
+		written: append(list("previousNamespaces"), node.GetNamespace())[0],
+	}, node.SetAnnotations(annotations)
 }
 
 // distance counts the renaming layers that only one of two objects went through.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -22,6 +23,9 @@ type reference struct {
 	// inVMs says that the object is in the VMs' namespace, not the set's.
 	// kustomize's own nameReference rules cannot reach it there.
 	inVMs bool
+	// inSource says that the name is part of a disk's source, so that a new one
+	// replaces the disk.
+	inSource bool
 }
 
 var references = slices.Concat(
@@ -32,7 +36,8 @@ var references = slices.Concat(
 		{kind: "ConfigMap", path: "spec/caBundleConfigMapRef/name"},
 	},
 	inVMs("Secret", "", "imagePullSecret", "disks/containerDisk/imagePullSecret", "ssh/secretName", "sysprep/secret/name",
-		"cloudInitNoCloud/secretRef/name", "cloudInitNoCloud/networkDataSecretRef/name"),
+		"cloudInitNoCloud/secretRef/name", "cloudInitNoCloud/networkDataSecretRef/name",
+		"cloudInitConfigDrive/secretRef/name", "cloudInitConfigDrive/networkDataSecretRef/name"),
 	inVMs("ConfigMap", "", "sysprep/configMap/name"),
 	inSource("storage/source/"),
 	inSource("disks/source/"),
@@ -47,7 +52,7 @@ func inSource(source string) []reference {
 
 func inVMs(kind, parent string, parameters ...string) (list []reference) {
 	for _, parameter := range parameters {
-		list = append(list, reference{kind, "spec/parameters/" + parent + parameter, true})
+		list = append(list, reference{kind: kind, path: "spec/parameters/" + parent + parameter, inVMs: true, inSource: parent != ""})
 	}
 	return list
 }
@@ -75,12 +80,21 @@ func repairReferences(objects []object, file string) (findings render.Findings) 
 	for _, o := range pools {
 		for _, r := range references {
 			for _, field := range r.fields(o.RNode) {
-				switch names := o.nearest(objects, r.kind, field.Value, o.namespaces(r, vmNamespaces)); {
+				namespaces := o.namespaces(r, vmNamespaces)
+				names := o.nearest(objects, r.kind, field.Value, func(other object) bool { return slices.Contains(namespaces, other.GetNamespace()) })
+				if len(names) == 0 && r.inVMs {
+					// The renderer takes back to the VMs what an overlay's namespace has moved.
+					names = o.nearest(objects, r.kind, field.Value, func(other object) bool {
+						return slices.Contains(namespaces, other.written) || (other.written == "default" && other.GetNamespace() != "default" && !r.inSource)
+					})
+				}
+				switch {
 				case len(names) == 1 && names[0] != field.Value:
 					field.Value, field.Tag = names[0], yaml.NodeTagString
 				case len(names) > 1 && !slices.Contains(names, field.Value):
 					findings = append(findings, render.Finding{
-						Severity: render.Error, File: file, Object: render.Ref{Kind: o.GetKind(), Name: o.GetName()}, Field: strings.ReplaceAll(r.path, "/", "."),
+						Severity: render.Error, Code: code.Kustomization.Name, File: file,
+						Object: render.Ref{Kind: o.GetKind(), Name: o.GetName()}, Field: strings.ReplaceAll(r.path, "/", "."),
 						Message: fmt.Sprintf("%q may mean %s", field.Value, strings.Join(names, " or ")), Remedy: "give them different names",
 					})
 				}
@@ -109,10 +123,10 @@ func (o object) namespaces(r reference, vmNamespaces []string) []string {
 
 // nearest returns the final names of the objects that were called name and that
 // share the most layers with o.
-func (o object) nearest(objects []object, kind, name string, namespaces []string) (names []string) {
+func (o object) nearest(objects []object, kind, name string, inReach func(object) bool) (names []string) {
 	best := math.MaxInt
 	for _, other := range objects {
-		if !other.wasCalled(kind, name) || !slices.Contains(namespaces, other.GetNamespace()) {
+		if !other.wasCalled(kind, name) || !inReach(other) {
 			continue
 		}
 		if distance := o.distance(other); distance < best {

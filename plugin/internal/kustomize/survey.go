@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -23,6 +24,8 @@ type survey struct {
 	confined bool
 	seen     map[filesys.ConfirmedDir]bool
 	findings render.Findings
+	// layers are those visited, each after those that it includes.
+	layers []*layer
 }
 
 // layer is one kustomization.
@@ -59,6 +62,7 @@ func (s *survey) visit(path string, top bool) *layer {
 	for _, entry := range slices.Concat(l.Resources, l.Bases, l.Components) { //nolint:staticcheck // kustomize still reads bases.
 		s.visit(l.resolve(entry), false)
 	}
+	s.layers = append(s.layers, l)
 	return l
 }
 
@@ -94,15 +98,21 @@ func (l *layer) resolve(entry string) string {
 	return l.dir.Join(entry)
 }
 
-// report adds an error at the line of entry, or of field if entry is empty.
 func (s *survey) report(l *layer, field, entry, message, remedy string) {
-	finding := render.Finding{Severity: render.Error, File: l.file, Field: field, Message: message, Remedy: remedy}
+	s.findings = append(s.findings, l.finding(code.Kustomization, field, entry, message, remedy))
+}
+
+// finding is at the line of entry, or of field if entry is empty.
+func (l *layer) finding(c code.Code, field, entry, message, remedy string) render.Finding {
+	finding := render.Finding{
+		Severity: render.Severity(c.Level), Code: c.Name, File: l.file, Field: field, Message: message, Remedy: remedy,
+	}
 	if document, err := yaml.Parse(string(l.text)); err == nil && document.YNode().Kind == yaml.MappingNode {
 		if at := document.Field(field); at != nil {
 			finding.Line = cmp.Or(lineOf(at.Value.YNode(), entry), at.Key.YNode().Line)
 		}
 	}
-	s.findings = append(s.findings, finding)
+	return finding
 }
 
 func lineOf(node *yaml.Node, value string) int {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -53,6 +54,14 @@ var All = []Setting{
 			return ""
 		},
 	},
+	{
+		Name: "target", Env: "TARGET",
+		Description: "The name of a credentials Secret, to render only the VMs of the cluster that it reaches.",
+		set: func(o *render.Options, value string) string {
+			o.Target = value // Render checks it
+			return ""
+		},
+	},
 	boolean("strict", "STRICT", "Make warnings errors, since Argo CD does not show warnings.",
 		func(o *render.Options) *bool { return &o.Strict }),
 	boolean("allowEmpty", "ALLOW_EMPTY", "Accept a path with no pool in it, so that the last pool can be pruned.",
@@ -90,5 +99,5 @@ func Set(options *render.Options, name, value string) render.Findings {
 
 // Fault is one error about a setting.
 func Fault(field, message, remedy string) render.Findings {
-	return render.Findings{{Severity: render.Error, Field: field, Message: message, Remedy: remedy}}
+	return render.Findings{{Severity: render.Error, Code: code.Setting.Name, Field: field, Message: message, Remedy: remedy}}
 }

@@ -1,0 +1,8 @@
+# The fields in which sets and classes name images.
+images:
+  - {group: virtualtarget.jumpstarter.dev, path: metadata/annotations/gitops.jumpstarter.dev\/default-exporter-image}
+  - {group: virtualtarget.jumpstarter.dev, path: spec/images/exporter/image}
+  - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/image}
+  - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/storage/source/registry/image}
+  - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/disks/source/registry/image}
+  - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/disks/containerDisk/image}

@@ -1,0 +1,18 @@
+# Lets `images:` reach the images of pools. A new image means new disks, so run
+# `jumpset diff` when you add this to a kustomization that has such entries.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configurations:
+  - fields.yaml
+patches:
+  # kustomize can change only what is written, so this writes the default down.
+  - target:
+      kind: VirtualTargetClass
+      annotationSelector: "!gitops.jumpstarter.dev/default-exporter-image"
+    patch: |
+      apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
+      kind: VirtualTargetClass
+      metadata:
+        name: any
+        annotations:
+          gitops.jumpstarter.dev/default-exporter-image: quay.io/jumpstarter-dev/jumpstarter-kubevirt:latest

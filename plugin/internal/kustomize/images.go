@@ -1,0 +1,58 @@
+package kustomize
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/filters/imagetag"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/named"
+	"github.com/jumpset/jumpset/render"
+)
+
+func (l *layer) images() []types.Image {
+	return slices.Concat(l.Images, l.ImageTags) //nolint:staticcheck // kustomize still reads imageTags.
+}
+
+// ignoredImages judges each image by the last entry that names it, which would
+// have had the last word.
+func (p *builtPool) ignoredImages() (findings render.Findings) {
+	if !slices.ContainsFunc(p.layers, func(l *layer) bool { return len(l.images()) > 0 }) {
+		return nil
+	}
+	var objects [][]byte
+	for _, object := range p.objects {
+		objects = append(objects, object.JSON)
+	}
+	for _, download := range named.Downloads(objects...) {
+		var last render.Findings
+		for _, l := range p.layers {
+			for _, entry := range l.images() {
+				image := download.Reference
+				if renamed(image, types.Image{Name: entry.Name, NewName: "other"}) == image {
+					continue
+				}
+				last = nil
+				if renamed(image, entry) != image && (entry.TagSuffix == "" || !strings.HasSuffix(image, entry.TagSuffix)) {
+					last = render.Findings{l.finding(code.ImagesIgnored, "images", entry.Name, fmt.Sprintf("this does not reach %s in set %s", image, p.name),
+						"add jumpset's component manifests/kustomize/images, which may give the pool new disks; "+
+							"an image in a patch, an annotation or registry.url must be changed where it is written")}
+				}
+			}
+		}
+		findings = append(findings, last...)
+	}
+	return findings
+}
+
+// renamed is what kustomize makes of an image.
+func renamed(image string, entry types.Image) string {
+	node := yaml.NewMapRNode(&map[string]string{"image": image})
+	// It fails only for a field that is no text.
+	_, _ = imagetag.Filter{ImageTag: entry, FsSlice: types.FsSlice{{Path: "image"}}}.Filter([]*yaml.RNode{node})
+	return yaml.GetValue(node.Field("image").Value)
+}

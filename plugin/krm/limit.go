@@ -1,0 +1,55 @@
+package krm
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// maxStream also has room for what earlier runs have left in a package, which is
+// larger as YAML than the renderer's limit on JSON.
+const maxStream = render.MaxInputBytes + 512<<20
+
+// readStream refuses, before it is parsed, input that is sure to be too large.
+func readStream(in io.Reader) (io.Reader, render.Findings, error) {
+	data, err := io.ReadAll(io.LimitReader(in, maxStream+1))
+	if len(data) > maxStream || (len(data) > render.MaxInputBytes && !bytes.Contains(data, []byte(contract.AnnotationPool))) {
+		return nil, tooLarge(), nil
+	}
+	return bytes.NewReader(data), nil, err
+}
+
+// checkSize counts the text of the items that jumpset did not write.
+func checkSize(items []*yaml.RNode) render.Findings {
+	size := 0
+	for _, item := range items {
+		if !isGenerated(item, render.All) {
+			size += textSize(item.YNode())
+		}
+	}
+	if size > render.MaxInputBytes {
+		return tooLarge()
+	}
+	return nil
+}
+
+func textSize(node *yaml.Node) int {
+	size := len(node.Value) + 1
+	for _, child := range node.Content {
+		size += textSize(child)
+	}
+	return size
+}
+
+func tooLarge() render.Findings {
+	return render.Findings{{
+		Severity: render.Error, Code: code.Limit.Name, Remedy: "split it between packages",
+		Message: fmt.Sprintf("the input, apart from jumpset's own output, is over the limit of %d MiB", render.MaxInputBytes>>20),
+	}}
+}
