@@ -4,18 +4,46 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/diff"
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
 	"github.com/jumpset/jumpset/render"
 )
 
-// failOn gives the least effect that each value of --fail-on fails for.
-var failOn = map[string]diff.Effect{"any": diff.Harmless, "restart": diff.RestartsExporters, "data-loss": diff.LosesData}
+// failOn gives the effects that each value of --fail-on fails for.
+var failOn = map[string][]diff.Effect{
+	"data-loss": {diff.LosesData},
+	"capacity":  {diff.LosesData, diff.LosesCapacity},
+	"isolation": {diff.LosesData, diff.WeakensIsolation},
+	"restart":   {diff.LosesData, diff.RestartsExporters, diff.ChangesAddresses, diff.Refused},
+	"any":       diff.Effects,
+	"never":     nil,
+}
+
+// failingEffects lets never cancel what comes before it, since scripts add it to
+// a command that has the flag already.
+func failingEffects(values []string) (effects []diff.Effect, err error) {
+	if len(values) == 0 {
+		values = []string{""} // as from a variable that is not set
+	}
+	for _, value := range values {
+		more, known := failOn[value]
+		if !known {
+			return nil, fmt.Errorf("--fail-on takes no %q: use any of %s", value, strings.Join(slices.Sorted(maps.Keys(failOn)), ", "))
+		}
+		if effects = append(effects, more...); more == nil {
+			effects = nil
+		}
+	}
+	return effects, nil
+}
 
 func newDiffCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -23,30 +51,38 @@ func newDiffCommand() *cobra.Command {
 		Short: "Say what a change to the input will do to running pools",
 		Long: `Diff renders both sides and says, for each pool, whether the change is harmless,
 restarts exporters, applies at next power-on, changes addresses, has no effect on
-existing disks, is refused, or loses data. It works offline, and prints no cloud-init
-or Secret content. It exits 1 on data loss; --fail-on moves that line.`,
+existing disks, loses capacity, weakens isolation, is refused, or loses data. It works
+offline, and prints no cloud-init or Secret content. In a folder of bases and overlays,
+it compares each overlay by itself. It exits 1 on data loss; --fail-on adds to that.`,
 		Example: `  # What would merging this branch do?
   jumpset diff --base origin/main pools/
 
   jumpset diff old/pool.yaml new/pool.yaml
 
-  # For a pull request, failing on anything that disturbs exporters
-  jumpset diff --base origin/main pools/ -o markdown --fail-on restart`,
+  # For a pull request, failing on anything that disturbs exporters or shrinks a pool
+  jumpset diff --base origin/main pools/ -o markdown --fail-on restart,capacity`,
 	}
 	var sides diffSides
 	cmd.Flags().StringVar(&sides.base, "base", "", "take the old side from this Git revision; PATH is then . unless given")
 	cmd.Flags().StringVarP(&sides.namespace, "namespace", "n", "", "the management namespace, for input that has none")
 	format := choiceFlag(cmd, "output", "o", "the format", "text", "json", "markdown")
-	threshold := choiceFlag(cmd, "fail-on", "", "the least that exits 1; restart includes new addresses and refusals", "data-loss", "restart", "any", "never")
+	thresholds := cmd.Flags().StringSlice("fail-on", []string{"data-loss"},
+		"what exits 1: data-loss, capacity, isolation, restart (with new addresses and refusals), any or never")
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(slices.Sorted(maps.Keys(failOn)), cobra.ShellCompDirectiveNoFileComp))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		failing, err := failingEffects(*thresholds)
+		if err != nil {
+			return err
+		}
 		before, after, err := sides.render(cmd, args)
 		if err != nil {
 			return err
 		}
 		// The old side's warnings are no news, and the author cannot mend them.
-		oldErrors := slices.DeleteFunc(before.Findings, func(f render.Finding) bool { return f.Severity != render.Error })
-		if err := reportFindings(cmd.ErrOrStderr(), append(oldErrors, after.Findings...)); err != nil {
+		oldErrors := slices.DeleteFunc(overlays.Findings(before), func(f render.Finding) bool { return f.Severity != render.Error })
+		if err := reportFindings(cmd.ErrOrStderr(), append(oldErrors, overlays.Findings(after)...)); err != nil {
 			if len(oldErrors) > 0 {
 				return faultError{errors.New("the old side does not render, so Argo CD has not synced it: compare with the last revision that did")}
 			}
@@ -56,7 +92,7 @@ or Secret content. It exits 1 on data loss; --fail-on moves that line.`,
 		if err := writeReport(cmd.OutOrStdout(), report, *format); err != nil {
 			return err
 		}
-		if least, fails := failOn[*threshold]; fails && report.Effect.AtLeast(least) {
+		if slices.ContainsFunc(failing, report.Has) {
 			return errReported
 		}
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/gittree"
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
 )
@@ -18,41 +19,54 @@ import (
 // diffSides says where diff gets its two inputs.
 type diffSides struct{ base, namespace string }
 
-func (d diffSides) render(cmd *cobra.Command, args []string) (before, after render.Result, err error) {
+func (d diffSides) render(cmd *cobra.Command, args []string) (before, after []overlays.Unit, err error) {
 	switch {
 	case d.base != "" && len(args) <= 1:
 		return d.renderSinceBase(cmd, append(args, ".")[0])
 	case d.base != "" || len(args) != 2 || (args[0] == "-" && args[1] == "-"):
-		return before, after, errors.New("give the two paths OLD and NEW, or --base REF and one path")
+		return nil, nil, errors.New("give the two paths OLD and NEW, or --base REF and one path")
 	}
 	if before, err = d.renderPath(cmd, args[0]); err == nil {
 		after, err = d.renderPath(cmd, args[1])
 	}
+	moveOverlays(before, args[0], args[1])
 	return before, after, err
 }
 
 // renderSinceBase takes a path that one side lacks for a pool that comes or goes.
-func (d diffSides) renderSinceBase(cmd *cobra.Command, path string) (before, after render.Result, err error) {
+func (d diffSides) renderSinceBase(cmd *cobra.Command, path string) (before, after []overlays.Unit, err error) {
 	scratch, err := os.MkdirTemp("", "jumpset-diff-")
 	if err != nil {
-		return before, after, err
+		return nil, nil, err
 	}
 	defer os.RemoveAll(scratch)
 	root, oldPath, err := gittree.Export(cmd.Context(), d.base, path, scratch)
 	if err != nil {
-		return before, after, err
+		return nil, nil, err
 	}
 	if isAbsent(oldPath) && isAbsent(path) {
-		return before, after, fmt.Errorf("%s exists neither here nor in %s", path, d.base)
+		return nil, nil, fmt.Errorf("%s exists neither here nor in %s", path, d.base)
 	}
 	if !isAbsent(oldPath) {
 		before, err = d.renderPath(cmd, oldPath)
-		renameFiles(before, strings.NewReplacer(root+string(filepath.Separator), d.base+":"))
+		for _, unit := range before {
+			renameFiles(unit.Result, strings.NewReplacer(root+string(filepath.Separator), d.base+":"))
+		}
+		moveOverlays(before, oldPath, path)
 	}
 	if err == nil && !isAbsent(path) {
 		after, err = d.renderPath(cmd, path)
 	}
 	return before, after, err
+}
+
+// moveOverlays gives the old side's the names that they would have on the new.
+func moveOverlays(units []overlays.Unit, from, to string) {
+	for i, unit := range units {
+		if below, err := filepath.Rel(from, unit.Overlay); err == nil && unit.Overlay != "" {
+			units[i].Overlay = filepath.Join(to, below)
+		}
+	}
 }
 
 func isAbsent(path string) bool {
@@ -61,12 +75,11 @@ func isAbsent(path string) bool {
 }
 
 // renderPath allows an empty input: removing the last pool is a change to explain.
-func (d diffSides) renderPath(cmd *cobra.Command, path string) (render.Result, error) {
-	documents, findings, err := source.Load([]string{path}, source.Options{Stdin: cmd.InOrStdin()})
-	if err != nil {
-		return render.Result{}, err
-	}
-	return render.Render(documents, render.Options{Namespace: d.namespace, AllowEmpty: true, Earlier: findings}), nil
+func (d diffSides) renderPath(cmd *cobra.Command, path string) ([]overlays.Unit, error) {
+	return overlays.Input{
+		Paths: []string{path}, Source: source.Options{Stdin: cmd.InOrStdin()},
+		Options: render.Options{Namespace: d.namespace, AllowEmpty: true},
+	}.Units()
 }
 
 func renameFiles(result render.Result, names *strings.Replacer) {

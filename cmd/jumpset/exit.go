@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/jumpset/jumpset/internal/redact"
 )
 
 // Exit codes.
@@ -28,7 +30,7 @@ func exitCode(err error, stderr io.Writer) int {
 		return exitOK
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(stderr, "jumpset:", err)
+		fmt.Fprintln(stderr, "jumpset:", redact.URLs(err.Error()))
 	}
 	if errors.As(err, &faultError{}) {
 		return exitFault

@@ -20,7 +20,7 @@ Under kustomize, sets and classes are replaced by what they render to. Under kpt
 they stay, and the output goes to generated/management and generated/target.
 
 The configuration is a gitops.jumpstarter.dev/v1alpha1 Render or a ConfigMap,
-with any of the keys cluster, namespace, strict and allowEmpty.`,
+with any of the keys cluster, target, namespace, strict and allowEmpty.`,
 		Example: `  kpt fn eval my-package --exec "jumpset fn"
   kpt fn eval my-package --exec "jumpset fn" -- cluster=target strict=true`,
 		Args: cobra.NoArgs,

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/jumpset/jumpset/health"
+	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/redact"
 	"github.com/jumpset/jumpset/internal/terminal"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
@@ -70,7 +72,7 @@ func decodeObjects(documents []render.Document) (objects []*unstructured.Unstruc
 		object := &unstructured.Unstructured{}
 		if text, err := document.Node.MarshalJSON(); err != nil || object.UnmarshalJSON(text) != nil {
 			findings = append(findings, render.Finding{
-				Severity: render.Error, File: document.File, Line: document.Node.YNode().Line,
+				Severity: render.Error, Code: code.NotAnObject.Name, File: document.File, Line: document.Node.YNode().Line,
 				Message: "the document is not a Kubernetes object with distinct keys", Remedy: "give it the output of kubectl get -o yaml",
 			})
 		}
@@ -87,6 +89,7 @@ func assessAll(ctx context.Context, objects []*unstructured.Unstructured) ([]ass
 			return nil, err
 		}
 		if result.Status != "" {
+			result.Message = redact.URLs(result.Message)
 			list = append(list, assessment{object.GetKind(), object.GetNamespace(), object.GetName(), result})
 		}
 	}

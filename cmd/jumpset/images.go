@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jumpset/jumpset/cmd/jumpset/internal/images"
+	"github.com/jumpset/jumpset/internal/named"
 	"github.com/jumpset/jumpset/internal/terminal"
 )
 
@@ -28,9 +28,13 @@ Passwords and signatures in URLs are left out.`,
 		if err != nil {
 			return err
 		}
-		items := images.List(objects)
+		var texts [][]byte
+		for _, object := range objects {
+			texts = append(texts, object.JSON)
+		}
+		items := named.Downloads(texts...)
 		if *format == "json" {
-			return writeIndented(cmd.OutOrStdout(), append([]images.Item{}, items...))
+			return writeIndented(cmd.OutOrStdout(), append([]named.Download{}, items...))
 		}
 		for _, item := range items {
 			if _, err := fmt.Fprintln(cmd.OutOrStdout(), terminal.Printable(item.Reference)); err != nil {

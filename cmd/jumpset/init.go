@@ -21,7 +21,7 @@ func newInitCommand() *cobra.Command {
 		Use:   "init DIR",
 		Short: "Write a working pool and its ApplicationSet",
 		Long: `Write a pool to DIR/pool, and the AppProject and ApplicationSet that sync it to
-DIR/argocd. If one of the files exists, nothing is written.`,
+DIR/argocd. It overwrites nothing, and finishes what an interrupted run began.`,
 		Example: `  jumpset init fedora
   jumpset init pools/fedora --repo https://git.example.com/lab.git --target-cluster virt-east`,
 		Args: cobra.ExactArgs(1),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
 )
@@ -27,29 +28,28 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&in.paths, "filename", "f", nil, "a file, a directory, a kustomization or - for standard input; more paths may follow")
 	flags.StringVarP(&in.options.Namespace, "namespace", "n", "", "the management namespace, for input that has none")
+	flags.StringVar(&in.options.Target, "target", "", "of several target clusters, the one that this credentials Secret reaches")
 	flags.BoolVar(&in.options.AllowEmpty, "allow-empty", false, "accept input with no pool in it")
 	flags.BoolVar(&in.options.Strict, "strict", false, "make warnings errors")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // it fails only for a flag that does not exist
 	return in
 }
 
-// render renders the paths given. args are more of them, as -f *.yaml gives.
-func (in *inputFlags) render(cmd *cobra.Command, args []string) (render.Result, error) {
+// input has the paths given. args are more of them, as -f *.yaml gives.
+func (in *inputFlags) input(cmd *cobra.Command, args []string) (overlays.Input, error) {
 	if len(in.paths) == 0 {
-		return render.Result{}, errors.New("no input: give -f PATH, or -f - for standard input")
+		return overlays.Input{}, errors.New("no input: give -f PATH, or -f - for standard input")
 	}
-	documents, findings, err := source.Load(slices.Concat(in.paths, args), source.Options{Stdin: cmd.InOrStdin(), Skip: in.skip})
-	if err != nil {
-		return render.Result{}, err
-	}
-	options := in.options
-	options.Earlier = findings
-	return render.Render(documents, options), nil
+	return overlays.Input{Paths: slices.Concat(in.paths, args), Source: source.Options{Stdin: cmd.InOrStdin(), Skip: in.skip}, Options: in.options}, nil
 }
 
-// objects is render for a command that needs valid input. It prints the findings.
+// objects renders for a command that needs valid input. It prints the findings.
 func (in *inputFlags) objects(cmd *cobra.Command, args []string) ([]render.Object, error) {
-	result, err := in.render(cmd, args)
+	input, err := in.input(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	result, err := input.Whole()
 	if err != nil {
 		return nil, err
 	}

@@ -3,12 +3,15 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
+	"github.com/jumpset/jumpset/internal/terminal"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -17,7 +20,8 @@ func newValidateCommand() *cobra.Command {
 		Use:   "validate -f PATH...",
 		Short: "Check the input, and show what each pool takes",
 		Long: `Validate makes every check that render makes and prints no manifests. For valid
-input it shows each pool's totals, with all its replicas running.`,
+input it shows each pool's totals, with all its replicas running. In a folder of
+bases and overlays, it checks each overlay by itself.`,
 		Example: `  jumpset validate -f pools/
 
   # For scripts
@@ -30,15 +34,18 @@ input it shows each pool's totals, with all its replicas running.`,
 	format := choiceFlag(cmd, "output", "o", "the format", "text", "json", "github")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		result, err := in.render(cmd, args)
+		input, err := in.input(cmd, args)
 		if err != nil {
 			return err
 		}
+		units, err := input.Units()
+		if err != nil {
+			return err
+		}
+		result := validationOf(units)
 		switch out := cmd.OutOrStdout(); *format {
 		case "json":
-			err = writeIndented(out, validation{
-				Valid: !result.Findings.HasErrors(), Findings: append(render.Findings{}, result.Findings...), Pools: append([]render.Pool{}, result.Pools...),
-			})
+			err = writeIndented(out, result)
 		case "github":
 			err = writeAnnotations(out, result.Findings)
 		default:
@@ -58,20 +65,41 @@ input it shows each pool's totals, with all its replicas running.`,
 type validation struct {
 	Valid    bool            `json:"valid"`
 	Findings render.Findings `json:"findings"`
-	Pools    []render.Pool   `json:"pools"`
+	Pools    []validPool     `json:"pools"`
 }
 
-func writeTotals(w io.Writer, pools []render.Pool) error {
+type validPool struct {
+	render.Pool
+	Overlay string `json:"overlay,omitempty"`
+}
+
+func validationOf(units []overlays.Unit) validation {
+	v := validation{Findings: append(render.Findings{}, overlays.Findings(units)...), Pools: []validPool{}}
+	if v.Valid = !v.Findings.HasErrors(); v.Valid {
+		for _, unit := range units {
+			for _, pool := range unit.Pools {
+				v.Pools = append(v.Pools, validPool{pool, unit.Overlay})
+			}
+		}
+	}
+	return v
+}
+
+func writeTotals(w io.Writer, pools []validPool) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAMESPACE\tPOOL\tVMS\tCPU\tMEMORY\tSTORAGE\tSERVICES\tLOAD BALANCERS")
+	last := func(string) string { return "" }
+	if slices.ContainsFunc(pools, func(pool validPool) bool { return pool.Overlay != "" }) {
+		last = func(overlay string) string { return "\t" + terminal.Printable(overlay) }
+	}
+	fmt.Fprintln(table, "NAMESPACE\tPOOL\tVMS\tCPU\tMEMORY\tSTORAGE\tSERVICES\tLOAD BALANCERS"+last("OVERLAY"))
 	for _, pool := range pools {
 		cpu, memory := strconv.FormatInt(pool.CPU, 10), pool.Memory.String()
 		if pool.Instancetype != "" {
 			cpu = fmt.Sprintf("%d x %s", pool.VMs, pool.Instancetype)
 			memory = cpu
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%d\t%d\n",
-			pool.Namespace, pool.Name, pool.VMs, cpu, memory, &pool.Storage, pool.Services, pool.LoadBalancers)
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%d\t%d%s\n",
+			pool.Namespace, pool.Name, pool.VMs, cpu, memory, &pool.Storage, pool.Services, pool.LoadBalancers, last(pool.Overlay))
 	}
 	return table.Flush()
 }
@@ -94,7 +122,8 @@ func writeAnnotations(w io.Writer, findings render.Findings) error {
 		if finding.Line > 0 {
 			place += fmt.Sprintf("line=%d,", finding.Line)
 		}
-		text := render.Finding{Object: finding.Object, Field: finding.Field, Message: finding.Message, Remedy: finding.Remedy}
+		text := finding
+		text.Severity, text.File, text.Line = render.Error, "", 0 // GitHub shows those itself
 		if _, err := fmt.Fprintf(w, "::%s %stitle=jumpset::%s\n", githubLevels[finding.Severity], place, githubMessage.Replace(text.String())); err != nil {
 			return err
 		}

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/redact"
 	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/render/contract"
 )
 
 // fields are beginnings of input paths. One that starts with - is excluded.
@@ -33,13 +35,14 @@ var (
 	countFields      = fields{"spec.maxReplicas"}
 	scalingFields    = fields{"spec.minReplicas", "spec.minAvailableReplicas", "spec.scaleDownCooldown", "spec.bindingMode"}
 	policyFields     = fields{"spec.recycleStrategy", "spec.reclaimPolicy"}
-	quarantineFields = fields{"metadata.annotations"}
+	quarantineFields = fields{`metadata.annotations["` + contract.AnnotationQuarantine}
+	labelFields      = fields{"spec.template.metadata.labels"}
 	diskFields       = parameters("storage", "resources.storage", "disks", "tpm", "firmware")
-	networkFields    = parameters("networks", "autoattachPodInterface", "cloudInitNoCloud.networkData")
+	networkFields    = parameters("networks", "autoattachPodInterface", "cloudInitNoCloud.networkData", "cloudInitConfigDrive.networkData")
 	guestFields      = parameters("cloudInit", "ssh.", "networks")
 	serviceFields    = parameters("sshAccess", "forwardPorts", "service")
 	machineFields    = append(except(parameters("service", "exporter", "storage.source", "storage.size", "storage.storageClassName", "resources.storage")), "spec.parameters")
-	podFields        = append(parameters("exporter"), "spec.images", "spec.scheduling", "spec.template.metadata", "spec.credentialsSecretRef")
+	podFields        = append(parameters("exporter"), "spec.images", `metadata.annotations["`+contract.Group+"/default", "spec.scheduling", "spec.template.metadata", "spec.credentialsSecretRef")
 	configFields     = append(parameters("namespace", "sshAccess", "forwardPorts", "service.shared"), "spec.template.spec", "spec.recycleStrategy", "spec.caBundleConfigMapRef")
 )
 
@@ -56,7 +59,7 @@ func (f fields) cover(path string) bool {
 // are none, as when a patch did it, any changed field may be.
 func (p *pair) causes(responsible fields) []Cause {
 	changed := changedFields(p.old, p.now)
-	for _, suspects := range []fields{responsible, parameters("patches")} {
+	for _, suspects := range []fields{responsible, parameters("patches", "extraPatches")} {
 		if found := slices.DeleteFunc(slices.Clone(changed), func(c Cause) bool { return !suspects.cover(c.Field) }); len(found) > 0 {
 			return found
 		}
@@ -108,8 +111,11 @@ func settingsOf(pool *render.Pool) map[string]*render.Setting {
 }
 
 // showable are the fields whose values cannot be secret.
-var showable = regexp.MustCompile(`^(metadata\..*|spec\.\w+|spec\.images\..*|spec\.parameters\.(namespace|image|sshAccess|(resources|instancetype|forwardPorts)\..*|` +
-	`service\.(type|shared|host)|(storage|disks\[\d+\])\.(name|type|size|storageClassName|volumeMode)))$`)
+var showable = regexp.MustCompile(`^(metadata\..*|spec\.\w+|spec\.(images|credentialsSecretRef|template\.metadata\.labels)[.[].*|` +
+	`spec\.parameters\.(namespace|image|sshAccess|architecture|service\.(type|shared|host)|` +
+	`(resources|cpu|machine|instancetype|preference|forwardPorts|labels|service\.labels|service\.loadBalancerSourceRanges)[.[].*|` +
+	`(storage|disks\[\d+\])\.(name|type|size|storageClassName|volumeMode|containerDisk\.image|sourceRef\.\w+|` +
+	`source\.(registry\.(image|url|imageStream)|(pvc|snapshot)\.\w+))))$`)
 
 func causeOf(old, now *render.Setting) Cause {
 	where := cmp.Or(now, old)
@@ -124,5 +130,5 @@ func valueOf(setting *render.Setting) string {
 	if setting == nil {
 		return "unset"
 	}
-	return string(setting.Value)
+	return redact.URLs(string(setting.Value))
 }

@@ -3,7 +3,7 @@ package diff
 import (
 	"bytes"
 	"cmp"
-	"slices"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -33,19 +33,20 @@ type side struct {
 func newSide(objects []render.Object) side {
 	s := side{objects: map[identity]*object{}}
 	for _, rendered := range objects {
-		o := &object{Object: rendered}
-		if o.Source == nil {
-			o.pool, o.replica = o.annotation(contract.AnnotationPool), o.get("metadata.labels."+gjson.Escape(contract.LabelReplica)).Str
-		}
 		for _, cluster := range []render.Cluster{render.Management, render.Target} {
-			if o.On(cluster) {
-				// An object with generateName has only its content to go by.
-				id := identity{cluster, o.Group(), o.Kind, o.Namespace, o.Name}
-				if o.Name == "" {
-					id.name = string(o.JSON)
-				}
-				s.order, s.objects[id] = append(s.order, id), o
+			if !rendered.On(cluster) {
+				continue
 			}
+			o := &object{Object: rendered}
+			if o.Cluster = cluster; o.Source == nil {
+				o.pool, o.replica = o.annotation(contract.AnnotationPool), o.get("metadata.labels."+gjson.Escape(contract.LabelReplica)).Str
+			}
+			// An object with generateName has only its content to go by.
+			id := identity{cluster, o.Group(), o.Kind, o.Namespace, o.Name}
+			if o.Name == "" {
+				id.name = string(o.JSON)
+			}
+			s.order, s.objects[id] = append(s.order, id), o
 		}
 	}
 	return s
@@ -66,8 +67,8 @@ type note struct {
 	disks  []string
 }
 
-// Compare explains going from one render of both clusters to another.
-func Compare(before, after render.Result) Report {
+// add explains going from one render of both clusters to another.
+func (r *Report) add(overlay string, before, after render.Result) {
 	was, is := newSide(before.Objects), newSide(after.Objects)
 	pairs := pairPools(before.Pools, after.Pools)
 	pairOfOld, pairOfNew := map[string]*pair{}, map[string]*pair{}
@@ -77,11 +78,12 @@ func Compare(before, after render.Result) Report {
 	}
 
 	var others ledger
+	uses := sync.OnceValue(is.uses)
 	visit := func(old, now *object) {
 		switch either := cmp.Or(now, old); {
 		case old != nil && now != nil && bytes.Equal(old.JSON, now.JSON):
 		case either.pool == "":
-			others.add(either, explainOther(old, now), nil)
+			others.add(either, explainOther(old, now, uses), nil)
 		case now != nil:
 			pairOfNew[now.pool].record(old, now)
 		default:
@@ -96,27 +98,23 @@ func Compare(before, after render.Result) Report {
 			visit(nil, is.objects[id])
 		}
 	}
-	return newReport(pairs, others.sorted())
+	for _, change := range others.sorted() {
+		change.Overlay = overlay
+		r.Others = append(r.Others, change)
+	}
+	for _, p := range pairs {
+		r.addPool(overlay, p)
+	}
 }
 
-func newReport(pairs []*pair, others []Change) Report {
-	report := Report{Pools: []Pool{}, Others: others}
-	all := slices.Clone(others)
-	for _, p := range pairs {
-		report.Totals.add(p)
-		pool := Pool{Name: nameOf(cmp.Or(p.now, p.old)), Changes: p.ledger.sorted()}
-		if p.renamed() {
-			pool.Was = nameOf(p.old)
-		}
-		pool.Totals.add(p)
-		if len(pool.Changes) > 0 {
-			report.Pools, all = append(report.Pools, pool), append(all, pool.Changes...)
-		}
+func (r *Report) addPool(overlay string, p *pair) {
+	r.Totals.add(p)
+	pool := Pool{Name: nameOf(cmp.Or(p.now, p.old)), Overlay: overlay, Changes: p.ledger.sorted()}
+	if p.renamed() {
+		pool.Was = nameOf(p.old)
 	}
-	for _, change := range all {
-		if change.Effect.AtLeast(report.Effect) {
-			report.Effect = change.Effect
-		}
+	pool.Totals.add(p)
+	if len(pool.Changes) > 0 {
+		r.Pools = append(r.Pools, pool)
 	}
-	return report
 }

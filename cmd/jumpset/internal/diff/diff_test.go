@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -151,7 +152,7 @@ func TestWhatAnEditMeans(t *testing.T) {
 		"a Secret that passes through":   {edit{"other": secret("a")}, edit{"other": secret("b")}, Harmless, "", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report := Compare(rendered(t, test.from), rendered(t, test.from, test.change))
+			report := compare(rendered(t, test.from), rendered(t, test.from, test.change))
 			require.Equal(t, test.effect, report.Effect, report.Text(false))
 			all := changesOf(report)
 			change := all[slices.IndexFunc(all, func(c Change) bool { return c.Effect == test.effect && (test.disks == nil || c.Disks != nil) })]
@@ -165,10 +166,10 @@ func TestWhatAnEditMeans(t *testing.T) {
 }
 
 func TestRemovingThePool(t *testing.T) {
-	report := Compare(rendered(t, reused), render.Result{})
+	report := compare(rendered(t, reused), render.Result{})
 	require.Equal(t, LosesData, report.Effect)
 	assert.Equal(t, []Cause{{Field: "metadata.name", File: "pool.yaml", Line: 21, Old: `"pool"`, New: "unset"}}, report.Pools[0].Changes[0].Causes)
-	assert.Equal(t, Harmless, Compare(render.Result{}, rendered(t)).Effect)
+	assert.Equal(t, Harmless, compare(render.Result{}, rendered(t)).Effect)
 }
 
 func TestEveryChangeIsReportedAndNothingElse(t *testing.T) {
@@ -187,10 +188,10 @@ func TestEveryChangeIsReportedAndNothingElse(t *testing.T) {
 		from, change := pick(8), pick(random.IntN(3)+1)
 		before, after := rendered(t, from), rendered(t, from, change)
 		want := differing(before.Objects, after.Objects)
-		report, got := Compare(before, after), map[render.Ref]bool{}
+		report, got := compare(before, after), map[render.Ref]bool{}
 		for _, c := range changesOf(report) {
 			for _, ref := range c.Objects {
-				got[ref] = true
+				got[ref.Ref] = true
 			}
 		}
 		require.Equal(t, want, got, "from %v, with %v", from, change)
@@ -233,13 +234,17 @@ func TestText(t *testing.T) {
   totals: VMs 52 → 2 (-50), CPU 104 → 4 (-100), memory 208Gi → 8Gi (-200Gi), storage 582Gi → 32Gi (-550Gi), load balancers 52 → 2 (-50)
 
 Gravest effect: loses data
-`, Compare(rendered(t, from), rendered(t, from, edit{"replicas": "2"})).Text(false))
+`, compare(rendered(t, from), rendered(t, from, edit{"replicas": "2"})).Text(false))
 }
 
 func TestUsersTextStaysText(t *testing.T) {
 	name := "`@team <img src=x> [a](b)\n\x1b[2J"
-	report := Compare(rendered(t), rendered(t, edit{"other": fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %q}}", name)}))
+	report := compare(rendered(t), rendered(t, edit{"other": fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %q}}", name)}))
 	assert.Contains(t, report.Markdown(), "  - objects: `` Secret/`@team <img src=x> [a](b)\\n\\x1b[2J ``\n")
 	assert.NotContains(t, report.Text(false), "\x1b")
 	assert.Contains(t, report.Text(true), "\x1b[32mharmless\x1b[0m")
+}
+
+func compare(before, after render.Result) Report {
+	return Compare([]overlays.Unit{{Result: before}}, []overlays.Unit{{Result: after}})
 }

@@ -29,7 +29,7 @@ func (o *object) retained() bool {
 // persistent reports whether a VM's disks outlive a lease. Those that do not are
 // no loss, whatever becomes of them.
 func (o *object) persistent() bool {
-	return o.retained() || o.annotation(contract.AnnotationRecycleStrategy) == string(contract.InPlaceReuse)
+	return o.retained() || o.reused()
 }
 
 // wasQuarantined reports whether a VM was being kept for inspection.
@@ -82,14 +82,39 @@ func (p *pair) explainDisks(old, now *object) []note {
 	return notes
 }
 
-func explainPolicy(old, now *object) []note {
-	switch {
-	case old.retained() && !now.retained():
-		return []note{{effect: Harmless, summary: "Retain no longer protects the VMs, so a later scale-down or rename deletes their disks", fields: policyFields}}
-	case now.retained() && !old.retained():
-		return []note{{effect: Harmless, summary: "Retain protects the VMs from this sync on", fields: policyFields}}
-	case now.persistent() && !old.persistent():
-		return []note{{effect: Harmless, summary: "VMs are no longer reset between leases", fields: policyFields}}
+func (o *object) reused() bool {
+	return o.annotation(contract.AnnotationRecycleStrategy) == string(contract.InPlaceReuse)
+}
+
+func explainPolicy(old, now *object) (notes []note) {
+	add := func(applies bool, effect Effect, summary string) {
+		if applies {
+			notes = append(notes, note{effect: effect, summary: summary, fields: policyFields})
+		}
 	}
-	return nil
+	retires := func(vm *object) bool { return vm.retained() && !vm.reused() }
+	add(now.reused() && !old.reused(), WeakensIsolation, "VMs are no longer reset between leases, so each lease sees what the last one left")
+	add(retires(now) && !retires(old), LosesCapacity, "VMs are not reset between leases, so each replica leaves the pool after its next one, until jumpset reset")
+	add(old.retained() && !now.retained(), Harmless, "Retain no longer protects the VMs, so a later scale-down or rename deletes their disks")
+	add(now.retained() && !old.retained(), Harmless, "Retain protects the VMs from this sync on")
+	return notes
+}
+
+// explainTakeover is for a VM that was written by hand, and so has an unknown past.
+func explainTakeover(old, now *object) []note {
+	notes := []note{{effect: AtNextPowerOn, summary: "the pool takes over VMs that were written by hand, and gives them its own spec", fields: nameFields}}
+	is := disksOf(now)
+	for _, disk := range slices.Sorted(maps.Keys(disksOf(old))) {
+		n := note{fields: nameFields, disks: []string{disk}}
+		switch _, stays := is[disk]; {
+		case !stays:
+			n.effect, n.summary = LosesData, "the VMs give up the disks that they had, which go at the next reset or with the VM"
+		case now.reused():
+			n.effect, n.summary = WeakensIsolation, "the VMs keep their disks, and leases get them with all that is on them"
+		default:
+			n.effect, n.summary = LosesCapacity, "the VMs keep their disks, and serve no lease until jumpset reset, which deletes those"
+		}
+		notes = append(notes, n)
+	}
+	return notes
 }

@@ -20,8 +20,8 @@ func (l *ledger) add(o *object, n note, causes func(fields) []Cause) {
 	}
 	change := &l.changes[i]
 	change.Disks = append(change.Disks, n.disks...)
-	if last := len(change.Objects) - 1; last < 0 || change.Objects[last] != o.Ref {
-		change.Objects = append(change.Objects, o.Ref)
+	if last, changed := len(change.Objects)-1, (Object{o.Ref, o.Cluster}); last < 0 || change.Objects[last] != changed {
+		change.Objects = append(change.Objects, changed)
 	}
 	if !l.replicas[i][o.replica] {
 		l.replicas[i][o.replica], change.Replicas = true, append(change.Replicas, o.replica)

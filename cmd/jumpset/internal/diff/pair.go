@@ -28,15 +28,7 @@ func nameOf(pool *render.Pool) string {
 // pairPools guesses at renames and moves. A guess changes only the wording and
 // the field blamed: what is lost follows from the objects alone.
 func pairPools(before, after []render.Pool) []*pair {
-	var pairs []*pair
-	for i := range after {
-		pairs = append(pairs, &pair{now: &after[i]})
-	}
-	var left []*render.Pool
-	for i := range before {
-		left = append(left, &before[i])
-	}
-	for _, alike := range []func(old, now *render.Pool) bool{
+	partners, left := match(before, after,
 		func(old, now *render.Pool) bool { return nameOf(old) == nameOf(now) },
 		func(old, now *render.Pool) bool { return old.Name == now.Name },
 		func(old, now *render.Pool) bool { return old.Namespace == now.Namespace && old.Class == now.Class },
@@ -45,13 +37,10 @@ func pairPools(before, after []render.Pool) []*pair {
 			return strings.Replace(old.Class, old.Name, "", 1) == strings.Replace(now.Class, now.Name, "", 1) &&
 				(strings.Contains(now.Name, old.Name) || strings.Contains(old.Name, now.Name))
 		},
-	} {
-		for _, p := range pairs {
-			if i := slices.IndexFunc(left, func(old *render.Pool) bool { return p.old == nil && alike(old, p.now) }); i >= 0 {
-				p.old = left[i]
-				left = slices.Delete(left, i, i+1)
-			}
-		}
+	)
+	var pairs []*pair
+	for i := range after {
+		pairs = append(pairs, &pair{old: partners[i], now: &after[i]})
 	}
 	for _, old := range left {
 		pairs = append(pairs, &pair{old: old})
@@ -79,6 +68,8 @@ func (p *pair) record(old, now *object) {
 		notes = []note{p.explainAdded(now)}
 	case now == nil:
 		notes = []note{p.explainRemoved(old)}
+	case old.Kind == "VirtualMachine" && old.annotation(contract.AnnotationPool) == "":
+		notes = append(explainRefusal(old, now), explainTakeover(old, now)...)
 	default:
 		notes = p.explainChanged(old, now)
 	}

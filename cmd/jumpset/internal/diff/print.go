@@ -2,10 +2,13 @@ package diff
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/jumpset/jumpset/internal/terminal"
+	"github.com/jumpset/jumpset/render"
 )
 
 // style is one way to dress the same lines.
@@ -17,7 +20,7 @@ type style struct {
 	quote func(string) string
 }
 
-var colours = map[Effect]string{Harmless: "32", SparesDisks: "36", AtNextPowerOn: "36", RestartsExporters: "33", ChangesAddresses: "33", Refused: "31", LosesData: "1;31"}
+var colours = map[Effect]string{Harmless: "32", SparesDisks: "36", AtNextPowerOn: "36", RestartsExporters: "33", ChangesAddresses: "33", LosesCapacity: "31", WeakensIsolation: "31", Refused: "31", LosesData: "1;31"}
 
 // Text is the report for a terminal.
 func (r Report) Text(colour bool) string {
@@ -62,7 +65,7 @@ func (s style) report(r Report) string {
 		if pool.Was != "" {
 			title += ", was " + s.quote(pool.Was)
 		}
-		s.section(&out, title, pool.Changes, pool.Totals)
+		s.section(&out, title+s.in(pool.Overlay), pool.Changes, pool.Totals)
 	}
 	if len(r.Others) > 0 {
 		s.section(&out, "Other objects", r.Others, Totals{})
@@ -74,21 +77,30 @@ func (s style) report(r Report) string {
 	return out.String()
 }
 
+func (s style) in(overlay string) string {
+	if overlay == "" {
+		return ""
+	}
+	return " (in " + s.quote(overlay) + ")"
+}
+
 // maxCauses keeps a change of class from burying the report.
 const maxCauses = 8
 
 func (s style) section(out *strings.Builder, title string, changes []Change, totals Totals) {
 	fmt.Fprintf(out, s.heading, title)
 	for _, change := range changes {
-		fmt.Fprintf(out, s.item, s.effect(change.Effect)+": "+change.Summary)
+		fmt.Fprintf(out, s.item, s.effect(change.Effect)+": "+change.Summary+s.in(change.Overlay))
 		if len(change.Replicas) > 0 {
 			s.list(out, "replicas", change.Replicas)
 		} else {
-			var objects []string
+			objects := map[render.Cluster][]string{}
 			for _, object := range change.Objects {
-				objects = append(objects, object.String())
+				objects[object.Cluster] = append(objects[object.Cluster], object.String())
 			}
-			s.list(out, "objects", objects)
+			for _, cluster := range slices.Sorted(maps.Keys(objects)) {
+				s.list(out, "objects on the "+string(cluster)+" cluster", objects[cluster])
+			}
 		}
 		s.list(out, "disks", change.Disks)
 		for _, cause := range change.Causes[:min(len(change.Causes), maxCauses)] {

@@ -25,7 +25,7 @@ func explainRefusal(old, now *object) []note {
 		if old.architecture() != now.architecture() && !now.get(domainPath+"machine.type").Exists() && !old.get(domainPath+"machine.type").Exists() {
 			return []note{{
 				effect: Refused, fields: parameters("architecture"),
-				summary: "KubeVirt keeps each VM's machine type, which does not suit another architecture; patch domain.machine.type too, or rename the set",
+				summary: "KubeVirt keeps each VM's machine type, which does not suit another architecture; set machine.type too, or rename the set",
 			}}
 		}
 		if old.get("spec.instancetype").Exists() && now.get("spec.instancetype").Exists() && changed("spec") {

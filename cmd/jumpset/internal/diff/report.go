@@ -19,17 +19,26 @@ const (
 	AtNextPowerOn     Effect = "applies at next power-on"
 	RestartsExporters Effect = "restarts exporters"
 	ChangesAddresses  Effect = "changes addresses"
+	LosesCapacity     Effect = "loses capacity"
+	WeakensIsolation  Effect = "weakens isolation"
 	Refused           Effect = "is refused"
 	LosesData         Effect = "loses data"
 )
 
-// gravity is in rising order. A new address restarts its exporter too.
-var gravity = []Effect{Harmless, SparesDisks, AtNextPowerOn, RestartsExporters, ChangesAddresses, Refused, LosesData}
+// Effects are in rising order of gravity. A new address restarts its exporter too.
+var Effects = []Effect{
+	Harmless, SparesDisks, AtNextPowerOn, RestartsExporters, ChangesAddresses, LosesCapacity, WeakensIsolation, Refused, LosesData,
+}
 
-func (e Effect) rank() int { return slices.Index(gravity, e) }
+// rank is less for no effect than for any.
+func (e Effect) rank() int { return slices.Index(Effects, e) }
 
-// AtLeast reports whether e is as grave as other. No effect is less than any.
-func (e Effect) AtLeast(other Effect) bool { return e.rank() >= other.rank() }
+// Has reports whether any change has an effect.
+func (r Report) Has(effect Effect) bool {
+	has := func(change Change) bool { return change.Effect == effect }
+	return slices.ContainsFunc(r.Others, has) ||
+		slices.ContainsFunc(r.Pools, func(pool Pool) bool { return slices.ContainsFunc(pool.Changes, has) })
+}
 
 // Report is the meaning of a change. It holds no content of any object.
 type Report struct {
@@ -45,8 +54,10 @@ type Report struct {
 // Pool is the changes to one pool.
 type Pool struct {
 	// Name is namespace/name. Was is the former one of a pool that has moved.
-	Name    string   `json:"name"`
-	Was     string   `json:"was,omitempty"`
+	Name string `json:"name"`
+	Was  string `json:"was,omitempty"`
+	// Overlay is set in a repository of several.
+	Overlay string   `json:"overlay,omitempty"`
 	Changes []Change `json:"changes"`
 	Totals  Totals   `json:"totals"`
 }
@@ -65,9 +76,17 @@ type Change struct {
 	Summary  string   `json:"summary"`
 	Replicas []string `json:"replicas,omitempty"`
 	// Disks are namespace/name of those that the summary speaks of.
-	Disks   []string     `json:"disks,omitempty"`
-	Objects []render.Ref `json:"objects"`
-	Causes  []Cause      `json:"causes,omitempty"`
+	Disks   []string `json:"disks,omitempty"`
+	Objects []Object `json:"objects"`
+	Causes  []Cause  `json:"causes,omitempty"`
+	// Overlay is set, in a repository of several, for objects that pass through.
+	Overlay string `json:"overlay,omitempty"`
+}
+
+// Object is one that changes, on one cluster.
+type Object struct {
+	render.Ref
+	Cluster render.Cluster `json:"cluster"`
 }
 
 // Cause is an input field that differs.

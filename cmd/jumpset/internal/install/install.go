@@ -1,4 +1,5 @@
-// Package install copies the running program to where a host looks for it.
+// Package install puts files in place, each in one step: the running program,
+// where a host looks for it, and others.
 package install
 
 import (

@@ -55,10 +55,8 @@ func Write(dir string, cluster render.Cluster, objects []render.Object) error {
 		}
 	}
 	// New files come first, so that an interrupted run has lost no object.
-	for name, object := range files {
-		if err := writeFile(root, name, object); err != nil {
-			return err
-		}
+	if err := replace(root, files); err != nil {
+		return err
 	}
 	for _, side := range Sides(cluster) {
 		if err := removeStale(root, side, files); err != nil {
@@ -76,7 +74,32 @@ func isOwn(root *os.Root, name string) bool {
 	return err == nil && bytes.HasPrefix(data, []byte(header(name)))
 }
 
-func writeFile(root *os.Root, name string, object render.Object) error {
+// draftSuffix is on a file that is still being written. No tool takes it for a manifest.
+const draftSuffix = ".jumpset-draft"
+
+// replace changes no file until all have been written, and then each in one step.
+func replace(root *os.Root, files map[string]render.Object) error {
+	defer func() {
+		for name := range files {
+			_ = root.Remove(name + draftSuffix) // there is none unless something failed
+		}
+	}()
+	for name, object := range files {
+		if err := writeDraft(root, name, object); err != nil {
+			return err
+		}
+	}
+	for name := range files {
+		if err := root.Rename(name+draftSuffix, name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeDraft leaves none for a file that is right as it is.
+func writeDraft(root *os.Root, name string, object render.Object) error {
+	_ = root.Remove(name + draftSuffix) // an interrupted run's
 	data := append([]byte(header(name)+"\n"), object.YAML()...)
 	if old, err := root.ReadFile(name); err == nil && bytes.Equal(old, data) {
 		return nil
@@ -88,7 +111,7 @@ func writeFile(root *os.Root, name string, object render.Object) error {
 	if object.Kind == "Secret" {
 		mode = 0o600
 	}
-	return root.WriteFile(name, data, mode)
+	return root.WriteFile(name+draftSuffix, data, mode)
 }
 
 func removeStale(root *os.Root, side string, wanted map[string]render.Object) error {
@@ -96,7 +119,9 @@ func removeStale(root *os.Root, side string, wanted map[string]render.Object) er
 		return err
 	}
 	return fs.WalkDir(root.FS(), side, func(name string, _ fs.DirEntry, err error) error {
-		if _, keep := wanted[name]; err != nil || keep || path.Ext(name) != ".yaml" || !isOwn(root, name) {
+		_, keep := wanted[name]
+		stale := !keep && path.Ext(name) == ".yaml" && isOwn(root, name)
+		if err != nil || (!stale && path.Ext(name) != draftSuffix) {
 			return err
 		}
 		if err := root.Remove(name); err != nil {

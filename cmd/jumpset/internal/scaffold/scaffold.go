@@ -5,7 +5,6 @@ package scaffold
 import (
 	"bytes"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -16,6 +15,8 @@ import (
 	"text/template"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/install"
 )
 
 // PoolDir is the folder that the Applications render. The Argo CD objects lie
@@ -43,36 +44,33 @@ func scalar(value string) (string, error) {
 	return strings.TrimSuffix(string(text), "\n"), err
 }
 
-// Write creates the files in dir and returns their paths. If one of them exists
-// it writes none, and the error is fs.ErrExist.
-func Write(dir string, pool Pool) ([]string, error) {
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = filepath.Join(dir, file)
-		if _, err := os.Lstat(paths[i]); err == nil {
-			return nil, fmt.Errorf("%s: %w; nothing was written: choose another directory", paths[i], fs.ErrExist)
-		}
+// Write creates the files in dir and returns their paths. It finishes what an
+// interrupted run began. If all are there, or one has other content, it writes
+// none, and the error is fs.ErrExist.
+func Write(dir string, pool Pool) (paths []string, err error) {
+	occupied := func(file string) error {
+		return fmt.Errorf("%s: %w; nothing was written: choose another directory", filepath.Join(dir, file), fs.ErrExist)
 	}
-	for i, file := range files {
+	texts := map[string][]byte{}
+	for _, file := range files {
 		var text bytes.Buffer
 		if err := templates.ExecuteTemplate(&text, path.Base(file), pool); err != nil {
 			return nil, err
 		}
-		if err := create(paths[i], text.Bytes()); err != nil {
+		name := filepath.Join(dir, file)
+		if _, err := os.Lstat(name); err != nil {
+			paths, texts[name] = append(paths, name), text.Bytes()
+		} else if old, _ := os.ReadFile(name); !bytes.Equal(old, text.Bytes()) {
+			return nil, occupied(file)
+		}
+	}
+	if len(paths) == 0 {
+		return nil, occupied(files[0])
+	}
+	for _, name := range paths {
+		if err := install.File(name, texts[name], 0o644); err != nil {
 			return nil, err
 		}
 	}
 	return paths, nil
-}
-
-func create(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
 }

@@ -1,0 +1,144 @@
+package diff
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// rule gives a note when the value at any of some gjson paths has changed.
+type rule struct {
+	paths []string
+	note  note
+}
+
+const (
+	replicaConfig   = `data.replica\.json|@fromstr|`
+	credentialsPath = replicaConfig + "target.credentialsSecret"
+)
+
+var rules = map[string][]rule{
+	"VirtualMachine": {
+		{
+			[]string{"spec.template", "spec.instancetype", "spec.preference"},
+			note{effect: AtNextPowerOn, summary: "the machine changes; a running VM keeps going", fields: machineFields},
+		},
+		{
+			[]string{"spec.template.spec.domain.devices.interfaces.#.macAddress", "spec.template.spec.volumes.#.cloudInit*.networkData"},
+			note{effect: ChangesAddresses, summary: "the guest's MAC or IP addresses change at its next power-on", fields: networkFields},
+		},
+	},
+	"Secret": {{[]string{"data"}, guestSecretNote}},
+	"Service": {
+		{
+			[]string{"spec.type", "spec.ports", "spec.loadBalancerClass", "spec.loadBalancerIP", "spec.externalIPs"},
+			note{effect: ChangesAddresses, summary: "a Service's type, ports or address change; its exporter restarts after any lease", fields: serviceFields},
+		},
+	},
+	"Deployment": {{[]string{"spec.template"}, note{effect: RestartsExporters, summary: "exporter pods are replaced, each after any lease", fields: podFields}}},
+	"ConfigMap": {
+		{
+			[]string{replicaConfig + "[drivers,ports,exitOnLeaseEnd,caBundle]"},
+			note{effect: RestartsExporters, summary: "the exporter config changes; pods are replaced, each after any lease", fields: configFields},
+		},
+		{[]string{replicaConfig + "target.host"}, note{effect: ChangesAddresses, summary: "exporters dial another host, each after any lease", fields: serviceFields}},
+		{
+			[]string{credentialsPath},
+			note{effect: LosesCapacity, summary: "the pool uses other credentials; unless they exist and reach the same cluster, it finds no VMs", fields: fields{"spec.credentialsSecretRef"}},
+		},
+		{[]string{replicaConfig + "scaling"}, note{effect: Harmless, summary: "the scaling policy changes", fields: scalingFields}},
+	},
+}
+
+func (p *pair) explainChanged(old, now *object) []note {
+	notes := explainRefusal(old, now)
+	for _, r := range rules[now.Kind] {
+		if slices.ContainsFunc(r.paths, func(path string) bool { return old.get(path).Raw != now.get(path).Raw }) {
+			notes = append(notes, r.note)
+		}
+	}
+	switch now.Kind {
+	case "VirtualMachine":
+		notes = append(notes, p.explainDisks(old, now)...)
+	case "ConfigMap":
+		notes = append(notes, explainQuarantine(old.quarantined(), now.quarantined())...)
+	case "Exporter":
+		notes = append(notes, explainLabels(old, now)...)
+	case "Service":
+		notes = append(notes, explainRanges(old, now)...)
+		if now.get("spec.type").Str == "LoadBalancer" && !sameUserAnnotations(old, now) {
+			notes = append(notes, note{effect: ChangesAddresses, summary: "a load balancer's annotations change, which may give it a new address", fields: serviceFields})
+		}
+	}
+	if len(notes) == 0 {
+		return []note{{effect: Harmless, summary: "labels, annotations or other settings change in place"}}
+	}
+	return notes
+}
+
+func explainLabels(old, now *object) []note {
+	was, is := old.get("metadata.labels").Map(), now.get("metadata.labels").Map()
+	for key, value := range was {
+		if is[key].Raw != value.Raw {
+			return []note{{effect: LosesCapacity, summary: "leases that select the old labels no longer find these exporters", fields: labelFields}}
+		}
+	}
+	if len(is) > len(was) {
+		return []note{{effect: Harmless, summary: "leases can select on more labels", fields: labelFields}}
+	}
+	return nil
+}
+
+func explainRanges(old, now *object) (notes []note) {
+	was, is := sourceRanges(old), sourceRanges(now)
+	if !within(is, was) {
+		notes = append(notes, note{effect: WeakensIsolation, summary: "more clients may reach the guests", fields: serviceFields})
+	}
+	if !within(was, is) {
+		notes = append(notes, note{effect: LosesCapacity, summary: "fewer clients may reach the guests; an exporter that is left out cannot forward its ports", fields: serviceFields})
+	}
+	return notes
+}
+
+func sourceRanges(service *object) (ranges []netip.Prefix) {
+	for _, text := range service.get("spec.loadBalancerSourceRanges").Array() {
+		prefix, _ := netip.ParsePrefix(text.Str) // the renderer has checked it
+		ranges = append(ranges, prefix)
+	}
+	if ranges == nil {
+		return []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
+	}
+	return ranges
+}
+
+func within(inner, outer []netip.Prefix) bool {
+	return !slices.ContainsFunc(inner, func(part netip.Prefix) bool {
+		return !slices.ContainsFunc(outer, func(whole netip.Prefix) bool { return whole.Bits() <= part.Bits() && whole.Contains(part.Addr()) })
+	})
+}
+
+func sameUserAnnotations(old, now *object) bool {
+	was, is := old.get("metadata.annotations").Map(), now.get("metadata.annotations").Map()
+	delete(was, contract.AnnotationPool)
+	delete(is, contract.AnnotationPool)
+	return maps.EqualFunc(was, is, func(a, b gjson.Result) bool { return a.Raw == b.Raw })
+}
+
+func (o *object) quarantined() bool { return o != nil && o.get(replicaConfig+"quarantined").Bool() }
+
+func explainQuarantine(was, is bool) []note {
+	switch {
+	case is && !was:
+		return []note{
+			{effect: LosesCapacity, summary: "replicas leave the pool, and their VMs are left as they are", fields: quarantineFields},
+			{effect: RestartsExporters, summary: "exporters stop, each after any lease", fields: quarantineFields},
+		}
+	case was && !is:
+		return []note{{effect: Harmless, summary: "replicas return from quarantine, and their disk policy applies again", fields: quarantineFields}}
+	}
+	return nil
+}
