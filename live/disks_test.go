@@ -104,7 +104,7 @@ func diffKnowsWhatIsRefused(l *lab) {
 	require.Error(l.t, err)
 	assert.Contains(l.t, refusal, "machine.type is not supported")
 
-	p.change("pool.yaml", with(`patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {domain: {machine: {type: virt}}}}}"}]`)...)
+	p.change("pool.yaml", with("machine: {type: virt}")...)
 	assert.NotContains(l.t, p.git.run("jumpset diff --base HEAD "+p.file("")), "is refused")
 	p.git.run(apply)
 }

@@ -34,6 +34,7 @@ func TestLive(t *testing.T) {
 	l.sideBySide("kubevirt",
 		scenario{"persistent state", persistentStateIsWiped},
 		scenario{"preferences", stockPreferencesAreAdmitted},
+		scenario{"admission", jumpsetAgreesWithKubeVirt},
 		scenario{"slow storage", slowStorageIsNoFault},
 		scenario{"mistakes", mistakesNameTheirCause},
 		scenario{"architecture", diffKnowsWhatIsRefused},

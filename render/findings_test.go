@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -40,6 +41,8 @@ func checkFaults(t *testing.T, severity render.Severity, faults []fault) {
 			assert.Equal(t, []any{severity, "pool.yaml", f.line, kind, f.field}, []any{got.Severity, got.File, got.Line, got.Object.Kind, got.Field}, got)
 			assert.Contains(t, got.String(), f.says)
 			assert.NotEmpty(t, got.Remedy)
+			kindOfFinding, known := code.Named(got.Code)
+			assert.True(t, known && kindOfFinding.Level == code.Level(severity), got.Code)
 			assert.Equal(t, severity == render.Error, result.Objects == nil)
 		})
 	}
@@ -100,7 +103,7 @@ func TestBadInput(t *testing.T) {
 		{pool{params: containerDisk, setParams: "namespace: null"}, setParamsLine, "namespace", "required"},
 		{pool{params: "image: 'https://quay.io/os'"}, paramsLine, "image", "not an image reference"},
 		{pool{params: "storage: {source: {blank: {}}}"}, paramsLine, "storage.type", "add type: dataVolume"},
-		{pool{params: imported, setParams: "storage: {source: {pvc: {name: g}}}"}, setParamsLine, "storage.source.pvc", "make spec.parameters.storage.source.http null in the set"},
+		{pool{params: imported, setParams: "storage: {size: 1Gi, source: {pvc: {name: g}}}"}, setParamsLine, "storage.source.pvc", "make spec.parameters.storage.source.http null in the set"},
 		{pool{params: containerDisk + ", resources: {cpu: 2}", setParams: "instancetype: {name: u1}"}, setParamsLine, "instancetype", "conflicts with spec.parameters.resources.cpu (pool.yaml:6)"},
 		{pool{params: containerDisk + ", resources: {cpu: x}", setParams: "resources: {cpu: 1}"}, paramsLine, "resources.cpu", "not a whole number"},
 		param("image: other", "image", "duplicate key, first on line 6"),
@@ -110,7 +113,7 @@ func TestBadInput(t *testing.T) {
 		param("labels: {gitops.jumpstarter.dev/vm: x}", `labels["gitops.jumpstarter.dev/vm"]`, "jumpset sets this key"),
 		param("annotations: {argocd.argoproj.io/sync-wave: '1'}", `annotations["argocd.argoproj.io/sync-wave"]`, "waves and hooks"),
 		param("cloudInit: !include user-data", "cloudInit", "YAML tag"),
-		param("cloudInit: a, cloudInitNoCloud: {secretRef: {name: s}}", "cloudInitNoCloud.secretRef", "conflicts with spec.parameters.cloudInit"),
+		param("cloudInit: '#!/bin/sh', cloudInitNoCloud: {secretRef: {name: s}}", "cloudInitNoCloud.secretRef", "conflicts with spec.parameters.cloudInit"),
 		param("cloudInitNoCloud: {networkDataSecretRef: {name: s}}, networks: [{name: m, multus: {networkName: v}, ipAddresses: [10.0.0.1/8, 10.0.0.2/8, 10.0.0.3/8, 10.0.0.4/8]}]",
 			"networks[0].ipAddresses", "conflicts with spec.parameters.cloudInitNoCloud.networkDataSecretRef"),
 		param("cloudInit: '#!/bin/sh', ssh: {user: u}", "ssh.user", "only to a #cloud-config"),
@@ -163,12 +166,19 @@ func TestWhatTheTargetWouldRefuse(t *testing.T) {
 		param("labels: {kubevirt.io/nodeName: x}", `labels["kubevirt.io/nodeName"]`, "KubeVirt sets this label"),
 		param("firmware: {bootloader: {bios: {}, efi: {}}}", "firmware.bootloader", "exclude each other"),
 		param("firmware: {bootloader: {efi: {}}}, features: {smm: {enabled: false}}", "features.smm", "needs SMM"),
-		param("features: {hyperv: {synic: {}}}", "features.hyperv.synic", "needs vpindex"),
-		param("features: {hyperv: {vpindex: {}, synictimer: {}}}", "features.hyperv.synictimer", "needs synic"),
-		param("features: {hyperv: {evmcs: {}}}", "features.hyperv.evmcs", "needs vapic"),
 		param("features: {hyperv: {}, hypervPassthrough: {enabled: true}}", "features.hypervPassthrough", "exclude each other"),
 		param("architecture: arm64, firmware: {bootloader: {bios: {}}}", "firmware.bootloader.bios", "arm64 has no BIOS"),
-		param("architecture: arm64, firmware: {bootloader: {efi: {}}}", "firmware.bootloader.efi", "arm64 has no secure boot"),
+		param("architecture: arm64, cpu: {model: cortex-a72}", "cpu.model", "arm64 has no CPU models"),
+		param("architecture: arm64, cpu: {threads: 2}", "cpu.threads", "arm64 has no threads"),
+		param("cpu: {features: [{name: vmx, policy: required}]}", "cpu.features[0].policy", `did you mean "require"?`),
+		param("cpu: {sockets: 2}, resources: {cpu: 2}", "cpu.sockets", "conflicts with spec.parameters.resources.cpu"),
+		param("instancetype: {name: u1}, resources: {limits: {cpu: 2}}", "resources.limits.cpu", "conflicts with spec.parameters.instancetype"),
+		param("resources: {requests: {cpu: 2}, limits: {cpu: 1}}", "resources.requests.cpu", "more than the limit"),
+		param("inputs: [{name: k, type: keyboard}]", "inputs[0].type", "not allowed"),
+		param("disks: [{name: d, containerDisk: {image: x, path: disk/a.img}}]", "disks[0].containerDisk.path", "absolute"),
+		param("disks: [{name: d, hotpluggable: true, emptyDisk: {capacity: 1Gi}}]", "disks[0].hotpluggable", "cannot be hotplugged"),
+		storage("source: {http: {url: 'http://a/b', checksum: abc}}", ".source.http.checksum", "not a checksum"),
+		storage("source: {pvc: {name: g}}, size: 1Gi, sizeFromSource: true", ".sizeFromSource", "conflicts"),
 		param("architecture: arm64, storage: {bus: sata}", "storage.bus", "arm64 has no sata bus"),
 		param("gpus: [{name: g}]", "gpus[0]", "needs either deviceName"),
 		param("gpus: [{name: g, deviceName: a/b}], hostDevices: [{name: g, deviceName: a/c}]", "hostDevices[0].name", "another device"),
@@ -204,13 +214,20 @@ func TestWarnings(t *testing.T) {
 		param("service: {shared: true}", "service", "no effect without sshAccess"),
 		param("sshAccess: NodePort, service: {type: ClusterIP}", "sshAccess", "service.type takes precedence"),
 		param(`cloudInit: "#cloud-config\na: [b"`, "cloudInit", "cloud-init will ignore this"),
+		param("cloudInit: 'packages: [git]'", "cloudInit", "its first line names no format"),
+		param(`cloudInit: "# cloud-config\npackages: [git]"`, "cloudInit", "its first line names no format"),
+		param("resources: {memory: 8Mi}", "resources.memory", "write 8Gi if that was meant"),
+		param("resources: {memory: 4Gi, limits: {memory: 2Gi}}", "resources.limits.memory", "less than the guest's memory"),
+		param("machine: {type: pc-i440fx-2.12}", "machine.type", "use q35"),
+		param("networks: [{name: p, pod: {}, bootOrder: 1}]", "networks[0].bootOrder", "never boot from it"),
+		param("cloudInitConfigDrive: {}", "cloudInitConfigDrive", "no effect without cloudInit"),
 		param("hostname: same", "hostname", "every replica"),
 		param("disks: [{name: d, persistentVolumeClaim: {claimName: c}}]", "disks[0].persistentVolumeClaim.claimName", "every replica would write"),
 		param("disks: [{name: d, bootOrder: 1, containerDisk: {image: x}}]", "disks[0].bootOrder", "never boot from it"),
 		param("patches: [{target: {kind: Service}, patch: '[]'}]", "patches[0].target", "matches no object"),
 		{pool{params: imported + ", " + containerDisk}, paramsLine, "image", "no effect when storage.type is dataVolume"},
 		{pool{params: imported + ", evictionStrategy: LiveMigrate"}, paramsLine, "evictionStrategy", "block node drains"},
-		storage("source: {pvc: {name: g, namespace: images}}", ".source", "create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts vms/default"),
+		storage("size: 1Gi, source: {pvc: {name: g, namespace: images}}", ".source", "create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts vms/default"),
 		{pool{params: containerDisk, set: "maxReplicas: 0, minReplicas: 2"}, setLine, "spec.maxReplicas", "fixed at 2"},
 		{pool{params: containerDisk, class: "images: {runtime: {image: q}}"}, classLine, "spec.images.runtime", "no effect"},
 	})
@@ -218,10 +235,23 @@ func TestWarnings(t *testing.T) {
 
 func TestNotes(t *testing.T) {
 	checkFaults(t, render.Note, []fault{
+		storage("source: {pvc: {name: g}}", ".size", "gets the default of 20Gi"),
+		{pool{params: "architecture: arm64, storage: {type: dataVolume, source: {registry: {image: a}}}"}, paramsLine, "storage.source.registry.platform", "{architecture: arm64}"},
 		param("forwardPorts: {rootcanal: 6401}", "forwardPorts.rootcanal", "has no jumpstarter_driver_rootcanal"),
 		param("forwardPorts: {sim: {port: 7681, driver: Netsim}}", "forwardPorts.sim", "write {port: 7681, driver: TcpNetwork}"),
 		{pool{params: containerDisk, drivers: "{name: a, type: jumpstarter_driver_netw0rk.driver.TcpNetwork}"}, driversLine, "spec.template.spec.drivers[0].type", "check its spelling"},
 		{pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantine: 4}"}, metadataLine, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, "no replica 4"},
+	})
+}
+
+func TestAnUnknownParameterGetsItsLikelyName(t *testing.T) {
+	checkFaults(t, render.Error, []fault{
+		param("cloudInitNoCloud: {userData: x}", "cloudInitNoCloud.userData", "use the parameter cloudInit"),
+		param("memory: 8Gi", "memory", "use the parameter resources.memory"),
+		param("storageClassName: fast", "storageClassName", "use the parameter storage.storageClassName"),
+		param("watchdog: {}", "watchdog", "set what has no parameter with patches"),
+		param("cpu: {numa: {}}", "cpu.numa", "or set it with patches"),
+		param("runStrategy: Always", "runStrategy", "whoever holds the lease"),
 	})
 }
 
@@ -302,6 +332,9 @@ func TestFindingsRepeatNoSecret(t *testing.T) {
 		with("ssh: {authorizedKeys: [hunter2]}"),
 		with(`cloudInit: hunter2, patches: [{target: {kind: VirtualMachine}, patch: '[{op: test, path: /spec, value: hunter2}]'}]`),
 		{params: "image: 'user:hunter2@registry/os'"},
+		with("'https://user:hunter2@host': 1"),
+		with("sshAccess: 'https://host/?token=hunter2'"),
+		disk("source: {registry: {url: 'docker://user:hunter2@host/a'}}"),
 		disk("source: {http: {url: 'ftp://user:hunter2@host/a'}}"),
 		disk("source: {http: {url: 'https://user:hunter2@host/a'}}"),
 		disk("source: {http: {url: 'https://host/a', extraHeaders: [Bearer hunter2]}}"),

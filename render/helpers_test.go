@@ -92,6 +92,14 @@ func valid(t require.TestingT, input any) render.Result {
 	return result
 }
 
+// codes are those of the findings, in order.
+func codes(findings render.Findings) (all []string) {
+	for _, finding := range findings {
+		all = append(all, finding.Code)
+	}
+	return all
+}
+
 // find returns the object that is Kind/name. A name may end in *.
 func find(t require.TestingT, objects []render.Object, want string) render.Object {
 	prefix, open := strings.CutSuffix(want, "*")

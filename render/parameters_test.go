@@ -164,7 +164,7 @@ func TestNetworksAndServices(t *testing.T) {
 
 func TestTheGuest(t *testing.T) {
 	const cloudInit = instance + "volumes.1.cloudInitNoCloud"
-	atLimit, overLimit := strings.Repeat("x", 2048), strings.Repeat("é", 1025)
+	atLimit, overLimit := "<script>"+strings.Repeat("x", 2040), "<script>"+strings.Repeat("é", 1021)
 	checkEffects(t, []effect{
 		{"no cloud-init disk unasked", with("cloudInit: ''"), vm, instance + "volumes.#", "1"},
 		{"inline up to the limit", with("cloudInit: " + atLimit), vm, cloudInit + ".userData", atLimit},

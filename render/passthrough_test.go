@@ -26,6 +26,7 @@ func TestWhereOtherObjectsGo(t *testing.T) {
 		{object("v1", "PersistentVolumeClaim", "name: it"), render.Target, "vms"},
 		{object("cdi.kubevirt.io/v1beta1", "DataSource", "name: it, namespace: lab"), render.Target, "lab"},
 		{object("instancetype.kubevirt.io/v1beta1", "VirtualMachineClusterInstancetype", "name: it"), render.Target, ""},
+		{object("migrations.kubevirt.io/v1alpha1", "MigrationPolicy", "name: it"), render.Target, ""},
 		{object("rbac.authorization.k8s.io/v1", "ClusterRole", "name: it"), render.Management, ""},
 		{object("v1", "Namespace", "name: vms"), render.Target, ""},
 		{object("v1", "Namespace", "name: lab"), render.Management, ""},
@@ -67,7 +68,8 @@ func TestServerMetadataIsLeftBehind(t *testing.T) {
 }
 
 func TestOtherObjectsKeepTheirMeaning(t *testing.T) {
-	const spec = `{subresources: {status: {}}, none: null, words: ["on", "010", "1e3", "12:30", 2026-01-02], big: 9007199254740993, mode: 420}`
+	const spec = `{subresources: {status: {}}, none: null, "<<": "=", nested: {annotations: {argocd.argoproj.io/tracking-id: x}},
+		words: ["on", "010", "1e3", "12:30", 2026-01-02], big: 9007199254740993, mode: 420}`
 	got := valid(t, join(with(""), "{apiVersion: example.com/v1, kind: Thing, metadata: {name: it}, spec: "+spec+"}")).Objects[:1]
 	assert.Equal(t, `apiVersion: example.com/v1
 kind: Thing
@@ -75,8 +77,12 @@ metadata:
   name: it
   namespace: lab
 spec:
+  "<<": "="
   big: 9007199254740993
   mode: 420
+  nested:
+    annotations:
+      argocd.argoproj.io/tracking-id: x
   none: null
   subresources:
     status: {}

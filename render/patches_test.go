@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -91,7 +92,7 @@ func TestBadPatches(t *testing.T) {
 		bad(deployments, "spec: {replicas: 1}", "the watcher sets it"),
 		bad(deployments, "[{op: remove, path: "+spec+"/schedulingGates}]", "schedulingGates has lost"),
 		bad(deployments, "spec: {template: {spec: {containers: [{name: exporter, command: [sh]}]}}}", "containers[exporter].command may not change"),
-		{patched(vms, domain("cpu: {model: a}"), vms, domain("cpu: {x: 1}"), vms, domain("cpu: {model: b}")), paramsLine, "patches[1].patch", "unknown field"},
+		{patched(vms, domain("cpu: {model: a}"), vms, domain("cpu: {corse: 1}"), vms, domain("cpu: {model: b}")), paramsLine, "patches[1].patch", "unknown field"},
 		{patched("kind: VirtualMachines", "[]"), paramsLine, "patches[0].target.kind", `did you mean "VirtualMachine"?`},
 		{patched("name: '*('", "[]"), paramsLine, "patches[0].target.name", "not a regular expression"},
 		{with("patches: [{patch: '[]'}]"), paramsLine, "patches[0].target", "which objects"},
@@ -102,4 +103,52 @@ func TestAPatchWithAWarningIsApplied(t *testing.T) {
 	result := valid(t, pool{params: imported + `, patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {evictionStrategy: LiveMigrate}}}"}]`})
 	assert.Len(t, result.Findings, 1)
 	has(t, find(t, result.Objects, vm), instance+"evictionStrategy", "LiveMigrate")
+}
+
+func TestAPatchMaySetFieldsNewerThanTheTypes(t *testing.T) {
+	input := patched(vms, domain("rebootPolicy: Terminate, launchSecurity: {tdx: {}}"), vms, domain("launchSecurity: {tdx: {later: [1]}}"))
+	assert.Contains(t, codes(valid(t, input).Findings), "patch-new-field")
+
+	input.metadata = accepting("patch-new-field")
+	result := try(input, render.Options{Strict: true})
+	assert.Empty(t, result.Findings)
+	has(t, find(t, result.Objects, vm), instance+"domain.[rebootPolicy,launchSecurity]", "[Terminate, {tdx: {later: [1]}}]")
+}
+
+func TestANewerFieldMakesANewImage(t *testing.T) {
+	before, after := valid(t, patched()).Objects, valid(t, patched("kind: DataVolume", "spec: {compression: zstd}")).Objects
+	assert.NotEqual(t, find(t, before, image).Name, find(t, after, image).Name)
+	has(t, find(t, after, image), "spec.compression", "zstd")
+}
+
+func TestASetAddsToItsClasssPatchesOrReplacesThem(t *testing.T) {
+	const own = ": [{target: {kind: VirtualMachine}, patch: 'metadata: {labels: {b: set}}'}]"
+	input := patched(vms, "metadata: {labels: {a: class, b: class}}")
+	for params, want := range map[string]struct{ labels, codes string }{
+		"extraPatches" + own: {"{a: class, b: set}", ""},
+		"patches" + own:      {"{b: set}", "patches-dropped"},
+		"patches: []":        {"{}", ""},
+	} {
+		input.setParams = params
+		result := valid(t, input)
+		has(t, find(t, result.Objects, vm), "metadata.labels.{a,b}", want.labels)
+		assert.Equal(t, want.codes, strings.Join(codes(result.Findings), " "))
+	}
+}
+
+func TestWhatFollowsAPatch(t *testing.T) {
+	cloned := volumePatch("serviceAccount: {serviceAccountName: runner}")
+	cloned.setParams = "storage: {size: 1Gi, cloneGrant: true, source: {http: null, pvc: {name: g, namespace: images}}}"
+	checkEffects(t, []effect{
+		{"the clone grant", cloned, "RoleBinding/jumpset-clone.vms.pool", "subjects.#.name", "[default, jumpset-watcher, runner]"},
+		{
+			"the open ports", patched(vms, "spec: {template: {spec: {livenessProbe: {httpGet: {port: 8080}}}}}"),
+			vm, devices + "interfaces.0.ports.#.port", "[22, 8080]",
+		},
+	})
+}
+
+func TestTheSizeLimitHoldsForEveryReplica(t *testing.T) {
+	input := patched("kind: Service, name: pool-3-ssh", "metadata: {annotations: {a: "+strings.Repeat("x", 251<<10)+"}}")
+	assert.Equal(t, []string{"limit"}, codes(try(input, render.Options{}).Findings))
 }

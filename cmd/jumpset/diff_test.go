@@ -15,6 +15,7 @@ const reusedDisks = "recycleStrategy: InPlaceReuse\n  maxReplicas: "
 func TestDiffExitCodes(t *testing.T) {
 	old := filepath.Join(t.TempDir(), "old.yaml")
 	require.NoError(t, os.WriteFile(old, []byte(editedExample(t, "maxReplicas: 2", reusedDisks+"2")), 0o644))
+	levels := []string{"any", "restart", "capacity", "restart,capacity", "data-loss", "never"}
 	for name, test := range map[string]struct {
 		replicas string
 		edit     []string
@@ -22,13 +23,14 @@ func TestDiffExitCodes(t *testing.T) {
 	}{
 		"nothing":     {"2", []string{"8Gi", "8192Mi"}, nil},
 		"harmless":    {"3", nil, []string{"any"}},
-		"an address":  {"2", []string{"LoadBalancer", "NodePort"}, []string{"any", "restart"}},
-		"data":        {"1", nil, []string{"any", "restart", "data-loss"}},
-		"a bad input": {"x", nil, []string{"any", "restart", "data-loss", "never"}},
+		"an address":  {"2", []string{"LoadBalancer", "NodePort"}, []string{"any", "restart", "restart,capacity"}},
+		"data":        {"1", nil, []string{"any", "restart", "capacity", "restart,capacity", "data-loss"}},
+		"capacity":    {"2", []string{"name: kubevirt-credentials", "name: other"}, []string{"any", "restart", "capacity", "restart,capacity"}},
+		"a bad input": {"x", nil, levels},
 	} {
 		input := editedExample(t, append(test.edit, "maxReplicas: 2", reusedDisks+test.replicas)...)
 		var failing []string
-		for _, level := range []string{"any", "restart", "data-loss", "never"} {
+		for _, level := range levels {
 			if got := jumpset(t, input, "diff", old, "-", "--fail-on", level); got.code != exitOK {
 				require.Equal(t, exitFault, got.code, got.stderr)
 				failing = append(failing, level)
@@ -37,6 +39,7 @@ func TestDiffExitCodes(t *testing.T) {
 		assert.Equal(t, test.failing, failing, name)
 	}
 	assert.Equal(t, exitCannotRun, jumpset(t, "", "diff", old).code)
+	assert.Equal(t, exitCannotRun, jumpset(t, "", "diff", old, old, "--fail-on", "restart,capcity").code)
 	assert.Equal(t, exitCannotRun, jumpset(t, "", "diff", old, "absent.yaml").code)
 }
 

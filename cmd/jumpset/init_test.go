@@ -90,3 +90,13 @@ func TestKubectlAppliesTheProjectFirst(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(first), "kind: AppProject")
 }
+
+func TestInitFinishesWhatAnInterruptedRunBegan(t *testing.T) {
+	dir := t.TempDir()
+	require.Equal(t, exitOK, jumpset(t, "", "init", dir).code)
+	want := initialized(t, dir, initFiles[2])
+	require.NoError(t, os.Remove(filepath.Join(dir, initFiles[2])))
+	require.Equal(t, exitOK, jumpset(t, "", "init", dir).code)
+	assert.Equal(t, want, initialized(t, dir, initFiles[2]))
+	assert.Equal(t, exitFault, jumpset(t, "", "init", dir).code)
+}

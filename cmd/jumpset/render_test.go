@@ -148,7 +148,7 @@ jumpstarter-lab  ubuntu         2    8              16Gi           90Gi     4   
 
 	bad := jumpset(t, editedExample(t, "memory: 8Gi", "memory: 8"), "validate", "-f", "-", "-o", "json")
 	assert.Equal(t, exitFault, bad.code)
-	assert.JSONEq(t, `{"valid": false, "pools": [], "findings": [{"severity": "error", "file": "<stdin>", "line": 14,
+	assert.JSONEq(t, `{"valid": false, "pools": [], "findings": [{"severity": "error", "code": "invalid-value", "file": "<stdin>", "line": 14,
 		"object": {"apiVersion": "virtualtarget.jumpstarter.dev/v1alpha1", "kind": "VirtualTargetClass", "namespace": "jumpstarter-lab", "name": "ubuntu"},
 		"field": "spec.parameters.resources.memory", "message": "8 has no unit, so it means 8 bytes", "remedy": "write 8Gi or 8Mi"}]}`, bad.stdout)
 }
@@ -187,4 +187,44 @@ func TestEveryCommandHasExamples(t *testing.T) {
 			assert.Contains(t, commands[i].Example, "jumpset", commands[i].CommandPath())
 		}
 	}
+}
+
+func TestOutputDirChangesNoFileUnlessItCanWriteAll(t *testing.T) {
+	dir := t.TempDir()
+	write := func(pairs ...string) outcome {
+		return jumpset(t, editedExample(t, pairs...), "render", "-f", "-", "--output-dir", dir)
+	}
+	require.Equal(t, exitOK, write().code)
+	files, vm := filesBelow(t, dir), filepath.Join(dir, "target/my-vms/virtualmachine_ubuntu-0.yaml")
+	before, err := os.ReadFile(vm)
+	require.NoError(t, err)
+
+	// A folder in the way of one draft stands for a full disk.
+	obstacle := filepath.Join(dir, "target/my-vms/virtualmachine_ubuntu-1.yaml.jumpset-draft")
+	require.NoError(t, os.MkdirAll(obstacle+"/full", 0o755))
+	assert.Equal(t, exitCannotRun, write("8Gi", "16Gi").code)
+	after, err := os.ReadFile(vm)
+	require.NoError(t, err)
+	assert.Equal(t, string(before), string(after))
+
+	require.NoError(t, os.RemoveAll(obstacle))
+	for _, draft := range []string{vm, filepath.Join(dir, "target/my-vms/gone.yaml")} {
+		require.NoError(t, os.WriteFile(draft+".jumpset-draft", []byte("# Writ"), 0o644))
+	}
+	assert.Equal(t, exitOK, write("8Gi", "16Gi").code)
+	assert.Equal(t, files, filesBelow(t, dir), "what an interrupted run left is gone")
+}
+
+func TestNoCommandPrintsACredential(t *testing.T) {
+	inURL := editedExample(t, "https://cloud-images", "https://user:hunter2@cloud-images")
+	for _, input := range []string{inURL, "password: *hunter2", "password: !!int hunter2", "{hunter2: 1}: 2"} {
+		for _, command := range []string{"images -f -", "images -o json -f -", "validate -o json -f -", "diff " + ubuntuExample + " -"} {
+			got := jumpset(t, input, strings.Fields(command)...)
+			require.NotEmpty(t, got.stdout+got.stderr)
+			assert.NotContains(t, got.stdout+got.stderr, "hunter2", command)
+		}
+	}
+	got := jumpset(t, "", "render", "-f", "https://user:hunter2@example.com/pool.yaml")
+	assert.Contains(t, got.stderr, "example.com")
+	assert.NotContains(t, got.stderr, "hunter2")
 }

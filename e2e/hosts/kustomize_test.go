@@ -5,6 +5,7 @@ package hosts_test
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -133,4 +134,29 @@ func TestInstallKeepsToAPluginHomeThatExists(t *testing.T) {
 	w.run("mkdir -p ~/kustomize/plugin; jumpset install kustomize; jumpset install kustomize")
 	assert.NoDirExists(t, os.Getenv("HOME")+"/.config/kustomize")
 	assert.Equal(t, 1, strings.Count(w.run(modes[0].build+dev), "kind: VirtualMachine\n"))
+}
+
+func TestWhatAnOverlayMovedGoesBackToTheVMs(t *testing.T) {
+	inEachMode(t, func(w workspace, build string) {
+		w.edit("examples/kustomize/base/pool.yaml", "  parameters:\n",
+			"  parameters:\n    imagePullSecret: pull\n    exporter: {imagePullSecrets: [{name: pull}]}\n")
+		w.edit(dev+"/kustomization.yaml", "resources:\n", "secretGenerator: [{name: pull, literals: [a=b]}]\nresources:\n")
+
+		assert.Equal(w, w.objects("jumpset render -f "+dev), w.objects(build+dev))
+		names := regexp.MustCompile(`\S*-pull\S*`).FindAllString(w.run(build+dev), -1)
+		require.Len(w, names, 4, "a Secret and its use, on each cluster")
+		assert.Len(w, slices.Compact(names), 1)
+		assert.Contains(w, w.objects(build+dev), "Secret/my-vms/"+names[0])
+	})
+}
+
+func TestTheImagesComponentReachesTheDefaultImage(t *testing.T) {
+	inEachMode(t, func(w workspace, build string) {
+		w.edit(dev+"/kustomization.yaml", "resources:\n", `components: [../../../../manifests/kustomize/images]
+images: [{name: quay.io/jumpstarter-dev/jumpstarter-kubevirt, newName: mirror.example.com/exporter}]
+resources:
+`)
+		assert.Contains(w, w.run(build+dev), "image: mirror.example.com/exporter:latest")
+		assert.Equal(w, w.objects("jumpset render --strict -f "+dev), w.objects(build+dev))
+	})
 }

@@ -12,6 +12,8 @@ spec:
       required: true
     - name: namespace
       tooltip: The namespace of sets and classes that have none. Give both Applications the same.
+    - name: target
+      tooltip: The name of a credentials Secret, to render only the VMs of the cluster that it reaches.
     - name: strict
       tooltip: Make warnings errors, since Argo CD does not show warnings.
       itemType: boolean

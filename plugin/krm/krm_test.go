@@ -3,6 +3,7 @@ package krm
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
 )
 
@@ -194,4 +196,23 @@ func TestPluginPath(t *testing.T) {
 		t.Setenv("XDG_CONFIG_HOME", test.config)
 		assert.Equal(t, filepath.Join(test.want, "gitops.jumpstarter.dev/v1alpha1/render/Render"), PluginPath())
 	}
+}
+
+func TestTheLimitOnInputSparesJumpsetsOwnOutput(t *testing.T) {
+	large := func(file, annotations string) []*yaml.RNode {
+		nodes := items(t, file, "{apiVersion: v1, kind: ConfigMap, metadata: {name: large, namespace: a, annotations: {"+annotations+"}}}")
+		nodes[0].SetDataMap(map[string]string{"a": strings.Repeat("x", render.MaxInputBytes)})
+		return append(nodes, items(t, "pool.yaml", pool(t))...)
+	}
+	const own = contract.AnnotationPool + ": a/gone"
+	for _, annotations := range []string{"", own} {
+		var in bytes.Buffer
+		writer := kio.ByteWriter{Writer: &in, WrappingKind: kio.ResourceListKind, KeepReaderAnnotations: true}
+		require.NoError(t, writer.Write(large("large.yaml", annotations)))
+		findings, err := Run(&in, io.Discard)
+		require.NoError(t, err)
+		assert.Contains(t, fmt.Sprint(findings), "over the limit of 32 MiB")
+	}
+	_, results := call(t, "", large("generated/management/large.yaml", own))
+	assert.Empty(t, results)
 }

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -165,7 +166,7 @@ func (l *loader) parse(name string, r io.Reader, found bool) error {
 	}
 	documents, findings := render.Parse(name, data)
 	if before, _, marked := bytes.Cut(data, []byte(skipMarker)); marked && found {
-		if !slices.ContainsFunc(documents, mustNotVanish) {
+		if !slices.ContainsFunc(documents, mustNotVanish) && (!findings.HasErrors() || !keptKind.Match(data)) {
 			return nil
 		}
 		findings = append(findings, render.Finding{
@@ -181,11 +182,14 @@ func (l *loader) parse(name string, r io.Reader, found bool) error {
 // skipMarker, anywhere in a file, keeps Argo CD's directory source from reading it.
 const skipMarker = "+argocd:skip-file-rendering"
 
+// keptKind matches in the text of what Argo CD must not prune by accident.
+var keptKind = regexp.MustCompile(
+	`\bkind\W+(ExporterSet|VirtualTargetClass|VirtualMachine|DataVolume|PersistentVolumeClaim|Namespace)\b`)
+
 func mustNotVanish(document render.Document) bool {
 	node := document.Node
-	return node.YNode().Kind == yaml.MappingNode && node.GetApiVersion() != "" && node.GetName() != "" && slices.Contains([]string{
-		"ExporterSet", "VirtualTargetClass", "VirtualMachine", "DataVolume", "PersistentVolumeClaim", "Namespace",
-	}, node.GetKind())
+	return node.YNode().Kind == yaml.MappingNode && node.GetApiVersion() != "" && node.GetName() != "" &&
+		keptKind.MatchString("kind: "+node.GetKind())
 }
 
 // read counts what it returns against the limit on all input together.

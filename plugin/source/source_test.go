@@ -26,20 +26,20 @@ func lay(t *testing.T, files map[string]string) {
 	}
 }
 
-func named(name string) string {
+func secret(name string) string {
 	return `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "` + name + `"}}`
 }
 
 func TestWhatIsRead(t *testing.T) {
 	lay(t, map[string]string{
-		"in/a.yaml": named("a"), "in/deep/b.YML": named("b"), "in/c.json": named("c"),
-		"in/README.md": "not: [read", "in/.github/ci.yaml": "not: [read", "in/out/old.yaml": named("skipped"),
-		"in/linked": "->../elsewhere", "elsewhere/d.yaml": named("d"), "in/loop": "->.",
-		"in/k/kustomization.yaml": "{namePrefix: built-, resources: [e.yaml]}", "in/k/e.yaml": named("e"), "in/k/unlisted.yaml": named("unlisted"),
-		"any-name.txt": named("f"),
+		"in/a.yaml": secret("a"), "in/deep/b.YML": secret("b"), "in/c.json": secret("c"),
+		"in/README.md": "not: [read", "in/.github/ci.yaml": "not: [read", "in/out/old.yaml": secret("skipped"),
+		"in/linked": "->../elsewhere", "elsewhere/d.yaml": secret("d"), "in/loop": "->.",
+		"in/k/kustomization.yaml": "{namePrefix: built-, resources: [e.yaml]}", "in/k/e.yaml": secret("e"), "in/k/unlisted.yaml": secret("unlisted"),
+		"any-name.txt": secret("f"),
 	})
 	documents, findings, err := Load([]string{"in", "in/a.yaml", "in/k/kustomization.yaml", "any-name.txt", "-"},
-		Options{Stdin: strings.NewReader(named("g")), Skip: []string{"in/out"}})
+		Options{Stdin: strings.NewReader(secret("g")), Skip: []string{"in/out"}})
 	require.NoError(t, err)
 	require.Empty(t, findings)
 	var got []string
@@ -53,7 +53,7 @@ func TestWhatIsRefused(t *testing.T) {
 	half := "#" + strings.Repeat("x", render.MaxInputBytes/2)
 	for says, files := range map[string]map[string]string{
 		"in/b.yaml: the input is over the limit of 32 MiB": {"in/a.yaml": half, "in/b.yaml": half},
-		"in/a.yaml: this leads out of the repository":      {"in/a.yaml": "->../secret.yaml", "secret.yaml": named("s")},
+		"in/a.yaml: this leads out of the repository":      {"in/a.yaml": "->../secret.yaml", "secret.yaml": secret("s")},
 		"in/b.yaml:2: not valid YAML":                      {"in/a.yaml": "a: [", "in/b.yaml": "a: 1\n\tb: 2"},
 	} {
 		t.Run(says, func(t *testing.T) {
@@ -88,4 +88,23 @@ func TestFindingsPointIntoTheSourcesOfAKustomization(t *testing.T) {
 		got = append(got, fmt.Sprintf("%s:%d %s", finding.File, finding.Line, finding.Field))
 	}
 	assert.Equal(t, []string{"base/class.yaml:8 spec.reclaimPolicy", "prod/patch.yaml:5 spec.bindingMode"}, got)
+}
+
+func TestArgoCDsSkipMarker(t *testing.T) {
+	const marker = "# +argocd:skip-file-rendering\n"
+	lay(t, map[string]string{"in/values.yaml": marker + "a: [", "in/secret.yaml": marker + secret("s"), "in/pool.yaml": strings.Replace(class, "MORE", "", 1) + marker})
+	documents, findings, err := Load([]string{"in"}, Options{})
+	require.NoError(t, err)
+	assert.Len(t, documents, 2, "a pool that went unread would be pruned")
+	require.Len(t, findings, 1)
+	assert.Equal(t, []string{"in/pool.yaml", "skip-marker"}, []string{findings[0].File, findings[0].Code})
+
+	documents, _, err = Load([]string{"in/secret.yaml"}, Options{})
+	require.NoError(t, err)
+	assert.Len(t, documents, 1, "a file that is asked for by name is read")
+
+	lay(t, map[string]string{"in/pool.yaml": class + marker + "a: ["})
+	_, findings, err = Load([]string{"in"}, Options{})
+	require.NoError(t, err)
+	assert.True(t, findings.HasErrors(), "nor may a slip of the finger make it vanish")
 }

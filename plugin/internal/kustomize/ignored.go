@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -71,10 +72,13 @@ func (l *layer) metadataFields() (fields []string) {
 	intoPools := func(spec types.FieldSpec) bool {
 		return strings.HasPrefix(spec.Path, "spec/parameters/") || spec.Kind == "ExporterSet" || spec.Group == poolGroup
 	}
+	forClusters := func(key string) bool {
+		return !strings.HasPrefix(key, "config.kubernetes.io/") && !strings.HasPrefix(key, contract.Group+"/")
+	}
 	for field, given := range map[string]bool{
 		"labels":            slices.ContainsFunc(l.Labels, func(label types.Label) bool { return !slices.ContainsFunc(label.FieldSpecs, intoPools) }),
 		"commonLabels":      len(l.CommonLabels) > 0, //nolint:staticcheck // kustomize still reads it.
-		"commonAnnotations": len(l.CommonAnnotations) > 0,
+		"commonAnnotations": slices.ContainsFunc(slices.Collect(maps.Keys(l.CommonAnnotations)), forClusters),
 	} {
 		if given {
 			fields = append(fields, field)

@@ -66,7 +66,7 @@ func TestReferencesFollowTheObjectOnTheirOwnCluster(t *testing.T) {
 	assert.Contains(t, text, "secretName: "+names["vms"])
 	assert.Contains(t, text, "- "+names["vms"])
 	assert.Contains(t, text, "imagePullSecret: external\n")
-	assert.Equal(t, 1, strings.Count(text, "annotations:"), "only the set's own are left")
+	assert.Equal(t, 1, strings.Count(text, "config.kubernetes.io/local-config:"), "only the set's own is left")
 	assert.Contains(t, text, `config.kubernetes.io/local-config: "true"`)
 	assert.NotContains(t, text, historyField)
 }
@@ -93,6 +93,8 @@ func TestFaultsAreFindingsThatQuoteNoSecret(t *testing.T) {
 		`"secret" may mean secret-`: "resources: [pool.yaml]" + secrets + "  - {name: secret, literals: [e=f]}",
 		"literal sources":           "secretGenerator: [{name: s, literals: [a=hunter2, oops]}]",
 		"unable to parse":           "resources: [pool.yaml]\npatches: [{patch: 'password: hunter2'}]",
+		"SM or JSON patch":          "resources: [pool.yaml]\npatches: [{patch: 'password: *hunter2', target: {name: set}}]",
+		"invalid map key":           "resources: [pool.yaml]\nnamePrefix: {{hunter2}}",
 		`unknown field "resource"`:  "resource: [pool.yaml]",
 		"missing.yaml":              "resources: [missing.yaml]",
 	} {

@@ -22,7 +22,7 @@ Every field that jumpset reads. ` + "`jumpset schema`" + ` gives the same to edi
 
 Parameters go under ` + "`spec.parameters`" + ` of a class or a set. The set's are laid over the
 class's: maps merge, lists and other values replace, and ` + "`null`" + ` unsets. A type in
-*italics* is KubeVirt's, CDI's or Kubernetes' own, with all its fields as of KubeVirt 1.6.0 and CDI 1.60.
+*italics* is KubeVirt's, CDI's or Kubernetes' own, with all its fields as of KubeVirt 1.6.0 and CDI 1.66.
 [Input](input.md) has the rules for files, names and patches.
 `
 
@@ -68,7 +68,8 @@ func (r *reference) rows(prefix string, fields []shape.Field) {
 			fallback = "required"
 		}
 		inner, suffix := element(field.Type)
-		own := inner.Kind() == reflect.Struct && (inner.Name() == "" || inner.PkgPath() == reflect.TypeFor[Set]().PkgPath())
+		own := inner.Kind() == reflect.Struct && (inner.Name() == "" || inner.PkgPath() == reflect.TypeFor[Set]().PkgPath()) &&
+			!isUpstream(inner)
 		first, repeated := r.expanded[inner]
 		doc := markdown.Replace(field.Doc)
 		if own && repeated {
@@ -93,6 +94,11 @@ func element(t reflect.Type) (inner reflect.Type, suffix string) {
 	}
 }
 
+// isUpstream also holds for a type that only brings one of upstream's up to date.
+func isUpstream(t reflect.Type) bool {
+	return strings.Contains(t.PkgPath(), ".io/") || (t.NumField() > 0 && t.Field(0).Anonymous && isUpstream(t.Field(0).Type))
+}
+
 func typeName(t reflect.Type, rule shape.Rule) string {
 	switch t = shape.Bare(t); {
 	case t == reflect.TypeFor[resource.Quantity]():
@@ -103,7 +109,7 @@ func typeName(t reflect.Type, rule shape.Rule) string {
 		return "map"
 	case t.Kind() == reflect.Slice:
 		return "list: " + typeName(t.Elem(), rule)
-	case t.Kind() == reflect.Struct && strings.Contains(t.PkgPath(), ".io/"):
+	case t.Kind() == reflect.Struct && isUpstream(t):
 		return "*" + t.Name() + "*"
 	case t.Kind() == reflect.Struct:
 		return "map"

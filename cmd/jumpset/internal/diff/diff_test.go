@@ -22,7 +22,7 @@ kind: VirtualTargetClass
 metadata: {name: class, namespace: $namespace}
 spec:
   provisioner: kubevirt.jumpstarter.dev
-  credentialsSecretRef: {name: credentials}
+  credentialsSecretRef: {name: $credentials}
   reclaimPolicy: $reclaim
   images: {exporter: {image: $exporter}}
   parameters:
@@ -44,7 +44,7 @@ spec:
   maxReplicas: $replicas
   recycleStrategy: $recycle
   selector: {}
-  template: {}
+  template: {metadata: {labels: {$labels}}}
 ---
 $other
 `
@@ -58,7 +58,7 @@ var choices = map[string][]string{
 	"memory": {"4Gi", "4096Mi", "8Gi"}, "size": {"10Gi", "10240Mi", "20Gi"}, "class": {"slow", "fast"}, "url": {"a.img", "b.img?token=hunter2"},
 	"ssh": {"LoadBalancer", "NodePort"}, "ports": {"", "web: 80", "web: 81"}, "cloudInit": {"hello", "hunter2", strings.Repeat("hunter2", 400)},
 	"disks": {"", dataDisk}, "name": {"pool", "farm"}, "quarantine": {"", "2"}, "floor": {"0", "1"}, "replicas": {"3", "2", "12"},
-	"recycle": {"ExitAndReplace", "InPlaceReuse"},
+	"recycle": {"ExitAndReplace", "InPlaceReuse"}, "credentials": {"s", "other"}, "labels": {"os: a", "os: b", "os: a, gpu: x"},
 	"more": {
 		"", "tpm: {persistent: true}", "labels: {a: b}", "service: {shared: true, labels: {a: b}}", "service: {host: nat}", "service: {annotations: {a: hunter2}}",
 		`patches: [{target: {kind: ConfigMap}, patch: "data: {a: hunter2}"}]`,
@@ -68,8 +68,11 @@ var choices = map[string][]string{
 
 const (
 	dataDisk = "{name: data, size: 1Gi, source: {blank: {}}}"
+	policy   = "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed, namespace: vms}}"
 	claim    = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: golden, namespace: vms}}"
 )
+
+func ranges(cidr string) string { return "service: {loadBalancerSourceRanges: [" + cidr + "]}" }
 
 func secret(value string) string {
 	return "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: lab}, stringData: {k: " + value + "}}"
@@ -115,15 +118,15 @@ func TestWhatAnEditMeans(t *testing.T) {
 		disks        []string
 	}{
 		"scale up":                       {nil, edit{"replicas": "4"}, Harmless, "spec.maxReplicas", nil},
-		"scale down, wiped anyway":       {nil, edit{"replicas": "2"}, Harmless, "spec.maxReplicas", nil},
+		"scale down, wiped anyway":       {nil, edit{"replicas": "2"}, LosesCapacity, "spec.maxReplicas", nil},
 		"scale down, reused":             {reused, edit{"replicas": "2"}, LosesData, "spec.maxReplicas", allRoots[2:]},
-		"scale down, retained":           {retained, edit{"replicas": "2"}, Harmless, "spec.maxReplicas", allRoots[2:]},
+		"scale down, retained":           {retained, edit{"replicas": "2"}, LosesCapacity, "spec.maxReplicas", nil},
 		"scale down, quarantined":        {edit{"quarantine": "2"}, edit{"replicas": "2"}, LosesData, "spec.maxReplicas", allRoots[2:]},
 		"Retain comes too late":          {reused, edit{"replicas": "2", "reclaim": "Retain"}, LosesData, "spec.maxReplicas", allRoots[2:]},
 		"Retain goes in time":            {retained, edit{"reclaim": "Delete"}, Harmless, "spec.reclaimPolicy", nil},
 		"Retain goes from used VMs":      {edit{"reclaim": "Retain"}, edit{"reclaim": "Delete"}, LosesData, "spec.reclaimPolicy", allRoots},
 		"reuse ends":                     {reused, edit{"recycle": "ExitAndReplace"}, LosesData, "spec.recycleStrategy", allRoots},
-		"reuse starts":                   {nil, reused, RestartsExporters, "spec.recycleStrategy", nil},
+		"reuse starts":                   {nil, reused, WeakensIsolation, "spec.recycleStrategy", nil},
 		"rename":                         {nil, edit{"name": "farm"}, ChangesAddresses, "metadata.name", nil},
 		"rename, reused":                 {reused, edit{"name": "farm"}, LosesData, "metadata.name", allRoots},
 		"the VMs move":                   {reused, edit{"vms": "vms2"}, LosesData, p + "namespace", allRoots},
@@ -145,11 +148,20 @@ func TestWhatAnEditMeans(t *testing.T) {
 		"the architecture that it had":   {nil, edit{"more": "architecture: amd64"}, AtNextPowerOn, p + "architecture", nil},
 		"a load balancer's class":        {nil, edit{"more": `patches: [{target: {kind: Service}, patch: "spec: {loadBalancerClass: a.io/b}"}]`}, Refused, p + "patches[0].patch", nil},
 		"the floor":                      {nil, edit{"floor": "1"}, Harmless, "spec.minReplicas", nil},
-		"quarantine":                     {nil, edit{"quarantine": "1"}, RestartsExporters, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, nil},
+		"quarantine":                     {nil, edit{"quarantine": "1"}, LosesCapacity, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, nil},
 		"a patch":                        {nil, edit{"floor": "1", "more": `patches: [{target: {kind: Deployment}, patch: "spec: {template: {spec: {hostname: h}}}"}]`}, RestartsExporters, p + "patches[0].patch", nil},
 		"a claim that passes through":    {edit{"other": claim}, edit{"other": ""}, LosesData, "", []string{"vms/golden"}},
 		"the namespace changes its side": {edit{"other": choices["other"][4]}, edit{"vms": "vms2"}, LosesData, "", nil},
-		"a Secret that passes through":   {edit{"other": secret("a")}, edit{"other": secret("b")}, Harmless, "", nil},
+		"the credentials change":         {edit{"other": secret("a")}, edit{"other": secret("b")}, LosesCapacity, "", nil},
+		"one that no pool names":         {edit{"other": secret("a"), "credentials": "other"}, edit{"other": secret("b")}, Harmless, "", nil},
+		"the credentials go":             {edit{"other": secret("a")}, edit{"other": ""}, LosesCapacity, "", nil},
+		"other credentials":              {nil, edit{"credentials": "other"}, LosesCapacity, "spec.credentialsSecretRef.name", nil},
+		"resets end under Retain":        {nil, edit{"reclaim": "Retain"}, LosesCapacity, "spec.reclaimPolicy", nil},
+		"a label that leases select":     {nil, edit{"labels": "os: b"}, LosesCapacity, "spec.template.metadata.labels.os", nil},
+		"one more label":                 {nil, edit{"labels": "os: a, gpu: x"}, RestartsExporters, "spec.template.metadata.labels.gpu", nil},
+		"more clients":                   {edit{"more": ranges("10.1.0.0/16")}, edit{"more": ranges("10.0.0.0/8")}, WeakensIsolation, p + "service.loadBalancerSourceRanges[0]", nil},
+		"fewer clients":                  {nil, edit{"more": ranges("10.0.0.0/8")}, LosesCapacity, p + "service.loadBalancerSourceRanges[0]", nil},
+		"a NetworkPolicy goes":           {edit{"other": policy}, edit{"other": ""}, WeakensIsolation, "", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := compare(rendered(t, test.from), rendered(t, test.from, test.change))
@@ -169,7 +181,52 @@ func TestRemovingThePool(t *testing.T) {
 	report := compare(rendered(t, reused), render.Result{})
 	require.Equal(t, LosesData, report.Effect)
 	assert.Equal(t, []Cause{{Field: "metadata.name", File: "pool.yaml", Line: 21, Old: `"pool"`, New: "unset"}}, report.Pools[0].Changes[0].Causes)
+	assert.Equal(t, LosesCapacity, compare(rendered(t), render.Result{}).Effect)
 	assert.Equal(t, Harmless, compare(render.Result{}, rendered(t)).Effect)
+}
+
+func TestAPoolTakesOverAVM(t *testing.T) {
+	byHand := func(disk string) render.Result {
+		return rendered(t, edit{"replicas": "1", "other": "{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: pool-1, namespace: vms}, " +
+			"spec: {dataVolumeTemplates: [{metadata: {name: " + disk + "}}]}}"})
+	}
+	for _, test := range []struct {
+		disk   string
+		pool   edit
+		effect Effect
+	}{{"own", nil, LosesData}, {"pool-1-root", nil, LosesCapacity}, {"pool-1-root", reused, WeakensIsolation}} {
+		gravest := compare(byHand(test.disk), rendered(t, test.pool)).Pools[0].Changes
+		i := slices.IndexFunc(gravest, func(c Change) bool { return slices.Contains(c.Disks, "vms/"+test.disk) })
+		require.GreaterOrEqual(t, i, 0)
+		assert.Equal(t, test.effect, gravest[i].Effect)
+	}
+}
+
+func TestAChangeToTheApplications(t *testing.T) {
+	text, err := os.ReadFile("../../../../examples/argocd/argocd/applicationset.yaml")
+	require.NoError(t, err)
+	before := rendered(t, edit{"other": string(text)})
+	for change, want := range map[[2]string]Effect{
+		{"- RespectIgnoreDifferences=true", ""}:     LosesData,
+		{"/spec/runStrategy", "/spec/other"}:        LosesData,
+		{"ApplyOutOfSyncOnly=true", "Force=true"}:   LosesData,
+		{"examples/argocd/pool", "elsewhere"}:       LosesCapacity,
+		{"destination: kubevirt", "destination: b"}: LosesCapacity,
+		{"refresh: true", "refresh: false"}:         Harmless,
+	} {
+		after := rendered(t, edit{"other": strings.ReplaceAll(string(text), change[0], change[1])})
+		assert.Equal(t, want, compare(before, after).Effect, change)
+	}
+	assert.Equal(t, Harmless, compare(before, rendered(t)).Effect)
+	cascading := rendered(t, edit{"other": strings.ReplaceAll(string(text), "preserveResourcesOnDeletion: true", "{}")})
+	assert.Equal(t, LosesData, compare(cascading, rendered(t)).Effect)
+}
+
+func TestOldAndNewValuesAreShown(t *testing.T) {
+	text := compare(rendered(t), rendered(t, edit{"exporter": "'jmp:2'", "labels": "os: b", "other": claim})).Text(false)
+	assert.Contains(t, text, `spec.images.exporter.image "jmp" → "jmp:2"`)
+	assert.Contains(t, text, `spec.template.metadata.labels.os "a" → "b"`)
+	assert.Contains(t, text, "objects on the target cluster: PersistentVolumeClaim/golden")
 }
 
 func TestEveryChangeIsReportedAndNothingElse(t *testing.T) {
@@ -228,7 +285,7 @@ func TestText(t *testing.T) {
       50 replicas: pool-2 … pool-51
       100 disks: vms/pool-2-data … vms/pool-51-data, vms/pool-2-root … vms/pool-51-root
       because: spec.maxReplicas 52 → 2 (pool.yaml:25)
-  harmless: replicas are removed, each after any lease
+  loses capacity: replicas are removed, each after any lease
       50 replicas: pool-2 … pool-51
       because: spec.maxReplicas 52 → 2 (pool.yaml:25)
   totals: VMs 52 → 2 (-50), CPU 104 → 4 (-100), memory 208Gi → 8Gi (-200Gi), storage 582Gi → 32Gi (-550Gi), load balancers 52 → 2 (-50)
@@ -240,7 +297,7 @@ Gravest effect: loses data
 func TestUsersTextStaysText(t *testing.T) {
 	name := "`@team <img src=x> [a](b)\n\x1b[2J"
 	report := compare(rendered(t), rendered(t, edit{"other": fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %q}}", name)}))
-	assert.Contains(t, report.Markdown(), "  - objects: `` Secret/`@team <img src=x> [a](b)\\n\\x1b[2J ``\n")
+	assert.Contains(t, report.Markdown(), "  - objects on the management cluster: `` Secret/`@team <img src=x> [a](b)\\n\\x1b[2J ``\n")
 	assert.NotContains(t, report.Text(false), "\x1b")
 	assert.Contains(t, report.Text(true), "\x1b[32mharmless\x1b[0m")
 }
