@@ -53,7 +53,7 @@ func TestTheExampleWorkflow(t *testing.T) {
 		git update-ref refs/remotes/origin/main HEAD`))
 	assert.Equal(t, []bool{true, true, true}, verdicts())
 
-	require.True(t, passes(`sed -i.old 's/namespace: my-vms/namespace: moved/' "$POOLS/pool.yaml"; rm -r "$KPT_PACKAGE/generated/target"; git rm -rq --cached "$KPT_PACKAGE/generated/target"
+	require.True(t, passes(`sed -i.old 's/namespace: my-vms/namespace: moved/' "$POOLS"/*.yaml; rm -r "$KPT_PACKAGE/generated/target"; git rm -rq --cached "$KPT_PACKAGE/generated/target"
 		git -c user.name=test -c user.email=test@example.com commit -qm stale`))
 	assert.Equal(t, []bool{true, false, false}, verdicts())
 	report, err := os.ReadFile(summary)
