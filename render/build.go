@@ -36,6 +36,9 @@ type builtPool struct {
 
 // builtReplica is what is kept of one replica once it has been encoded.
 type builtReplica struct {
+	spec.Replica
+	// warm says that it runs whenever it is awake.
+	warm    bool
 	objects []Object
 	// disks names its DataVolumes, which KubeVirt will create.
 	disks      []string
@@ -58,62 +61,95 @@ func (p *builtPool) objects() iter.Seq[Object] {
 // build makes the pools' objects. It does so even after an error, to find the
 // names that collide.
 func (r *run) build(pools []*spec.Pool) (built []*builtPool) {
-	patches := make([]patch.Set, len(pools))
+	patches := make([][]patch.Set, len(pools))
 	addresses, total := spec.Addresses{}, 0
 	for i, pool := range pools {
-		if total += pool.Replicas; total > spec.MaxReplicas {
+		if total += max(pool.Replicas, pool.Ceiling); total > spec.MaxReplicas {
 			pool.SetAt.Key("spec", "maxReplicas").Report(code.Limit,
 				fmt.Sprintf("this makes %d replicas, over the limit of %d in one run", total, spec.MaxReplicas),
 				"lower it, or split the pools between applications")
 			return nil
 		}
-		addresses.Claim(pool)
-		patches[i] = patch.Compile(pool, &r.reader)
+		for _, variant := range pool.Variants {
+			addresses.Claim(variant)
+			patches[i] = append(patches[i], patch.Compile(variant, &r.reader))
+		}
 	}
-	if r.reader.Log.Failed() {
-		clear(patches) // they would be blamed for faults in what they patch
-	}
+	failed := r.reader.Log.Failed()
 	room := maxOutputBytes
 	for i, pool := range pools {
-		b := poolBuilder{pool, patches[i], target.New(pool, patches[i].Apply)}
-		if made := b.build(&room); made != nil {
+		if failed {
+			clear(patches[i]) // they would be blamed for faults in what they patch
+		}
+		if made := buildPool(pool, patches[i], &room); made != nil {
 			built = append(built, made)
 		}
 	}
 	return built
 }
 
-type poolBuilder struct {
+// variantBuilder makes the replicas that have one set of parameters.
+type variantBuilder struct {
 	pool    *spec.Pool
 	patches patch.Set
 	target  *target.Builder
 }
 
-// build returns nil for a pool that is past a limit. It takes the pool's size
+// buildPool returns nil for a pool that is past a limit. It takes the pool's size
 // from room.
-func (b poolBuilder) build(room *int) *builtPool {
-	made := &builtPool{Pool: b.pool, replicas: make([]builtReplica, max(b.pool.Replicas, 1))}
-	// The first replica shows most of what is too large, before the rest are made.
-	made.replicas[0] = b.replica(0)
-	if !b.fits(made.replicas[0].objects, new(*room), len(made.replicas)) {
+func buildPool(pool *spec.Pool, patches []patch.Set, room *int) *builtPool {
+	made := &builtPool{Pool: pool}
+	var builders []variantBuilder
+	for i, variant := range pool.Variants {
+		b := variantBuilder{variant, patches[i], target.New(variant, patches[i].Apply)}
+		replicas := b.replicas(room)
+		if replicas == nil {
+			return nil
+		}
+		builders, made.replicas = append(builders, b), append(made.replicas, replicas...)
+	}
+	slices.SortFunc(made.replicas, func(a, b builtReplica) int { return a.Index - b.Index })
+
+	var shared []spec.Built
+	accounts, seen := made.accounts(), map[Ref]bool{}
+	for _, b := range builders {
+		for _, object := range slices.Concat(b.target.Images, b.target.CloneGrants(accounts)) {
+			if ref := refOf(object); !seen[ref] {
+				seen[ref], shared = true, append(shared, object)
+			}
+		}
+	}
+	made.shared = slices.Concat(encode(Target, shared), encode(Management, []spec.Built{{Object: management.Pool(pool)}}))
+	if !fits(pool, made.shared, room, 1) {
+		return nil
+	}
+	patch.WarnUnmatched(pool.Name, patches)
+	made.summary = summarize(pool, shared, made.replicas)
+	return made
+}
+
+// replicas returns nil if they are past a limit.
+func (b variantBuilder) replicas(room *int) []builtReplica {
+	made := make([]builtReplica, len(b.pool.Indexes))
+	// The first shows most of what is too large, before the rest are made.
+	made[0] = b.replica(b.pool.Indexes[0])
+	if !fits(b.pool, made[0].objects, new(*room), len(made)) {
 		return nil
 	}
 	var size atomic.Int64
-	inParallel(len(made.replicas)-1, func(n int) {
+	inParallel(len(made)-1, func(n int) {
 		if size.Load() <= int64(*room) {
-			made.replicas[n+1] = b.replica(n + 1)
-			for _, object := range made.replicas[n+1].objects {
+			made[n+1] = b.replica(b.pool.Indexes[n+1])
+			for _, object := range made[n+1].objects {
 				size.Add(int64(len(object.JSON)))
 			}
 		}
 	})
-	shared := slices.Concat(b.target.Images, b.target.CloneGrants(made.accounts()))
-	made.shared = slices.Concat(encode(Target, shared), encode(Management, []spec.Built{{Object: management.Pool(b.pool)}}))
-	if !b.fits(slices.Collect(made.objects()), room, 1) {
-		return nil
+	for _, replica := range made {
+		if !fits(b.pool, replica.objects, room, 1) {
+			return nil
+		}
 	}
-	b.patches.WarnUnmatched(b.pool.Name)
-	made.summary = summarize(b.pool, shared, made.replicas)
 	return made
 }
 
@@ -135,7 +171,7 @@ func (p *builtPool) accounts() (names []string) {
 	return names
 }
 
-func (b poolBuilder) replica(index int) builtReplica {
+func (b variantBuilder) replica(index int) builtReplica {
 	replica := b.pool.Replica(index)
 	remote, secrets := b.target.Replica(replica)
 	var local []spec.Built
@@ -143,6 +179,7 @@ func (b poolBuilder) replica(index int) builtReplica {
 		local = append(local, b.patches.Apply(spec.Built{Object: object}, &replica))
 	}
 	made := builtReplica{
+		Replica: replica, warm: b.pool.Params.PowerOn,
 		objects: slices.Concat(encode(Target, remote), encode(Management, local)),
 		totals:  measure(remote), identities: identity.Of(remote),
 	}
@@ -157,10 +194,10 @@ func (b poolBuilder) replica(index int) builtReplica {
 }
 
 // fits reports whether so many copies of some objects are within the size limits.
-func (b poolBuilder) fits(objects []Object, room *int, copies int) bool {
+func fits(pool *spec.Pool, objects []Object, room *int, copies int) bool {
 	for _, object := range objects {
 		if len(object.JSON) > maxObjectBytes {
-			b.pool.SetAt.Key("spec").Report(code.Limit,
+			pool.SetAt.Key("spec").Report(code.Limit,
 				fmt.Sprintf("its %s would be %d KiB, and kubectl and Argo CD cannot apply more than %d",
 					object.Kind, len(object.JSON)>>10, maxObjectBytes>>10),
 				"shorten cloud-init, annotations or driver config; long user data can come from cloudInitNoCloud.secretRef")
@@ -169,7 +206,7 @@ func (b poolBuilder) fits(objects []Object, room *int, copies int) bool {
 		*room -= len(object.JSON) * copies
 	}
 	if *room < 0 {
-		b.pool.SetAt.Key("spec", "maxReplicas").Report(code.Limit,
+		pool.SetAt.Key("spec", "maxReplicas").Report(code.Limit,
 			fmt.Sprintf("the output would be over the limit of %d MiB", maxOutputBytes>>20),
 			"lower it, or split the pools between applications")
 	}
@@ -179,13 +216,14 @@ func (b poolBuilder) fits(objects []Object, room *int, copies int) bool {
 func encode(cluster Cluster, built []spec.Built) []Object {
 	objects := make([]Object, len(built))
 	for i, object := range built {
-		apiVersion, kind := object.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
-		objects[i] = Object{
-			Ref:     Ref{APIVersion: apiVersion, Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()},
-			Cluster: cluster, JSON: object.JSON(),
-		}
+		objects[i] = Object{Ref: refOf(object), Cluster: cluster, JSON: object.JSON()}
 	}
 	return objects
+}
+
+func refOf(object spec.Built) Ref {
+	apiVersion, kind := object.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
+	return Ref{APIVersion: apiVersion, Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
 // inParallel calls work for each number below n, on every core.

@@ -240,7 +240,7 @@ func TestNotes(t *testing.T) {
 		param("forwardPorts: {rootcanal: 6401}", "forwardPorts.rootcanal", "has no jumpstarter_driver_rootcanal"),
 		param("forwardPorts: {sim: {port: 7681, driver: Netsim}}", "forwardPorts.sim", "write {port: 7681, driver: TcpNetwork}"),
 		{pool{params: containerDisk, drivers: "{name: a, type: jumpstarter_driver_netw0rk.driver.TcpNetwork}"}, driversLine, "spec.template.spec.drivers[0].type", "check its spelling"},
-		{pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantine: 4}"}, metadataLine, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, "no replica 4"},
+		{pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantine: 4}"}, metadataLine, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, "has no replica 4"},
 	})
 }
 

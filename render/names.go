@@ -45,12 +45,12 @@ func (n *names) claimPool(pool *builtPool) {
 	for object := range pool.objects() {
 		n.claim(set, nameOf(object.Ref))
 	}
-	for i, replica := range pool.replicas {
+	for _, replica := range pool.replicas {
 		for _, disk := range replica.disks {
 			n.claim(set, name{"cdi.kubevirt.io", "DataVolume", pool.Params.Namespace, disk})
 			n.claim(set, name{"", "PersistentVolumeClaim", pool.Params.Namespace, disk})
 		}
-		n.claim(set, name{"", "Secret", pool.Namespace, contract.ConfigSecretName(pool.Replica(i).Name)})
+		n.claim(set, name{"", "Secret", pool.Namespace, contract.ConfigSecretName(replica.Name)})
 	}
 }
 

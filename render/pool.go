@@ -24,6 +24,10 @@ type Pool struct {
 	// Instancetype, if set, has the CPU and memory that Totals then lacks.
 	Instancetype string `json:"instancetype,omitempty"`
 	Totals
+	// Warm is what runs under powerOn with no lease, and WarmAtPeak the same at the
+	// height of the pool's schedules. They have only VMs, CPU and memory.
+	Warm       Totals `json:"warm,omitzero"`
+	WarmAtPeak Totals `json:"warmAtPeak,omitzero"`
 	// Settings are the values that the user wrote, for tracing an effect to its line.
 	Settings []Setting `json:"-"`
 }
@@ -58,8 +62,20 @@ func summarize(pool *spec.Pool, shared []spec.Built, replicas []builtReplica) Po
 	if pool.Params.Instancetype != nil {
 		summary.Instancetype = pool.Params.Instancetype.Name
 	}
+	// The watcher wakes the lowest first.
+	always, peak := pool.MostAwake()
 	for _, replica := range replicas {
 		summary.Add(replica.totals)
+		if pool.Quarantined[replica.Index] {
+			continue
+		}
+		running := Totals{VMs: 1, CPU: replica.totals.CPU, Memory: replica.totals.Memory}
+		if always--; always >= 0 && replica.warm {
+			summary.Warm.Add(running)
+		}
+		if peak--; peak >= 0 && replica.warm {
+			summary.WarmAtPeak.Add(running)
+		}
 	}
 	summary.Memory, summary.Storage = canonical.Quantity(summary.Memory), canonical.Quantity(summary.Storage)
 	return summary

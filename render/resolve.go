@@ -45,7 +45,9 @@ func (r *run) resolve(in *intake) []*spec.Pool {
 		}
 		pool := spec.Resolve(item.at, class.spec)
 		if found {
-			target.Check(pool)
+			for _, variant := range pool.Variants {
+				target.Check(variant)
+			}
 			pools = append(pools, pool)
 		} else if !r.incomplete && pool.Set.VirtualTargetClassName != "" {
 			reportMissingClass(pool, classes)

@@ -42,8 +42,8 @@ func newRouter(pools []*spec.Pool, items []input, namespace string) *router {
 		if pool.Class.ReclaimPolicy == contract.Retain {
 			r.retained[pool.Params.Namespace] = true
 		}
-		for _, disk := range pool.Disks {
-			r.sources[disk.Value.CloneNamespace()] = true
+		for _, source := range pool.CloneNamespaces() {
+			r.sources[source] = true
 		}
 	}
 	for _, item := range items {

@@ -19,6 +19,7 @@ func Schema() ([]byte, error) {
 	ours.Properties["spec"] = &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"provisioner": equal(contract.Provisioner)}}
 	parameters := shape.Schema(reflect.TypeFor[spec.Parameters](), true)
 	parameters.Types = append(parameters.Types, "null")
+	parameters.Properties["overrides"].Items.Properties["parameters"].AllOf = []*jsonschema.Schema{definition("Parameters")}
 
 	return json.MarshalIndent(&jsonschema.Schema{
 		Schema:      "http://json-schema.org/draft-07/schema#",

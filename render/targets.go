@@ -20,8 +20,8 @@ func checkIdentities(pools []*builtPool) {
 	for _, pool := range pools {
 		cluster := cmp.Or(clusters[pool.Credentials()], &identity.Cluster{})
 		clusters[pool.Credentials()] = cluster
-		for index, replica := range pool.replicas {
-			cluster.Take(pool.Pool, index, replica.identities)
+		for _, replica := range pool.replicas {
+			cluster.Take(pool.Pool, replica.Index, replica.identities)
 		}
 	}
 }
@@ -52,8 +52,8 @@ func (r *run) chooseTarget(pools []*spec.Pool, objects []passed) (chosenTarget, 
 			chosen.others[pool], namespaces = true, chosen.foreign
 		}
 		namespaces[pool.Params.Namespace] = true
-		for _, disk := range pool.Disks {
-			namespaces[disk.Value.CloneNamespace()] = true
+		for _, source := range pool.CloneNamespaces() {
+			namespaces[source] = true
 		}
 	}
 	maps.DeleteFunc(chosen.foreign, func(namespace string, _ bool) bool { return own[namespace] || namespace == "" })

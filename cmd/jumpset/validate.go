@@ -101,7 +101,24 @@ func writeTotals(w io.Writer, pools []validPool) error {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%d\t%d%s\n",
 			pool.Namespace, pool.Name, pool.VMs, cpu, memory, &pool.Storage, pool.Services, pool.LoadBalancers, last(pool.Overlay))
 	}
+	for _, pool := range pools {
+		if pool.WarmAtPeak.VMs == 0 {
+			continue
+		}
+		fmt.Fprintf(table, "\n%s/%s runs %s with no lease", pool.Namespace, pool.Name, describeWarm(pool.Pool, pool.Warm))
+		if pool.WarmAtPeak.VMs > pool.Warm.VMs {
+			fmt.Fprintf(table, ", and up to %s on schedule", describeWarm(pool.Pool, pool.WarmAtPeak))
+		}
+		fmt.Fprintln(table, ".")
+	}
 	return table.Flush()
+}
+
+func describeWarm(pool render.Pool, warm render.Totals) string {
+	if pool.Instancetype != "" {
+		return fmt.Sprintf("%d x %s", warm.VMs, pool.Instancetype)
+	}
+	return fmt.Sprintf("%d VMs (%d CPU, %s)", warm.VMs, warm.CPU, &warm.Memory)
 }
 
 // GitHub reads workflow commands from any line, so no text of the user's may

@@ -73,7 +73,7 @@ var (
 	MovedByOverlay = note("moved-by-overlay", "An overlay's `namespace` has taken an object out of the VMs' namespace.")
 	NodePortRange  = note("node-port-range", "The pools need more node ports than the default range holds.")
 	PatchesDropped = note("patches-dropped", "A set's patches replace its class's.")
-	Quarantine     = note("quarantine-range", "The quarantine lists a replica that the pool lacks.")
+	Quarantine     = note("quarantine-range", "The quarantine lists a replica that the pool lacks, whose VM is then not kept.")
 	Namesake       = note("reference-namesake", "The input holds what a VM names, but only for a use elsewhere.")
 	SelectsBoth    = note("selects-both", "A Service or a NetworkPolicy selects both VMs and exporter pods.")
 	SeveralTargets = note("several-targets", "The classes of one input have different credentials.")

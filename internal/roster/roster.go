@@ -1,14 +1,18 @@
 // Package roster is the format of a pool's own ConfigMap, which tells the watcher
-// which replicas are in Git. The renderer writes it, and the watcher never holds
+// which replicas are in Git, and the pool's policy. The renderer writes it, and the watcher never holds
 // it, so it changes in the very sync that drops a replica.
 //
 // It is stored in users' clusters, so none of it may change meaning.
 package roster
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -28,12 +32,42 @@ type Pool struct {
 	Format int `json:"format"`
 	// Replicas are the indexes that are in Git.
 	Replicas []Range `json:"replicas"`
+	// Suspended takes every replica out of service, after any lease.
+	Suspended bool       `json:"suspended,omitempty"`
+	Rollout   Rollout    `json:"rollout,omitzero"`
+	Schedules []Schedule `json:"schedules,omitempty"`
+}
+
+// Rollout is how idle replicas move to what Git has.
+type Rollout struct {
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+	// KeepPrevious is how long an image is kept after the last use of it.
+	KeepPrevious metav1.Duration `json:"keepPrevious,omitzero"`
+}
+
+// AtOnce is how many of some idle replicas may be out of service for a rollout.
+func (r Rollout) AtOnce(idle int) int {
+	// The renderer has checked it.
+	n, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(r.MaxUnavailable, new(intstr.FromString("25%"))), idle, false)
+	return max(n, 1)
 }
 
 // Range is some indexes, both ends included.
 type Range struct {
 	First int `json:"first"`
 	Last  int `json:"last"`
+}
+
+// Ranges returns some ascending indexes as ranges.
+func Ranges(indexes []int) (ranges []Range) {
+	for _, index := range indexes {
+		if last := len(ranges) - 1; last >= 0 && ranges[last].Last == index-1 {
+			ranges[last].Last = index
+		} else {
+			ranges = append(ranges, Range{index, index})
+		}
+	}
+	return ranges
 }
 
 // Lists says whether the replica with an index is in Git.
@@ -43,7 +77,7 @@ func (p *Pool) Lists(index int) bool {
 
 // Encode returns the data of the pool's ConfigMap.
 func (p *Pool) Encode() map[string]string {
-	text, _ := json.MarshalIndent(p, "", "  ") // it has only numbers
+	text, _ := json.MarshalIndent(p, "", "  ") // it has only numbers and text
 	return map[string]string{Key: string(text) + "\n"}
 }
 
@@ -55,6 +89,11 @@ func Decode(text string) (*Pool, error) {
 	}
 	if p.Format != Format {
 		return nil, fmt.Errorf("%s has format %d and this build reads %d: use the same jumpset release to render and to watch", Key, p.Format, Format)
+	}
+	for i := range p.Schedules {
+		if err := p.Schedules[i].Compile(); err != nil {
+			return nil, fmt.Errorf("%s: %w", Key, err)
+		}
 	}
 	return &p, nil
 }

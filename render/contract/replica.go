@@ -33,6 +33,8 @@ type Replica struct {
 	ExitOnLeaseEnd bool          `json:"exitOnLeaseEnd"`
 	// Drivers are the complete entries of the exporter config, by name.
 	Drivers map[string]Driver `json:"drivers"`
+	// Hooks is that part of the exporter config, as JSON.
+	Hooks json.RawMessage `json:"hooks,omitempty"`
 	// Ports become further entries once their addresses are known.
 	Ports []Port `json:"ports,omitempty"`
 }
@@ -64,12 +66,13 @@ type ConfigMapKey struct {
 	Key  string `json:"key"`
 }
 
-// Driver is one entry of an exporter config: a Type with its Config, or a Ref.
+// Driver is one entry of an exporter config: a Type with its Config, a Ref, or only Children.
 type Driver struct {
 	Type string `json:"type,omitempty"`
 	Ref  string `json:"ref,omitempty"`
 	// Config is a JSON object, absent when empty.
-	Config json.RawMessage `json:"config,omitempty"`
+	Config   json.RawMessage   `json:"config,omitempty"`
+	Children map[string]Driver `json:"children,omitempty"`
 }
 
 // Port is a guest port behind a Service.

@@ -6,3 +6,7 @@ images:
   - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/storage/source/registry/image}
   - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/disks/source/registry/image}
   - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/disks/containerDisk/image}
+  - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/overrides/parameters/image}
+  - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/overrides/parameters/storage/source/registry/image}
+  - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/overrides/parameters/disks/source/registry/image}
+  - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/overrides/parameters/disks/containerDisk/image}

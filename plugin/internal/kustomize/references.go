@@ -28,11 +28,14 @@ type reference struct {
 	inSource bool
 }
 
+const inOverrides = "spec/parameters/overrides/parameters/"
+
 var references = slices.Concat(
 	[]reference{
 		{kind: "VirtualTargetClass", path: "spec/virtualTargetClassName"},
 		{kind: "Secret", path: "spec/credentialsSecretRef/name"},
 		{kind: "Secret", path: "spec/parameters/exporter/imagePullSecrets/name"},
+		{kind: "Secret", path: inOverrides + "exporter/imagePullSecrets/name"},
 		{kind: "ConfigMap", path: "spec/caBundleConfigMapRef/name"},
 	},
 	inVMs("Secret", "", "imagePullSecret", "disks/containerDisk/imagePullSecret", "ssh/secretName", "sysprep/secret/name",
@@ -52,7 +55,9 @@ func inSource(source string) []reference {
 
 func inVMs(kind, parent string, parameters ...string) (list []reference) {
 	for _, parameter := range parameters {
-		list = append(list, reference{kind: kind, path: "spec/parameters/" + parent + parameter, inVMs: true, inSource: parent != ""})
+		for _, layer := range []string{"spec/parameters/", inOverrides} {
+			list = append(list, reference{kind: kind, path: layer + parent + parameter, inVMs: true, inSource: parent != ""})
+		}
 	}
 	return list
 }

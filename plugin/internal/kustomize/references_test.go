@@ -126,6 +126,7 @@ func TestEveryParameterThatNamesASecretOrConfigMapIsAReference(t *testing.T) {
 		}
 	}
 	walk(schema.Definitions["Parameters"], "spec/parameters/")
+	walk(schema.Definitions["Parameters"], inOverrides)
 
 	var followed []string
 	for _, r := range references {

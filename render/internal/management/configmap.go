@@ -29,6 +29,9 @@ func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.
 		ExitOnLeaseEnd: pool.Set.RecycleStrategy == contract.ExitAndReplace,
 		Drivers:        drivers(pool, replica),
 	}
+	if hooks := pool.Params.Exporter.Hooks; hooks != (spec.Hooks{}) {
+		config.Hooks = canonical.Object(hooks)
+	}
 	for _, port := range pool.Ports {
 		config.Ports = append(config.Ports, contract.Port{Name: port.Name, Service: pool.ServiceName(replica, port), Driver: port.Driver})
 	}
@@ -59,13 +62,21 @@ func drivers(pool *spec.Pool, replica spec.Replica) map[string]contract.Driver {
 		all[name] = contract.Driver{Type: class, Config: machine}
 	}
 	for _, driver := range pool.Set.Template.Spec.Drivers {
-		layers := []json.RawMessage{driver.Config}
-		if strings.HasPrefix(driver.Type, spec.KubeVirtDriverPrefix) {
-			layers = []json.RawMessage{machine, driver.Config}
-		}
-		all[driver.Name] = contract.Driver{Type: driver.Type, Ref: driver.Ref, Config: arguments(layers)}
+		all[driver.Name] = instance(driver.Instance, machine)
 	}
 	return all
+}
+
+func instance(given spec.Instance, machine json.RawMessage) contract.Driver {
+	layers := []json.RawMessage{given.Config}
+	if strings.HasPrefix(given.Type, spec.KubeVirtDriverPrefix) {
+		layers = []json.RawMessage{machine, given.Config}
+	}
+	driver := contract.Driver{Type: given.Type, Ref: given.Ref, Config: arguments(layers), Children: map[string]contract.Driver{}}
+	for name, child := range given.Children {
+		driver.Children[name] = instance(child, machine)
+	}
+	return driver
 }
 
 // arguments joins JSON objects. It returns nil for none, since Jumpstarter reads

@@ -24,7 +24,7 @@ var renderedKinds = []string{"ConfigMap", "DataVolume", "Deployment", "Exporter"
 // entry is one of a pool's patches as it was written.
 type entry struct {
 	spec.Placed[spec.Patch]
-	// first is the patch for replica 0, and for all unless it is perReplica.
+	// first is the patch for the lowest replica, and for all unless it is perReplica.
 	first      *patch
 	perReplica bool
 	matched    atomic.Bool
@@ -48,7 +48,7 @@ type Set []*entry
 func Compile(pool *spec.Pool, reader *tree.Reader) Set {
 	var set Set
 	for _, placed := range pool.Patches {
-		first := expand(placed.Value, pool.Replica(0))
+		first := expand(placed.Value, pool.First())
 		if p := compile(placed.At, first, reader); p != nil {
 			set = append(set, &entry{Placed: placed, first: p, perReplica: !reflect.DeepEqual(first, placed.Value)})
 		}
@@ -73,7 +73,7 @@ func expand(written spec.Patch, replica spec.Replica) spec.Patch {
 // of returns the patch for an object of a replica, or nil.
 func (e *entry) of(object spec.Built, replica *spec.Replica) *patch {
 	p := e.first
-	if e.perReplica && replica != nil && replica.Index > 0 && p.kind.MatchString(object.Kind()) {
+	if e.perReplica && replica != nil && p.kind.MatchString(object.Kind()) {
 		p = compile(e.At, expand(e.Value, *replica), &tree.Reader{})
 	}
 	if p == nil || !p.selects(object) {
@@ -191,10 +191,15 @@ func (p *patch) selects(object spec.Object) bool {
 		p.labels.Matches(labels.Set(object.GetLabels())) && p.annotations.Matches(labels.Set(object.GetAnnotations()))
 }
 
-// WarnUnmatched reports the patches that Apply has found no object for.
-func (s Set) WarnUnmatched(set string) {
-	for _, e := range s {
-		if !e.matched.Load() {
+// WarnUnmatched reports the patches that Apply has found no object for, in any
+// variant of a pool.
+func WarnUnmatched(set string, variants []Set) {
+	entries, matched := slices.Concat(variants...), map[*tree.Node]bool{}
+	for _, e := range entries {
+		matched[e.At.Node()] = matched[e.At.Node()] || e.matched.Load()
+	}
+	for _, e := range entries {
+		if !matched[e.At.Node()] {
 			e.At.Key("target").Report(code.PatchUnmatched, "the patch matches no object of set "+set,
 				"correct its target, or remove it")
 		}

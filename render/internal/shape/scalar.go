@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/canonical"
@@ -19,9 +20,10 @@ import (
 )
 
 var (
-	quantityType = reflect.TypeFor[resource.Quantity]()
-	durationType = reflect.TypeFor[metav1.Duration]()
-	bytesType    = reflect.TypeFor[[]byte]()
+	quantityType    = reflect.TypeFor[resource.Quantity]()
+	durationType    = reflect.TypeFor[metav1.Duration]()
+	intOrStringType = reflect.TypeFor[intstr.IntOrString]()
+	bytesType       = reflect.TypeFor[[]byte]()
 )
 
 // What may be written for each kind of scalar, here and in the JSON Schema.
@@ -51,6 +53,9 @@ func (d Decoder) scalar(at tree.At, v reflect.Value, rule Rule) bool {
 		return decodeQuantity(at, v, rule)
 	case t == durationType:
 		return decodeDuration(at, v)
+	case t == intOrStringType && json.Unmarshal(at.Node().JSON(), v.Addr().Interface()) != nil:
+		at.Reject(code.InvalidValue, "expected a whole number or text, found "+at.Node().Kind.String(), "write it as text, in quotes")
+		return false
 	case decodesItself(t):
 		if json.Unmarshal(at.Node().JSON(), v.Addr().Interface()) != nil {
 			at.Reject(code.InvalidValue, "the value is not a valid "+t.String(),

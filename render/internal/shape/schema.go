@@ -3,6 +3,7 @@ package shape
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -10,35 +11,42 @@ import (
 
 // Schema describes what Decode accepts for type t, or a Partial decoder. It
 // refuses nothing that they accept; they make some checks that it cannot.
-func Schema(t reflect.Type, partial bool) *jsonschema.Schema { return schemaOf(t, Rule{}, partial) }
+func Schema(t reflect.Type, partial bool) *jsonschema.Schema {
+	return within(nil).schemaOf(t, Rule{}, partial)
+}
 
-func schemaOf(t reflect.Type, rule Rule, partial bool) *jsonschema.Schema {
+// within are the structs that a value is inside of.
+type within []reflect.Type
+
+func (w within) schemaOf(t reflect.Type, rule Rule, partial bool) *jsonschema.Schema {
 	switch t = Bare(t); {
+	case slices.Contains(w, t):
+		return &jsonschema.Schema{Types: []string{"object"}}
 	case isScalar(t):
 		return scalarSchema(t, rule)
 	case t.Kind() == reflect.Struct:
-		return objectSchema(t, partial)
+		return append(w, t).objectSchema(t, partial)
 	case t.Kind() == reflect.Map:
-		values := schemaOf(t.Elem(), rule, partial)
+		values := w.schemaOf(t.Elem(), rule, partial)
 		if t.Elem().Kind() == reflect.String {
 			values.Types = append(values.Types, "boolean", "number")
 		}
 		return &jsonschema.Schema{Types: []string{"object"}, AdditionalProperties: orNull(values)}
 	default:
-		return &jsonschema.Schema{Types: []string{"array"}, Items: schemaOf(t.Elem(), rule, false)}
+		return &jsonschema.Schema{Types: []string{"array"}, Items: w.schemaOf(t.Elem(), rule, false)}
 	}
 }
 
-func objectSchema(t reflect.Type, partial bool) *jsonschema.Schema {
+func (w within) objectSchema(t reflect.Type, partial bool) *jsonschema.Schema {
 	schema := &jsonschema.Schema{Types: []string{"object"}}
 	if short, ok := shorthandField(t); ok {
 		// Keywords apply only to values of their own type, so the two forms can share a schema.
-		schema = schemaOf(short.Type, short.Rule, partial)
+		schema = w.schemaOf(short.Type, short.Rule, partial)
 		schema.Types = append(schema.Types, "object")
 	}
 	schema.Properties, schema.AdditionalProperties = map[string]*jsonschema.Schema{}, &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	for _, field := range Fields(t) {
-		property := schemaOf(field.Type, field.Rule, partial)
+		property := w.schemaOf(field.Type, field.Rule, partial)
 		property.Description, property.Default = cmp.Or(field.Doc, upstreamDoc(t, field)), field.DefaultJSON()
 		if field.Required && !partial {
 			schema.Required = append(schema.Required, field.Name)
@@ -71,6 +79,8 @@ func scalarSchema(t reflect.Type, rule Rule) *jsonschema.Schema {
 		return &jsonschema.Schema{Types: []string{"string", "number"}, Pattern: quantityPattern.String(), Minimum: new(0.0)}
 	case t == durationType:
 		return &jsonschema.Schema{Types: []string{"string", "integer"}, Pattern: durationPattern.String(), Minimum: new(0.0), Maximum: new(0.0)}
+	case t == intOrStringType:
+		return &jsonschema.Schema{Types: []string{"integer", "string"}}
 	case decodesItself(t):
 		return &jsonschema.Schema{}
 	case t.Kind() == reflect.Bool:

@@ -1,17 +1,38 @@
 package spec
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
-// unused warns of a parameter that another makes pointless. A set that overrides
-// its class is expected to leave such values behind, so those pass.
+// layer is where a parameter was written. Each is laid over the one before.
+type layer int
+
+const (
+	classLayer layer = iota
+	setLayer
+	overrideLayer
+)
+
+func (l layer) String() string { return [...]string{"class", "set", "override"}[l] }
+
+func layerOf(at tree.At) layer {
+	switch {
+	case strings.Contains(at.Field(), ".overrides["):
+		return overrideLayer
+	case at.Object().Kind == ClassKind:
+		return classLayer
+	}
+	return setLayer
+}
+
+// unused warns of a parameter that another makes pointless. A later layer is
+// expected to leave such values behind, so those pass.
 func (p *Pool) unused(at, cause tree.At, why string) {
-	overridden := cause.Given() && cause.Object() == p.SetAt.Object() && at.Object() != cause.Object()
-	if at.Given() && !overridden {
+	if at.Given() && (cause.Node() == nil || layerOf(cause) <= layerOf(at)) {
 		at.Report(code.NoEffect, "has no effect "+why, "remove it")
 	}
 }
@@ -46,14 +67,14 @@ func atMostOne(places ...tree.At) bool {
 	return true
 }
 
-// conflict blames the set when one of the two values comes from its class.
+// conflict blames the later layer.
 func conflict(at, other tree.At) {
 	remedy := "keep only one of them"
-	if at.Object() != other.Object() {
-		if at.Object().Kind == ClassKind {
+	if layerOf(at) != layerOf(other) {
+		if layerOf(at) < layerOf(other) {
 			at, other = other, at
 		}
-		remedy = "to drop the class's value, make " + other.Field() + " null in the set"
+		remedy = fmt.Sprintf("to drop the %s's value, make %s null in the %s", layerOf(other), other.Field(), layerOf(at))
 	}
 	at.Report(code.Conflict, "conflicts with "+other.Field()+" ("+other.Position()+")", remedy)
 }

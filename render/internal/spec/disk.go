@@ -20,7 +20,8 @@ type Disks struct {
 type Storage struct {
 	Type string `json:"type,omitempty" default:"containerDisk" enum:"containerDisk,dataVolume" doc:"A containerDisk is lost at power-off; a dataVolume lasts until the VM is reset."`
 	Volume
-	SizeFromSource bool `json:"sizeFromSource,omitempty" default:"false" doc:"Gives a cloned root disk the size of its source, in place of the default."`
+	PersistentVolumeClaim *Claim `json:"persistentVolumeClaim,omitempty" doc:"Boots from an existing disk, which jumpset never resets or deletes, whatever type says. It needs recycleStrategy InPlaceReuse."`
+	SizeFromSource        bool   `json:"sizeFromSource,omitempty" default:"false" doc:"Gives a cloned root disk the size of its source, in place of the default."`
 	Attachment
 }
 

@@ -45,6 +45,10 @@ func (p *Pool) resolveRootDisk() {
 	switch {
 	case !kind.Sound():
 		return
+	case params.Storage.PersistentVolumeClaim != nil:
+		if root.PersistentVolumeClaim = params.Storage.PersistentVolumeClaim; !p.resolveRootClaim(at, root) {
+			return
+		}
 	case params.Storage.Type == "dataVolume":
 		root.Volume = params.Storage.Volume
 		root.Size = p.rootSize(at)
@@ -109,16 +113,39 @@ func (p *Pool) resolveExtraDisk(at tree.At, disk *Disk) bool {
 		at.Key("hotpluggable").Report(code.VMDisk, "an emptyDisk cannot be hotplugged",
 			"use source.blank, or remove this")
 	}
-	if claim := disk.PersistentVolumeClaim; claim != nil && claim.ClaimName != "" {
-		name := at.Key("persistentVolumeClaim", "claimName")
-		shape.CheckFormat(name, "name", p.lastReplica().Expand(claim.ClaimName))
-		if p.sameForAll(claim.ClaimName) && !claim.ReadOnly && disk.Device != "cdrom" {
-			name.Report(code.SharedClaim,
-				"every replica would write to this one claim, which corrupts most file systems",
-				"put {index} in the name, or set readOnly: true")
-		}
-	}
+	p.checkClaim(at, *disk)
 	return at.Sound()
+}
+
+func (p *Pool) checkClaim(at tree.At, disk Disk) {
+	claim, name := disk.PersistentVolumeClaim, at.Key("persistentVolumeClaim", "claimName")
+	if claim == nil || claim.ClaimName == "" {
+		return
+	}
+	shape.CheckFormat(name, "name", p.lastReplica().Expand(claim.ClaimName))
+	if p.sameForAll(name, claim.ClaimName) && !claim.ReadOnly && disk.Device != "cdrom" {
+		name.Report(code.SharedClaim,
+			"every replica would write to this one claim, which corrupts most file systems",
+			"put {index} in the name, or set readOnly: true")
+	}
+}
+
+func (p *Pool) resolveRootClaim(at tree.At, root Disk) bool {
+	claim := at.Key("persistentVolumeClaim")
+	if p.Set.RecycleStrategy != contract.InPlaceReuse {
+		claim.Report(code.Conflict, "an existing disk is never reset, so set "+p.Name+" cannot give each lease a clean one",
+			"set recycleStrategy: InPlaceReuse, or clone it with source.pvc")
+	}
+	const why = "beside storage.persistentVolumeClaim"
+	for _, key := range []string{"image", "imagePullPolicy", "imagePullSecret"} {
+		p.unused(p.ParamsAt.Key(key), claim, why)
+	}
+	p.unused(p.ParamsAt.Key("resources", "storage"), claim, why)
+	for _, key := range append([]string{"source", "sourceRef", "sizeFromSource"}, volumeKeys...) {
+		p.unused(at.Key(key), claim, why)
+	}
+	p.checkClaim(at, root)
+	return claim.Sound()
 }
 
 func (p *Pool) resolveVolume(at tree.At, volume *Volume) bool {
@@ -191,11 +218,4 @@ func (p *Pool) checkCloneGrant(at tree.At, volume *Volume) {
 			fmt.Sprintf("cloning from namespace %s needs a grant there: create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts %s/default and %[2]s/%s", from, to, contract.WatcherServiceAccount),
 			"set cloneGrant: true beside it to render that Role and RoleBinding, or false if they exist")
 	}
-}
-
-func (p *Pool) lastReplica() Replica { return p.Replica(max(p.Replicas-1, 0)) }
-
-// sameForAll reports whether several replicas would get one name from pattern.
-func (p *Pool) sameForAll(pattern string) bool {
-	return p.Replicas > 1 && p.Replica(0).Expand(pattern) == pattern
 }

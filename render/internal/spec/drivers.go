@@ -53,21 +53,32 @@ func (p *Pool) checkDrivers() {
 		names = append(names, driver.Name)
 	}
 	for i, driver := range drivers {
-		at := list.Index(i)
+		p.checkDriver(list.Index(i), driver.Name, driver.Instance, names)
+	}
+}
+
+// checkDriver takes its dotted path, and the names at the top of the config.
+func (p *Pool) checkDriver(at tree.At, path string, driver Instance, names []string) {
+	if len(driver.Children) == 0 || driver.Config != nil {
 		exactlyOne(at, "type", "ref")
-		atMostOne(at.Key("ref"), at.Key("config"))
-		if config := at.Key("config"); config.Given() && config.Node().Kind != tree.Map {
-			config.Reject(code.InvalidValue, "expected a map, found "+config.Node().Kind.String(),
-				"write the driver's arguments as key: value pairs")
-		}
-		noteIfNotUpstream(at.Key("type"), driver.Type, "check its spelling")
-		root, _, _ := strings.Cut(driver.Ref, ".")
-		switch {
-		case root == "":
-		case root == driver.Name:
-			at.Key("ref").Report(code.InvalidValue, "the driver refers to itself", "give it a name of its own")
-		case !slices.Contains(names, root) && p.ParamsAt.Key("forwardPorts").Sound() && p.ParamsAt.Key("sshAccess").Sound():
-			at.Key("ref").Report(code.InvalidValue, "there is no driver "+tree.Quote(root), tree.Suggest(root, names))
-		}
+	} else {
+		atMostOne(at.Key("type"), at.Key("ref"))
+	}
+	_ = atMostOne(at.Key("ref"), at.Key("config")) && atMostOne(at.Key("ref"), at.Key("children"))
+	if config := at.Key("config"); config.Given() && config.Node().Kind != tree.Map {
+		config.Reject(code.InvalidValue, "expected a map, found "+config.Node().Kind.String(),
+			"write the driver's arguments as key: value pairs")
+	}
+	noteIfNotUpstream(at.Key("type"), driver.Type, "check its spelling")
+	root, _, _ := strings.Cut(driver.Ref, ".")
+	switch {
+	case root == "":
+	case strings.HasPrefix(path+".", driver.Ref+"."), strings.HasPrefix(driver.Ref, path+"."):
+		at.Key("ref").Report(code.InvalidValue, "the driver refers to itself", "give it a name of its own")
+	case !slices.Contains(names, root) && p.ParamsAt.Key("forwardPorts").Sound() && p.ParamsAt.Key("sshAccess").Sound():
+		at.Key("ref").Report(code.InvalidValue, "there is no driver "+tree.Quote(root), tree.Suggest(root, names))
+	}
+	for name, child := range driver.Children {
+		p.checkDriver(at.Key("children", name), path+"."+name, child, names)
 	}
 }

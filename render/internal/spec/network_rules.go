@@ -87,10 +87,10 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 }
 
 func (p *Pool) checkOneEach(at tree.At, addresses []string) {
-	if len(addresses) > 0 && len(addresses) < p.Replicas {
+	if last := p.lastReplica().Index; len(addresses) > 0 && len(addresses) <= last {
 		at.Report(code.MissingField,
-			fmt.Sprintf("lists %d addresses, and set %s has %d replicas", len(addresses), p.Name, p.Replicas),
-			"add one for each replica")
+			fmt.Sprintf("lists %d addresses, and set %s has %d replicas", len(addresses), p.Name, last+1),
+			"add one for each replica, by index")
 	}
 }
 
@@ -102,11 +102,14 @@ type Addresses map[string]string
 func (taken Addresses) Claim(p *Pool) {
 	for _, placed := range p.Networks {
 		network := placed.Value
-		for i, mac := range network.MACAddresses[:min(p.Replicas, len(network.MACAddresses))] {
-			taken.claim(placed.At.Key("macAddresses").Index(i), mac, p.Replica(i))
-		}
-		for i, text := range network.IPAddresses[:min(p.Replicas, len(network.IPAddresses))] {
-			if prefix, err := netip.ParsePrefix(text); err == nil && network.Multus != nil {
+		for _, i := range p.Indexes {
+			if i < len(network.MACAddresses) {
+				taken.claim(placed.At.Key("macAddresses").Index(i), network.MACAddresses[i], p.Replica(i))
+			}
+			if i >= len(network.IPAddresses) || network.Multus == nil {
+				continue
+			}
+			if prefix, err := netip.ParsePrefix(network.IPAddresses[i]); err == nil {
 				attachment := NetworkAttachment(network.Multus, p.Params.Namespace)
 				taken.claim(placed.At.Key("ipAddresses").Index(i), prefix.Addr().String()+" on "+attachment, p.Replica(i))
 			}

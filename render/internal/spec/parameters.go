@@ -15,6 +15,7 @@ type Parameters struct {
 	Networking
 	Guest
 	Placement
+	Pooling
 	Extras
 }
 
@@ -118,6 +119,7 @@ type Extras struct {
 type ExporterPod struct {
 	PlatformUID      bool                          `json:"platformUID,omitempty" default:"false" doc:"Leaves the user ID to the platform, as OpenShift requires. Otherwise the pod runs as 65532."`
 	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty" doc:"Secrets for pulling the exporter image, each {name}."`
+	Hooks            Hooks                         `json:"hooks,omitempty" doc:"Scripts that the exporter runs around each lease. With any, an outage of Jumpstarter ends the lease."`
 }
 
 // Patch is an entry of a kustomization's patches, written inline.

@@ -5,7 +5,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/internal/roster"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -18,11 +20,22 @@ const AnnotationExporterImage = contract.Group + "/default-exporter-image"
 // Pool is a set with its class: merged, defaulted and ready to render.
 type Pool struct {
 	Name, Namespace string
-	Replicas        int
-	Quarantined     map[int]bool
-	Set             Set
-	Class           Class
-	Params          Parameters
+	// Ceiling is past the highest index, and Replicas counts those that are rendered.
+	Ceiling, Replicas int
+	// Indexes are those that this pool, or this variant of it, renders.
+	Indexes []int
+	Roster  roster.Pool
+	// Variants are the pool as each group of its replicas has it. They are the pool
+	// itself if it has no overrides, and only they have the fields from Disks on.
+	Variants []*Pool
+	// OwnImage says that an override has changed a variant's disks, and Selected
+	// that it has labels too.
+	OwnImage, Selected bool
+
+	Quarantined map[int]bool
+	Set         Set
+	Class       Class
+	Params      Parameters
 
 	ExporterImage Image
 	// Disks start with the root disk, and Networks with the default network.
@@ -74,8 +87,9 @@ func Resolve(at tree.At, class *Placed[Class]) *Pool {
 	p := &Pool{Name: set.Metadata.Name, Namespace: at.Object().Namespace, Set: set.Spec, SetAt: at}
 	checkMetadata(at.Key("metadata"), set.Metadata, contract.AnnotationQuarantine)
 	warnOfRuntime(at.Key("spec"))
-	p.resolveReplicas()
-	p.resolveQuarantine(set.Metadata.Annotations[contract.AnnotationQuarantine])
+	p.resolveCeiling()
+	p.Quarantined = p.readIndexes(at.Key("metadata", "annotations", contract.AnnotationQuarantine),
+		set.Metadata.Annotations[contract.AnnotationQuarantine], code.Quarantine)
 	p.checkTemplate()
 
 	own := at.Key("spec", "parameters")
@@ -96,6 +110,16 @@ func Resolve(at tree.At, class *Placed[Class]) *Pool {
 		Image:           cmp.Or(mine.Image, theirs.Image, jumpstarter.ExporterImage),
 		ImagePullPolicy: cmp.Or(mine.ImagePullPolicy, theirs.ImagePullPolicy, corev1.PullIfNotPresent),
 	}
+	p.resolveIndexes()
+	p.resolvePolicy()
+	p.resolveVariants()
+	return p
+}
+
+func (p *Pool) resolveParameters() {
+	if !p.Params.PowerOn {
+		p.unused(p.ParamsAt.Key("bootTimeout"), p.ParamsAt.Key("powerOn"), "without powerOn")
+	}
 	p.resolveMachine()
 	p.resolveDisks()
 	p.resolveNetworks()
@@ -103,7 +127,16 @@ func Resolve(at tree.At, class *Placed[Class]) *Pool {
 	p.resolveGuest()
 	p.checkDrivers()
 	p.resolvePatches()
-	return p
+}
+
+// CloneNamespaces are those that any replica's disks are cloned from. "" may be among them.
+func (p *Pool) CloneNamespaces() (namespaces []string) {
+	for _, variant := range p.Variants {
+		for _, disk := range variant.Disks {
+			namespaces = append(namespaces, disk.Value.CloneNamespace())
+		}
+	}
+	return namespaces
 }
 
 // Credentials names the Secret that reaches the pool's target cluster.

@@ -78,7 +78,7 @@ func (p *Pool) resolveService() {
 	service, at, ssh := p.Params.Service, p.ParamsAt.Key("service"), p.ParamsAt.Key("sshAccess")
 	p.ServiceType = cmp.Or(service.Type, p.Params.SSHAccess, corev1.ServiceTypeNodePort)
 	checkUserMetadata(at, "Service")
-	if p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess && ssh.Object() == at.Key("type").Object() {
+	if p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess && layerOf(ssh) == layerOf(at.Key("type")) {
 		ssh.Report(code.NoEffect, "service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service",
 			"make the two agree, or write forwardPorts: {ssh: 22} in its place")
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/jumpset/jumpset/internal/golden"
 	"github.com/jumpset/jumpset/render/internal/shape"
@@ -35,6 +36,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	page.section("Networks and Services", shape.Fields(reflect.TypeFor[Networking]()))
 	page.section("Guest set-up", shape.Fields(reflect.TypeFor[Guest]()))
 	page.section("Placement", shape.Fields(reflect.TypeFor[Placement]()))
+	page.section("Warm pools and rollouts", shape.Fields(reflect.TypeFor[Pooling]()))
 	page.section("Exporter pod and patches", shape.Fields(reflect.TypeFor[Extras]()))
 	for _, field := range shape.Fields(reflect.TypeFor[Parameters]()) {
 		assert.Contains(t, page.String(), "| `"+field.Name+"` |")
@@ -69,7 +71,7 @@ func (r *reference) rows(prefix string, fields []shape.Field) {
 		}
 		inner, suffix := element(field.Type)
 		own := inner.Kind() == reflect.Struct && (inner.Name() == "" || inner.PkgPath() == reflect.TypeFor[Set]().PkgPath()) &&
-			!isUpstream(inner)
+			!isUpstream(inner) && inner != reflect.TypeFor[Instance]()
 		first, repeated := r.expanded[inner]
 		doc := markdown.Replace(field.Doc)
 		if own && repeated {
@@ -105,6 +107,8 @@ func typeName(t reflect.Type, rule shape.Rule) string {
 		return "size"
 	case t == reflect.TypeFor[metav1.Duration]():
 		return "duration"
+	case t == reflect.TypeFor[intstr.IntOrString]():
+		return "integer or text"
 	case t.Kind() == reflect.Map, t.Name() == "RawMessage":
 		return "map"
 	case t.Kind() == reflect.Slice:

@@ -1,57 +1,112 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/roster"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
 // MaxReplicas is the most that one run renders, over all its pools.
 const MaxReplicas = 10_000
 
-func (p *Pool) resolveReplicas() {
-	at := p.SetAt.Key("spec")
-	ceiling := at.Key("maxReplicas")
-	p.Replicas = int(p.Set.MaxReplicas)
-	if p.Replicas == 0 {
-		p.Replicas = int(max(p.Set.MinReplicas, p.Set.MinAvailableReplicas))
-		if p.Replicas == 0 {
-			ceiling.Report(code.InvalidValue,
-				"0 means unbounded, which Git cannot hold, and neither minimum says how many replicas to render",
-				"set it to the most VMs that the pool may have")
-			return
-		}
-		ceiling.Report(code.Unbounded,
-			fmt.Sprintf("0 means unbounded, which Git cannot hold, so the pool is fixed at %d", p.Replicas),
+func (p *Pool) resolveCeiling() {
+	ceiling := p.SetAt.Key("spec", "maxReplicas")
+	if p.Ceiling = int(p.Set.MaxReplicas); p.Ceiling > 0 {
+		return
+	}
+	if p.Ceiling = int(max(p.Set.MinReplicas, p.Set.MinAvailableReplicas)); p.Ceiling == 0 {
+		ceiling.Report(code.InvalidValue,
+			"0 means unbounded, which Git cannot hold, and neither minimum says how many replicas to render",
 			"set it to the most VMs that the pool may have")
+		return
 	}
-	for key, floor := range map[string]int32{"minReplicas": p.Set.MinReplicas, "minAvailableReplicas": p.Set.MinAvailableReplicas} {
-		if int(floor) > p.Replicas && ceiling.Sound() {
-			at.Key(key).Report(code.Conflict,
-				fmt.Sprintf("%d is more than maxReplicas, which is %d", floor, p.Replicas),
-				"lower it, or raise maxReplicas")
-		}
-	}
+	ceiling.Report(code.Unbounded,
+		fmt.Sprintf("0 means unbounded, which Git cannot hold, so the pool is fixed at %d", p.Ceiling),
+		"set it to the most VMs that the pool may have")
 }
 
-func (p *Pool) resolveQuarantine(list string) {
-	at := p.SetAt.Key("metadata", "annotations", contract.AnnotationQuarantine)
-	p.Quarantined = map[int]bool{}
-	for _, word := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
-		index, err := strconv.Atoi(word)
-		switch {
-		case err != nil || index < 0:
-			at.Report(code.InvalidValue, tree.Quote(word)+" is not a replica index",
-				`list the numbers that end the replicas' names, such as "1,3"`)
-		case index >= p.Replicas:
-			at.Report(code.Quarantine, fmt.Sprintf("there is no replica %d, so its VM is not kept", index),
-				"remove it from the list, or raise maxReplicas")
-		default:
-			p.Quarantined[index] = true
+func (p *Pool) resolveIndexes() {
+	var skipped map[int]bool
+	if list := p.Params.SkipReplicas; list != nil {
+		skipped = p.readIndexes(p.ParamsAt.Key("skipReplicas"), list.String(), code.InvalidValue)
+	}
+	for index := range min(p.Ceiling, MaxReplicas) {
+		if !skipped[index] {
+			p.Indexes = append(p.Indexes, index)
 		}
 	}
+	if p.Replicas = p.Ceiling - len(skipped); len(p.Indexes) == 0 {
+		if p.Indexes = []int{0}; p.Ceiling > 0 { // to check the rest with
+			p.ParamsAt.Key("skipReplicas").Report(code.Conflict, "no replica is left", "remove the set, or write suspend: true")
+		}
+		return
+	}
+	p.checkFloor(p.SetAt.Key("spec", "minReplicas"), p.Set.MinReplicas)
+	p.checkFloor(p.SetAt.Key("spec", "minAvailableReplicas"), p.Set.MinAvailableReplicas)
+}
+
+func (p *Pool) checkFloor(at tree.At, floor int32) {
+	if int(floor) <= p.Replicas || !p.SetAt.Key("spec", "maxReplicas").Sound() {
+		return
+	}
+	most := "maxReplicas"
+	if p.Replicas < p.Ceiling {
+		most += " less skipReplicas"
+	}
+	at.Report(code.Conflict, fmt.Sprintf("%d is more than %s, which is %d", floor, most, p.Replicas), "lower it, or raise maxReplicas")
+}
+
+var (
+	indexRange  = regexp.MustCompile(`^(\d{1,9})(?:-(\d{1,9}))?$`)
+	spacedRange = regexp.MustCompile(` *- *`)
+)
+
+// readIndexes reads a list such as "3,7-9". past is the code for an index that the pool lacks.
+func (p *Pool) readIndexes(at tree.At, list string, past code.Code) map[int]bool {
+	var ranges []roster.Range
+	for word := range strings.FieldsSeq(strings.ReplaceAll(spacedRange.ReplaceAllString(list, "-"), ",", " ")) {
+		var r roster.Range
+		ends := indexRange.FindStringSubmatch(word)
+		if ends != nil {
+			r.First, _ = strconv.Atoi(ends[1])
+			r.Last, _ = strconv.Atoi(cmp.Or(ends[2], ends[1]))
+		}
+		if ends == nil || r.First > r.Last {
+			at.Report(code.InvalidValue, tree.Quote(word)+" is not a replica index, nor a rising range of them",
+				`list the numbers that end the replicas' names, such as "3,7-9"`)
+			break
+		}
+		ranges = append(ranges, r)
+	}
+	// In order, so that ranges which overlap cost nothing.
+	slices.SortFunc(ranges, func(a, b roster.Range) int { return a.First - b.First })
+	indexes, next := map[int]bool{}, 0
+	for _, r := range ranges {
+		for next = max(next, r.First); next <= min(r.Last, p.Ceiling-1, MaxReplicas); next++ {
+			indexes[next] = true
+		}
+		if r.Last >= p.Ceiling && p.SetAt.Key("spec", "maxReplicas").Sound() {
+			at.Report(past, fmt.Sprintf("set %s has no replica %d", p.Name, r.Last), "remove it from the list, or raise maxReplicas")
+			break
+		}
+	}
+	return indexes
+}
+
+// First is the pool's lowest replica.
+func (p *Pool) First() Replica { return p.Replica(p.Indexes[0]) }
+
+func (p *Pool) lastReplica() Replica { return p.Replica(p.Indexes[len(p.Indexes)-1]) }
+
+// sameForAll reports whether several replicas would get one name from the pattern at a place.
+func (p *Pool) sameForAll(at tree.At, pattern string) bool {
+	several := len(p.Indexes) > 1 || (p.Replicas > 1 && layerOf(at) != overrideLayer)
+	return several && p.First().Expand(pattern) == pattern
 }

@@ -59,10 +59,16 @@ type Template struct {
 
 // Driver is a driver of the user's own.
 type Driver struct {
-	Name   string          `json:"name" doc:"The key in the exporter config."`
-	Type   string          `json:"type,omitempty" format:"driverType" doc:"The Python class. Give this or ref."`
-	Ref    string          `json:"ref,omitempty" format:"driverRef" doc:"The dotted path of another driver to expose under this name."`
-	Config json.RawMessage `json:"config,omitempty" doc:"The driver's arguments. A KubeVirt driver gets namespace, vm_name and kubeconfig unless they are given."`
+	Name string `json:"name" doc:"The key in the exporter config."`
+	Instance
+}
+
+// Instance is a driver without its name.
+type Instance struct {
+	Type     string              `json:"type,omitempty" format:"driverType" doc:"The Python class. Give this, ref, or only children."`
+	Ref      string              `json:"ref,omitempty" format:"driverRef" doc:"The dotted path of another driver to expose under this name."`
+	Config   json.RawMessage     `json:"config,omitempty" doc:"The driver's arguments. A KubeVirt driver gets namespace, vm_name and kubeconfig unless they are given."`
+	Children map[string]Instance `json:"children,omitempty" doc:"The drivers that it is built on, by name, each {type, ref, config, children}."`
 }
 
 // Images are container images for the management cluster.

@@ -42,6 +42,7 @@ func (b *Builder) Replica(replica spec.Replica) (objects []spec.Built, secrets [
 	}
 	vm := b.edit(spec.Built{Object: b.virtualMachine(replica, guest), Newer: b.newerFeatures()}, &replica)
 	finish(vm.Object.(*kubevirtv1.VirtualMachine))
+	b.askToBoot(vm, objects)
 	objects = append(objects, vm)
 	for _, service := range b.services(replica) {
 		objects = append(objects, b.edit(spec.Built{Object: service}, &replica))

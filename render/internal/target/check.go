@@ -11,7 +11,7 @@ import (
 // checked, so the first stands for all.
 func Check(pool *spec.Pool) {
 	b := New(pool, func(object spec.Built, _ *spec.Replica) spec.Built { return object })
-	at, replica := pool.ParamsAt, pool.Replica(0)
+	at, replica := pool.ParamsAt, pool.First()
 	vm := b.virtualMachine(replica, b.guest(replica))
 
 	var managed []tree.At

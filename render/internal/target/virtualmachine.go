@@ -3,10 +3,12 @@ package target
 import (
 	"slices"
 
+	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/warm"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
@@ -22,6 +24,11 @@ func (b *Builder) virtualMachine(replica spec.Replica, guest guest) *kubevirtv1.
 		contract.AnnotationReclaimPolicy:   string(b.pool.Class.ReclaimPolicy),
 		contract.AnnotationDeferDisks:      "false",
 	})
+	if b.pool.Selected {
+		meta.Annotations[warm.AnnotationOwnImage] = warm.Selected
+	} else if b.pool.OwnImage {
+		meta.Annotations[warm.AnnotationOwnImage] = "true"
+	}
 	vm := &kubevirtv1.VirtualMachine{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "kubevirt.io/v1", Kind: "VirtualMachine"},
 		ObjectMeta: meta,
@@ -62,6 +69,19 @@ func finish(vm *kubevirtv1.VirtualMachine) {
 	if cpu := instance.Domain.CPU; vm.Spec.Preference != nil && cpu != nil && cpu.Cores > 0 && cpu.Sockets+cpu.Threads == 0 {
 		cpu.Sockets, cpu.Cores, cpu.Threads = cpu.Cores, 1, 1
 	}
+}
+
+// askToBoot stamps a warm VM with all that its guest takes in, its own Secrets included.
+func (b *Builder) askToBoot(vm spec.Built, secrets []spec.Built) {
+	if !b.pool.Params.PowerOn {
+		return
+	}
+	taken := gjson.GetBytes(vm.JSON(), "spec.[template,instancetype,preference]").Raw
+	for _, secret := range secrets {
+		taken += gjson.GetBytes(secret.JSON(), "data").Raw
+	}
+	vm.GetAnnotations()[warm.AnnotationBoot] = contract.Hash([]byte(taken))
+	vm.GetAnnotations()[warm.AnnotationBootTimeout] = b.pool.Params.BootTimeout.Duration.String()
 }
 
 func (b *Builder) instance(replica spec.Replica) kubevirtv1.VirtualMachineInstanceSpec {

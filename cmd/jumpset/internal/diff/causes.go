@@ -32,7 +32,7 @@ func except(excluded fields) fields {
 
 var (
 	nameFields       = append(parameters("namespace"), "metadata.name")
-	countFields      = fields{"spec.maxReplicas"}
+	countFields      = append(parameters("skipReplicas"), "spec.maxReplicas")
 	scalingFields    = fields{"spec.minReplicas", "spec.minAvailableReplicas", "spec.scaleDownCooldown", "spec.bindingMode"}
 	policyFields     = fields{"spec.recycleStrategy", "spec.reclaimPolicy"}
 	quarantineFields = fields{`metadata.annotations["` + contract.AnnotationQuarantine}
@@ -41,12 +41,25 @@ var (
 	networkFields    = parameters("networks", "autoattachPodInterface", "cloudInitNoCloud.networkData", "cloudInitConfigDrive.networkData")
 	guestFields      = parameters("cloudInit", "ssh.", "networks")
 	serviceFields    = parameters("sshAccess", "forwardPorts", "service")
-	machineFields    = append(except(parameters("service", "exporter", "storage.source", "storage.size", "storage.storageClassName", "resources.storage")), "spec.parameters")
-	podFields        = append(parameters("exporter"), "spec.images", `metadata.annotations["`+contract.Group+"/default", "spec.scheduling", "spec.template.metadata", "spec.credentialsSecretRef")
-	configFields     = append(parameters("namespace", "sshAccess", "forwardPorts", "service.shared"), "spec.template.spec", "spec.recycleStrategy", "spec.caBundleConfigMapRef")
+	machineFields    = append(except(parameters("rollout", "schedules", "suspend", "skipReplicas", "service", "exporter", "storage.source", "storage.size", "storage.storageClassName", "resources.storage")), "spec.parameters")
+	podFields        = append(parameters("exporter.platformUID", "exporter.imagePullSecrets"), "spec.images", `metadata.annotations["`+contract.Group+"/default", "spec.scheduling", "spec.template.metadata", "spec.credentialsSecretRef")
+	configFields     = append(parameters("namespace", "sshAccess", "forwardPorts", "service.shared", "exporter.hooks"), "spec.template.spec", "spec.recycleStrategy", "spec.caBundleConfigMapRef")
 )
 
+// asOwn gives a field of an override the path that it stands in for.
+func asOwn(path string) string {
+	return overridden.ReplaceAllStringFunc(path, func(prefix string) string {
+		if strings.HasSuffix(prefix, "labels") {
+			return "spec.template.metadata.labels"
+		}
+		return "spec.parameters"
+	})
+}
+
+var overridden = regexp.MustCompile(`^spec\.parameters\.overrides\[\d+\]\.(parameters|labels)`)
+
 func (f fields) cover(path string) bool {
+	path = asOwn(path)
 	for _, field := range f {
 		if prefix, excluded := strings.CutPrefix(field, "-"); strings.HasPrefix(path, prefix) {
 			return !excluded
@@ -59,7 +72,7 @@ func (f fields) cover(path string) bool {
 // are none, as when a patch did it, any changed field may be.
 func (p *pair) causes(responsible fields) []Cause {
 	changed := changedFields(p.old, p.now)
-	for _, suspects := range []fields{responsible, parameters("patches", "extraPatches")} {
+	for _, suspects := range []fields{responsible, parameters("patches", "extraPatches", "overrides")} {
 		if found := slices.DeleteFunc(slices.Clone(changed), func(c Cause) bool { return !suspects.cover(c.Field) }); len(found) > 0 {
 			return found
 		}
@@ -112,15 +125,16 @@ func settingsOf(pool *render.Pool) map[string]*render.Setting {
 
 // showable are the fields whose values cannot be secret.
 var showable = regexp.MustCompile(`^(metadata\..*|spec\.\w+|spec\.(images|credentialsSecretRef|template\.metadata\.labels)[.[].*|` +
-	`spec\.parameters\.(namespace|image|sshAccess|architecture|service\.(type|shared|host)|` +
+	`spec\.parameters\.(namespace|image|sshAccess|architecture|powerOn|bootTimeout|suspend|skipReplicas|overrides\[\d+\]\.replicas|` +
+	`(rollout|schedules)[.[].*|service\.(type|shared|host)|` +
 	`(resources|cpu|machine|instancetype|preference|forwardPorts|labels|service\.labels|service\.loadBalancerSourceRanges)[.[].*|` +
-	`(storage|disks\[\d+\])\.(name|type|size|storageClassName|volumeMode|containerDisk\.image|sourceRef\.\w+|` +
+	`(storage|disks\[\d+\])\.(name|type|size|storageClassName|volumeMode|containerDisk\.image|persistentVolumeClaim\.\w+|sourceRef\.\w+|` +
 	`source\.(registry\.(image|url|imageStream)|(pvc|snapshot)\.\w+))))$`)
 
 func causeOf(old, now *render.Setting) Cause {
 	where := cmp.Or(now, old)
 	cause := Cause{Field: where.Field, File: where.File, Line: where.Line}
-	if showable.MatchString(where.Field) {
+	if showable.MatchString(asOwn(where.Field)) {
 		cause.Old, cause.New = valueOf(old), valueOf(now)
 	}
 	return cause

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/jumpset/jumpset/internal/warm"
 	"github.com/jumpset/jumpset/render/contract"
 )
 
@@ -25,7 +26,7 @@ var rules = map[string][]rule{
 	"VirtualMachine": {
 		{
 			[]string{"spec.template", "spec.instancetype", "spec.preference"},
-			note{effect: AtNextPowerOn, summary: "the machine changes; a running VM keeps going", fields: machineFields},
+			note{effect: AtNextPowerOn, summary: "the machine changes; a leased VM keeps going", fields: machineFields},
 		},
 		{
 			[]string{"spec.template.spec.domain.devices.interfaces.#.macAddress", "spec.template.spec.volumes.#.cloudInit*.networkData"},
@@ -42,7 +43,7 @@ var rules = map[string][]rule{
 	"Deployment": {{[]string{"spec.template"}, note{effect: RestartsExporters, summary: "exporter pods are replaced, each after any lease", fields: podFields}}},
 	"ConfigMap": {
 		{
-			[]string{replicaConfig + "[drivers,ports,exitOnLeaseEnd,caBundle]"},
+			[]string{replicaConfig + "[drivers,hooks,ports,exitOnLeaseEnd,caBundle]"},
 			note{effect: RestartsExporters, summary: "the exporter config changes; pods are replaced, each after any lease", fields: configFields},
 		},
 		{[]string{replicaConfig + "target.host"}, note{effect: ChangesAddresses, summary: "exporters dial another host, each after any lease", fields: serviceFields}},
@@ -63,7 +64,7 @@ func (p *pair) explainChanged(old, now *object) []note {
 	}
 	switch now.Kind {
 	case "VirtualMachine":
-		notes = append(notes, p.explainDisks(old, now)...)
+		notes = slices.Concat(notes, p.explainDisks(old, now), explainBoot(old, now))
 	case "ConfigMap":
 		notes = append(notes, explainQuarantine(old.quarantined(), now.quarantined())...)
 	case "Exporter":
@@ -78,6 +79,18 @@ func (p *pair) explainChanged(old, now *object) []note {
 		return []note{{effect: Harmless, summary: "labels, annotations or other settings change in place"}}
 	}
 	return notes
+}
+
+func explainBoot(old, now *object) []note {
+	switch was, is := old.annotation(warm.AnnotationBoot), now.annotation(warm.AnnotationBoot); {
+	case was == is:
+		return nil
+	case was == "":
+		return []note{{effect: RestartsExporters, summary: "idle VMs are booted, a few at a time, and then take CPU and memory", fields: parameters("powerOn")}}
+	case is == "":
+		return []note{{effect: RestartsExporters, summary: "idle VMs are halted, a few at a time, and leases get them switched off", fields: parameters("powerOn")}}
+	}
+	return []note{{effect: RestartsExporters, summary: "idle VMs are restarted with the change, a few at a time", fields: machineFields}}
 }
 
 func explainLabels(old, now *object) []note {

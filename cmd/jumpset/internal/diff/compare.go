@@ -73,7 +73,7 @@ func (r *Report) add(overlay string, before, after render.Result) {
 	pairs := pairPools(before.Pools, after.Pools)
 	pairOfOld, pairOfNew := map[string]*pair{}, map[string]*pair{}
 	for _, p := range pairs {
-		p.was = was
+		p.was, p.is = was, is
 		pairOfOld[nameOf(p.old)], pairOfNew[nameOf(p.now)] = p, p
 	}
 

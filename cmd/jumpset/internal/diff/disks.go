@@ -71,7 +71,7 @@ func (p *pair) explainDisks(old, now *object) []note {
 		case stays && now.persistent():
 			n.effect, n.summary = SparesDisks, "the disks' image, size or storage changes, and they keep what they have until jumpset reset"
 		case stays:
-			n.effect, n.summary, n.disks = AtNextPowerOn, "idle replicas get new disks once any image has imported, and leased ones after their lease", nil
+			n.effect, n.summary, n.disks = AtNextPowerOn, "idle replicas get new disks a few at a time, once any image has imported, and leased ones after their lease", nil
 		case old.persistent():
 			n.effect, n.summary = LosesData, "the VMs give up disks that were kept between leases, which go at the next reset or with the VM"
 		default:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/roster"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -14,7 +15,7 @@ func (p *pair) explainAdded(o *object) note {
 		return note{effect: Harmless, summary: "the pool is new", fields: nameFields}
 	case o.Kind == "DataVolume":
 		return note{effect: Harmless, summary: "a new image is imported", fields: slices.Concat(diskFields, nameFields)}
-	case o.replica != "" && lacks(p.old, o.replica):
+	case o.replica != "" && p.was.lacks(p.old, o.replica):
 		return addedNote
 	case p.moved(o):
 		return note{effect: Harmless, summary: "objects are created under their new names", fields: nameFields}
@@ -28,7 +29,7 @@ func (p *pair) explainAdded(o *object) note {
 }
 
 func (p *pair) explainRemoved(o *object) note {
-	surplus := p.now == nil || (o.replica != "" && lacks(p.now, o.replica))
+	surplus := p.now == nil || (o.replica != "" && p.is.lacks(p.now, o.replica))
 	why := nameFields
 	if surplus && p.now != nil {
 		why = countFields
@@ -65,11 +66,31 @@ const replicasRemoved = "replicas are removed, each after any lease"
 // listsReplicas reports whether it is the pool's own ConfigMap.
 func (o *object) listsReplicas() bool { return o.Kind == "ConfigMap" && o.replica == "" }
 
-func (p *pair) explainCount() note {
-	if p.now.VMs > p.old.VMs {
-		return addedNote
+// explainRoster is for the ConfigMap of a pool that both sides have.
+func explainRoster(old, now *object) (notes []note) {
+	// The renderer has just written them.
+	was, _ := roster.Decode(old.get(`data.pool\.json`).Str)
+	is, _ := roster.Decode(now.get(`data.pool\.json`).Str)
+	add := func(applies bool, n note) {
+		if applies {
+			notes = append(notes, n)
+		}
 	}
-	return note{effect: LosesCapacity, summary: replicasRemoved, fields: countFields}
+	add(!listsAll(was, is), addedNote)
+	add(!listsAll(is, was), note{effect: LosesCapacity, summary: replicasRemoved, fields: countFields})
+	add(is.Suspended && !was.Suspended,
+		note{effect: LosesCapacity, summary: "the pool is suspended: leases finish, VMs halt and disks stay", fields: parameters("suspend")})
+	add(was.Suspended && !is.Suspended, note{effect: Harmless, summary: "the pool serves leases again", fields: parameters("suspend")})
+	const policy = `data.pool\.json|@fromstr|[rollout,schedules]`
+	add(old.get(policy).Raw != now.get(policy).Raw,
+		note{effect: Harmless, summary: "the schedules or the pace of rollouts change", fields: parameters("rollout", "schedules")})
+	return notes
+}
+
+func listsAll(whole, part *roster.Pool) bool {
+	return !slices.ContainsFunc(part.Replicas, func(r roster.Range) bool {
+		return !slices.ContainsFunc(whole.Replicas, func(w roster.Range) bool { return w.First <= r.First && r.Last <= w.Last })
+	})
 }
 
 // moved reports whether the pool's change of name or namespace reaches an object.

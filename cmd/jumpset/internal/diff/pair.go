@@ -13,9 +13,9 @@ import (
 // pair is a pool before and after. One of the two is nil if it comes or goes.
 type pair struct {
 	old, now *render.Pool
-	// was is the whole old render.
-	was    side
-	ledger ledger
+	// was and is are the two whole renders.
+	was, is side
+	ledger  ledger
 }
 
 func nameOf(pool *render.Pool) string {
@@ -53,17 +53,17 @@ func pairPools(before, after []render.Pool) []*pair {
 
 func (p *pair) renamed() bool { return p.old != nil && p.now != nil && nameOf(p.old) != nameOf(p.now) }
 
-// lacks reports whether a pool has no replica with the index of this one.
-func lacks(pool *render.Pool, replica string) bool {
+// lacks reports whether a side's pool has no replica with the index of this one.
+func (s side) lacks(pool *render.Pool, replica string) bool {
 	index, _ := strconv.Atoi(replica[strings.LastIndex(replica, "-")+1:])
-	return pool == nil || index >= pool.VMs
+	return pool == nil || s.objects[identity{render.Management, "", "ConfigMap", pool.Namespace, contract.ReplicaName(pool.Name, index)}] == nil
 }
 
 func (p *pair) record(old, now *object) {
 	var notes []note
 	switch {
 	case cmp.Or(now, old).listsReplicas() && p.old != nil && p.now != nil && !p.renamed():
-		notes = []note{p.explainCount()}
+		notes = explainRoster(old, now)
 	case old == nil:
 		notes = []note{p.explainAdded(now)}
 	case now == nil:
