@@ -29,6 +29,7 @@ e2e:
 # The real Argo CD, Jumpstarter, KubeVirt and CDI; see docs/testing.md.
 # make live RUN=Live/kubevirt runs some of it.
 live:
+	go mod download # the image is built with no network
 	$(WITH_TOOLS) go test -tags live -count=1 -v -parallel 3 -timeout 90m -run '$(RUN)' ./live
 
 # The linter's cache remembers files by their full path, so checkouts cannot share one.

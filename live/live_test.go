@@ -45,6 +45,11 @@ func TestLive(t *testing.T) {
 		scenario{"scale-down", scaleDownWithAStandingQueue},
 		scenario{"manual syncs", manualSyncsHaltNothing},
 	)
+	l.sideBySide("warm", scenario{"hooks", hooksRun}, scenario{"guest", aWarmGuestIsKeptRunning})
+	// Each alone, since they measure.
+	l.sideBySide("first lease", scenario{"measured", aWarmLeaseIsQuick})
+	l.sideBySide("turnaround", scenario{"measured", turnaround})
+	l.sideBySide("rollout", scenario{"measured", aRolloutKeepsTheMinimum})
 	// Alone, since it stops Argo CD's writes for a while.
 	l.sideBySide("argocd", scenario{"in mid-sync", midSync})
 	// Alone, since it takes Jumpstarter from everyone.

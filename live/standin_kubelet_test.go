@@ -32,6 +32,11 @@ type node struct {
 
 func (l *lab) newNode(side cluster.Side) node {
 	addNode(side)
+	return l.follow(side)
+}
+
+// follow returns a client that reads from a cache.
+func (l *lab) follow(side cluster.Side) node {
 	ctx, stop := context.WithCancel(context.Background())
 	cached, err := cache.New(side.Config, cache.Options{Scheme: cluster.Scheme})
 	require.NoError(l.t, err)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,7 +35,10 @@ func describeReplica(seen *observe.Replica) ReplicaStatus {
 	}
 	if seen.VM != nil {
 		row.VM = cmp.Or(string(seen.VM.Status.PrintableStatus), "New")
-		row.note(vmProblem(seen.VM))
+		// A guest that the watcher is booting has yet to be ready.
+		if row.Reason != string(lifecycle.ReasonBooting) || seen.VM.Status.PrintableStatus != kubevirtv1.VirtualMachineStatusRunning {
+			row.note(observe.Trouble(seen.VM))
+		}
 		for _, disk := range seen.Facts.VM.Disks {
 			row.describeDisk(seen, disk)
 		}
@@ -112,36 +114,6 @@ func (row *ReplicaStatus) describeDisk(seen *observe.Replica, disk lifecycle.Dis
 	case !seen.Facts.VM.Disposable():
 		row.note(fmt.Sprintf("disk %s is outdated and is kept; run `jumpset reset %s` to replace it", status.Name, row.Name))
 	}
-}
-
-// vmStalls are the printable statuses that last until a person acts.
-var vmStalls = map[kubevirtv1.VirtualMachinePrintableStatus]string{
-	kubevirtv1.VirtualMachineStatusCrashLoopBackOff: "check its boot disk and firmware",
-	kubevirtv1.VirtualMachineStatusUnschedulable:    "check its resources and placement against the target's nodes",
-	kubevirtv1.VirtualMachineStatusErrImagePull:     "check its container disk's image and pull secret",
-	kubevirtv1.VirtualMachineStatusImagePullBackOff: "check its container disk's image and pull secret",
-	kubevirtv1.VirtualMachineStatusPvcNotFound:      "create the PVC that it attaches",
-	kubevirtv1.VirtualMachineStatusDataVolumeError:  "check its disks' sources",
-}
-
-func vmProblem(vm *kubevirtv1.VirtualMachine) string {
-	if failure := observe.Failure(vm); failure != "" {
-		return failure
-	}
-	describe := fmt.Sprintf("read `kubectl describe vm -n %s %s` on the target", vm.Namespace, vm.Name)
-	var detail string
-	for _, c := range vm.Status.Conditions {
-		if c.Status == corev1.ConditionFalse && c.Message != "" && (c.Reason == corev1.PodReasonUnschedulable || detail == "" && c.Type == kubevirtv1.VirtualMachineReady) {
-			detail = " (" + observe.Brief(c.Message) + ")"
-		}
-	}
-	if remedy, stalled := vmStalls[vm.Status.PrintableStatus]; stalled {
-		return fmt.Sprintf("the VM cannot start: %s%s; %s, or %s", vm.Status.PrintableStatus, detail, remedy, describe)
-	}
-	if vm.Status.PrintableStatus == kubevirtv1.VirtualMachineStatusRunning && !vm.Status.Ready {
-		return "the VM runs but is not ready, so its Services forward nothing; check the guest's console and its readiness probe"
-	}
-	return ""
 }
 
 // tryDrivers asks the target, once, what the power driver will ask. The watcher

@@ -130,7 +130,7 @@ func (c *Client) describePool(ctx context.Context, name string, replicas []*obse
 		case seen.Exporter == nil || seen.Exporter.Spec.Enabled != nil && !*seen.Exporter.Spec.Enabled:
 		case row.State == contract.StateAvailable && seen.Facts.Exporter.Online && seen.Facts.Exporter.Registered:
 			pool.Ready = true
-		case row.State == contract.StateStandby && row.Reason != string(lifecycle.ReasonLeftGit) &&
+		case row.State == contract.StateStandby && row.Reason != string(lifecycle.ReasonLeftGit) && seen.Facts.Listing != lifecycle.Suspended &&
 			!slices.ContainsFunc(row.Disks, func(d DiskStatus) bool { return d.Image != "" }):
 			wakeable = seen.Spec
 		}

@@ -98,7 +98,7 @@ func (c *Controller) Reconcile(ctx context.Context, t Task) (reconcile.Result, e
 	case t.Replica != "":
 		after, err = c.reconcileReplica(log.IntoContext(ctx, log.FromContext(ctx, "replica", t.Replica)), t.Replica)
 	case t.Target != targets.Target{}:
-		err = c.reconcileTarget(ctx, t.Target)
+		after, err = c.reconcileTarget(ctx, t.Target)
 	default:
 		after, err = c.scale(ctx)
 	}

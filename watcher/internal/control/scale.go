@@ -62,9 +62,10 @@ func membersOf(read *kube.Reader) (members []lifecycle.Member, exporters map[str
 		if err != nil || exporter == nil || exporter.Labels[contract.LabelReplica] != configMap.Name {
 			continue
 		}
+		pool, listing := observe.PoolOf(read, spec)
 		members = append(members, lifecycle.Member{
 			Name: exporter.Name, Set: spec.Set, Index: spec.Index, Scaling: spec.Scaling, Labels: exporter.Labels,
-			Listing: observe.ListingOf(read, spec), Quarantined: spec.Quarantined, Leased: leased[exporter.Name],
+			Pool: pool, Listing: listing, Quarantined: spec.Quarantined, Leased: leased[exporter.Name],
 			Disabled: exporter.Spec.Enabled != nil && !*exporter.Spec.Enabled,
 			Status:   stored.StatusOf(exporter), Wish: stored.WishOf(exporter),
 		})

@@ -38,12 +38,20 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 		return kube.Patch(ctx, seen.Target.Cluster, seen.VM, func(vm *kubevirtv1.VirtualMachine) { stored.SetRecord(vm, step.Record) })
 	case lifecycle.CreateDisk:
 		return p.createDisk(ctx, step)
+	case lifecycle.BootVM:
+		return kube.Patch(ctx, seen.Target.Cluster, seen.VM, func(vm *kubevirtv1.VirtualMachine) {
+			stored.SetRecord(vm, step.Record)
+			kube.SetRunStrategy(vm, kubevirtv1.RunStrategyAlways)
+		})
 	case lifecycle.ScaleUp:
 		return p.scaleTo(ctx, 1)
 	case lifecycle.AdmitPod:
 		return kube.Patch(ctx, p.Management, p.pod(step.Name), func(pod *corev1.Pod) {
 			pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, observe.IsGate)
 			stored.Set(pod, stored.ConfigRevision, seen.Revision())
+			if seen.Config.Secret != nil && !seen.Config.Differs(seen.Published) {
+				stored.Set(pod, stored.Ties, strings.Join(seen.Config.Ties(seen.Target.DriversKubeconfig), " "))
+			}
 			if stored.Set(pod, stored.Mode, string(step.Mode)); step.Lease != "" {
 				stored.SetClosed(pod, step.Lease)
 			}

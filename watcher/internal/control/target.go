@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,31 +14,29 @@ import (
 
 // reconcileTarget tends a target's images, and keeps it connected for as long as
 // it has a replica or a hold.
-func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target) error {
+func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target) (time.Duration, error) {
 	inUse := len(kube.ConfigMaps.Find(c.cached(), target.Key())) > 0
 	if !inUse && !slices.Contains(hold.Listed(c.cached()), target) {
 		c.Targets.Disconnect(target)
 		targetUp.DeleteLabelValues(target.Secret, target.Namespace)
-		return nil
+		return 0, nil
 	}
 	if err := c.setListed(ctx, target, true); err != nil {
-		return err
+		return 0, err
 	}
 	cluster, up := c.Targets.Connect(c.cached(), target).Cluster, targetUp.WithLabelValues(target.Secret, target.Namespace)
 	if readable := cluster != nil && kube.Read(ctx, cluster, false).Open(kube.VMs.Kind, kube.Volumes.Kind, kube.Services.Kind).Err() == nil; !readable {
 		up.Set(0)
-		return nil
+		return 0, nil
 	}
 	up.Set(1)
-	if err := hold.Images(ctx, c.Management, cluster); err != nil {
-		return explain(err, "change the hold of an image")
-	}
-	if inUse {
-		return nil
+	after, err := hold.Images(ctx, c.Management, cluster, time.Now())
+	if err != nil || inUse {
+		return after, explain(err, "change the hold of an image")
 	}
 	read, held := kube.Read(ctx, cluster, false), false
 	hold.Each(read, c.Management.Namespace(), func(client.Object, []string) { held = true })
-	return c.setListed(ctx, target, held || read.Err() != nil)
+	return after, c.setListed(ctx, target, held || read.Err() != nil)
 }
 
 func (c *Controller) setListed(ctx context.Context, target targets.Target, wanted bool) error {

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/internal/roster"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
@@ -52,9 +53,9 @@ func (c *Controller) managementChanged(object client.Object, keys []string) {
 			}
 		}
 		if object.Name == hold.Ledger {
-			for _, target := range hold.ListedIn(object) {
-				c.enqueue(Task{Target: target})
-			}
+			c.enqueueTargets(hold.ListedIn(object))
+		} else if object.Data[roster.Key] != "" {
+			c.enqueueTargets(hold.Listed(c.cached()))
 		}
 	case *corev1.Secret:
 		c.enqueueFound(kube.KeyUses(object.Name))
@@ -109,6 +110,12 @@ func (c *Controller) enqueue(t Task) {
 		(*q).AddAfter(t, 0)
 	default:
 		(*q).AddAfter(t, gather)
+	}
+}
+
+func (c *Controller) enqueueTargets(listed []targets.Target) {
+	for _, target := range listed {
+		c.enqueue(Task{Target: target})
 	}
 }
 

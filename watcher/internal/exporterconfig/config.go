@@ -37,6 +37,7 @@ type config struct {
 	} `json:"tls"`
 	ExitOnLeaseEnd bool                       `json:"exitOnLeaseEnd"`
 	Export         map[string]contract.Driver `json:"export"`
+	Hooks          json.RawMessage            `json:"hooks,omitempty"`
 }
 
 type portConfig struct {
@@ -49,7 +50,7 @@ func Encode(replica *contract.Replica, values Values) ([]byte, error) {
 	c := config{
 		APIVersion: jumpstarter.GroupVersion.String(), Kind: "ExporterConfig",
 		Endpoint: values.Endpoint, Token: values.Token,
-		ExitOnLeaseEnd: values.ExitOnLeaseEnd, Export: map[string]contract.Driver{},
+		ExitOnLeaseEnd: values.ExitOnLeaseEnd, Export: map[string]contract.Driver{}, Hooks: replica.Hooks,
 	}
 	c.Metadata.Namespace, c.Metadata.Name = values.Namespace, values.Name
 	// Never nil: Jumpstarter refuses a null.

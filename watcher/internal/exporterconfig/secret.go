@@ -43,6 +43,9 @@ type Config struct {
 	Problem lifecycle.Problem
 	// Addresses has the ports that have one so far.
 	Addresses map[string]address.Address
+	values    Values
+	// vm is where its drivers are aimed.
+	vm string
 	// node is the one that they are on, if any.
 	node string
 }
@@ -58,6 +61,7 @@ func Resolve(s Sources) Config {
 	if c.Problem.Exists() {
 		return c
 	}
+	c.values, c.vm = values, contract.Ref(s.Spec.Target.Namespace, s.Spec.Target.VirtualMachine)
 	text, err := encodeOnce(s.Spec, values)
 	if err != nil {
 		c.Problem = lifecycle.Fault(lifecycle.ReasonConfigUnreadable, "ConfigMap %s has a driver that cannot be written; render it again", s.Exporter.Name)
@@ -108,6 +112,18 @@ func (c Config) Differs(published *corev1.Secret) bool {
 // Revision identifies all that an exporter reads once, at its start.
 func Revision(published *corev1.Secret, driversKubeconfig []byte) string {
 	return contract.Hash(slices.Concat(published.Data[contract.ConfigKey], published.Data[contract.TargetCAKey], driversKubeconfig))
+}
+
+// Ties are hashes of what an exporter is useless without: its credentials and
+// policy, and each address. It needs a Secret.
+func (c Config) Ties(driversKubeconfig []byte) []string {
+	v := c.values
+	ties := []string{contract.Hash(fmt.Append(slices.Concat(v.CA, c.Secret.Data[contract.TargetCAKey], driversKubeconfig),
+		v.Endpoint, v.Token, v.ExitOnLeaseEnd, c.vm))}
+	for _, port := range slices.Sorted(maps.Keys(c.Addresses)) {
+		ties = append(ties, contract.Hash([]byte(port+" "+c.Addresses[port].String())))
+	}
+	return ties
 }
 
 func newSecret(exporter *jumpstarter.Exporter, data map[string][]byte) *corev1.Secret {

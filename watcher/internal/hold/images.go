@@ -1,13 +1,18 @@
 package hold
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
+	"github.com/jumpset/jumpset/internal/roster"
+	"github.com/jumpset/jumpset/internal/warm"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
@@ -21,6 +26,9 @@ type image struct {
 	serves []string
 	// cloning says that an unfinished disk is being cloned from it.
 	cloning bool
+	// retired is when it stopped serving the disks in served, while it is kept for a revert.
+	retired time.Time
+	served  []string
 }
 
 // use is a disk, such as "root", that some VM's template clones from an image.
@@ -28,7 +36,7 @@ type use struct{ disk, image string }
 
 // needed says whether to hold an image. That is for as long as it is in use, because
 // Argo CD prunes it in the very sync that brings its successor, long before that has imported.
-func (i image) needed() bool { return len(i.serves) > 0 || i.imported && i.cloning }
+func (i image) needed() bool { return len(i.serves)+len(i.served) > 0 || i.imported && i.cloning }
 
 // withServes returns a set's images with serves as it should be.
 func withServes(images []image, uses []use) []image {
@@ -51,33 +59,82 @@ func withServes(images []image, uses []use) []image {
 	return kept
 }
 
-// Images holds a target's images that a management namespace needs, and releases the others.
-func Images(ctx context.Context, management, target kube.Cluster) error {
-	read, replicas := kube.Read(ctx, target, false), kube.Read(ctx, management, false)
-	uses, cloning, pools := map[string][]use{}, map[string]bool{}, map[string][]*cdiv1.DataVolume{}
-	for _, vm := range kube.VMs.All(read) {
-		if pool := vm.Annotations[contract.AnnotationPool]; ours(vm, management.Namespace()) && inAPool(replicas, vm.Name, vm.Namespace) {
-			for _, template := range vm.Spec.DataVolumeTemplates {
-				uses[pool] = append(uses[pool], use{kube.DiskRole(vm.Name, template.Name), kube.ClonedClaim(template.Spec, vm.Namespace)})
-			}
+// withRetired keeps, for a while, the image that each disk had last. It returns when
+// the first of those is due to go, or 0.
+func withRetired(before, after []image, keep time.Duration, now time.Time) (due time.Duration) {
+	for i := range after {
+		if len(after[i].serves) == 0 && len(before[i].serves) > 0 {
+			after[i].retired, after[i].served = now, before[i].serves
 		}
 	}
+	for i, kept := range after {
+		superseded := slices.ContainsFunc(after, func(other image) bool {
+			return other.retired.After(kept.retired) && slices.Equal(other.served, kept.served)
+		})
+		if left := kept.retired.Add(keep).Sub(now); left <= 0 || superseded || len(kept.serves) > 0 {
+			after[i].retired, after[i].served = time.Time{}, nil
+		} else {
+			due = min(cmp.Or(due, left), left)
+		}
+	}
+	return due
+}
+
+// pool is what decides about one set's images.
+type pool struct {
+	volumes      []*cdiv1.DataVolume
+	uses         []use
+	keepPrevious time.Duration
+}
+
+// Images holds a target's images that a management namespace needs, and releases
+// the others. It returns when to do so again though nothing has changed, or 0.
+func Images(ctx context.Context, management, target kube.Cluster, now time.Time) (after time.Duration, failed error) {
+	read, replicas := kube.Read(ctx, target, false), kube.Read(ctx, management, false)
+	cloning, pools := map[string]bool{}, map[string]*pool{}
 	for _, volume := range kube.Volumes.All(read) {
 		if volume.Status.Phase != cdiv1.Succeeded {
 			cloning[kube.ClonedClaim(volume.Spec, volume.Namespace)] = true
 		}
-		if pool := volume.Annotations[contract.AnnotationPool]; volume.Labels[contract.LabelImage] != "" && ours(volume, management.Namespace()) {
-			pools[pool] = append(pools[pool], volume)
+		if name := volume.Annotations[contract.AnnotationPool]; volume.Labels[contract.LabelImage] != "" && ours(volume, management.Namespace()) {
+			pools[name] = cmp.Or(pools[name], &pool{keepPrevious: keepPrevious(replicas, volume.Labels[contract.LabelSet])})
+			pools[name].volumes = append(pools[name].volumes, volume)
+		}
+	}
+	for _, vm := range kube.VMs.All(read) {
+		if p := pools[vm.Annotations[contract.AnnotationPool]]; p != nil && inAPool(replicas, vm.Name, vm.Namespace) {
+			p.uses = append(p.uses, usesOf(vm)...)
 		}
 	}
 	if err := errors.Join(read.Err(), replicas.Err()); err != nil {
-		return err
+		return 0, err
 	}
-	var failed error
-	for pool, volumes := range pools {
-		failed = errors.Join(failed, holdPoolImages(ctx, target, volumes, uses[pool], cloning))
+	for _, p := range pools {
+		due, err := p.hold(ctx, target, cloning, now)
+		after, failed = min(cmp.Or(after, due), cmp.Or(due, after)), errors.Join(failed, err)
 	}
-	return failed
+	return after, failed
+}
+
+func usesOf(vm *kubevirtv1.VirtualMachine) (uses []use) {
+	for _, template := range vm.Spec.DataVolumeTemplates {
+		disk := kube.DiskRole(vm.Name, template.Name)
+		if vm.Annotations[warm.AnnotationOwnImage] != "" {
+			// So that the other replicas never fall back on it.
+			disk = "own:" + disk
+		}
+		uses = append(uses, use{disk, kube.ClonedClaim(template.Spec, vm.Namespace)})
+	}
+	return uses
+}
+
+func keepPrevious(management *kube.Reader, stem string) time.Duration {
+	if configMap := kube.ConfigMaps.Get(management, roster.Name(stem)); configMap != nil {
+		if listed, err := kube.RosterOf(configMap); err == nil {
+			return listed.Rollout.KeepPrevious.Duration
+		}
+	}
+	return 0
 }
 
 // inAPool is false for a VM that Retain has kept after its replica.
@@ -90,25 +147,29 @@ func inAPool(management *kube.Reader, name, namespace string) bool {
 	return err != nil || spec.Target.Namespace == namespace
 }
 
-func holdPoolImages(ctx context.Context, target kube.Cluster, volumes []*cdiv1.DataVolume, uses []use, cloning map[string]bool) error {
-	images := make([]image, len(volumes))
-	for i, v := range volumes {
+func (p *pool) hold(ctx context.Context, target kube.Cluster, cloning map[string]bool, now time.Time) (time.Duration, error) {
+	images := make([]image, len(p.volumes))
+	for i, v := range p.volumes {
 		images[i] = image{name: v.Name, imported: v.Status.Phase == cdiv1.Succeeded, serves: stored.ServesOf(v), cloning: cloning[v.Name]}
+		images[i].retired, images[i].served = stored.RetiredOf(v)
 	}
-	kept := withServes(images, uses)
+	kept := withServes(images, p.uses)
+	due := withRetired(images, kept, p.keepPrevious, now)
 	// A successor is held before the image that it follows is let go.
 	for _, held := range []bool{true, false} {
 		for i, image := range kept {
-			if image.needed() != held || settled(volumes[i], held) && slices.Equal(image.serves, images[i].serves) {
+			unchanged := slices.Equal(image.serves, images[i].serves) && image.retired.Equal(images[i].retired)
+			if image.needed() != held || settled(p.volumes[i], held) && unchanged {
 				continue
 			}
-			if err := kube.Patch(ctx, target, volumes[i], func(v *cdiv1.DataVolume) {
+			if err := kube.Patch(ctx, target, p.volumes[i], func(v *cdiv1.DataVolume) {
 				v.Annotations = Set(v.Annotations, held)
 				stored.SetServes(v, image.serves)
+				stored.SetRetired(v, image.retired, image.served)
 			}); err != nil {
-				return fmt.Errorf("on %s: %w", image.name, err)
+				return 0, fmt.Errorf("on %s: %w", image.name, err)
 			}
 		}
 	}
-	return nil
+	return due, nil
 }

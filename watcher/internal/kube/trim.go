@@ -74,7 +74,10 @@ func trimBody(object client.Object) {
 	case *kubevirtv1.VirtualMachine:
 		trimVM(o)
 	case *kubevirtv1.VirtualMachineInstance:
-		o.Spec, o.Status = kubevirtv1.VirtualMachineInstanceSpec{}, kubevirtv1.VirtualMachineInstanceStatus{}
+		ready := slices.ContainsFunc(o.Status.Conditions, IsReady)
+		if o.Spec, o.Status = (kubevirtv1.VirtualMachineInstanceSpec{}), (kubevirtv1.VirtualMachineInstanceStatus{}); ready {
+			o.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{{Type: kubevirtv1.VirtualMachineInstanceReady, Status: corev1.ConditionTrue}}
+		}
 	}
 }
 

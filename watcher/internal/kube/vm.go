@@ -19,11 +19,19 @@ func IsOn(vm *kubevirtv1.VirtualMachine) bool {
 	return err != nil || strategy != kubevirtv1.RunStrategyHalted
 }
 
-// Halt powers a VM off. A hand-written one may have the older field, which excludes the other.
+// IsReady says whether a condition is that an instance runs and passes any probe.
+func IsReady(c kubevirtv1.VirtualMachineInstanceCondition) bool {
+	return c.Type == kubevirtv1.VirtualMachineInstanceReady && c.Status == corev1.ConditionTrue
+}
+
+// SetRunStrategy also clears the older field, which a hand-written VM may have, and which excludes the other.
+func SetRunStrategy(vm *kubevirtv1.VirtualMachine, strategy kubevirtv1.VirtualMachineRunStrategy) {
+	vm.Spec.RunStrategy, vm.Spec.Running = &strategy, nil //nolint:staticcheck // see above
+}
+
+// Halt powers a VM off.
 func Halt(ctx context.Context, cluster Cluster, vm *kubevirtv1.VirtualMachine) error {
-	return Patch(ctx, cluster, vm, func(vm *kubevirtv1.VirtualMachine) {
-		vm.Spec.RunStrategy, vm.Spec.Running = new(kubevirtv1.RunStrategyHalted), nil //nolint:staticcheck // see above
-	})
+	return Patch(ctx, cluster, vm, func(vm *kubevirtv1.VirtualMachine) { SetRunStrategy(vm, kubevirtv1.RunStrategyHalted) })
 }
 
 // DiskRole is a disk's name without its VM's, such as "root".

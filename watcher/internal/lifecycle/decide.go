@@ -10,9 +10,9 @@ import (
 
 // Decide returns the next thing to do for a replica:
 //
-//	standby → hold → record → disks → admit pod → available → leased, queue closed
-//	   ↑                ↑                                               │
-//	release ← halt ←────┴──────────────────── reset ←───────────────────┘
+//	standby → hold → record → disks → boot → admit pod → available → leased, queue closed
+//	   ↑                ↑                                                      │
+//	release ← halt ←────┴──────────────────── reset ←──────────────────────────┘
 //
 // Fresh facts must be read pods first, then the target, then the leases. Then
 // either no pod could change the VM after it was read, or the lease that did so is seen.
@@ -69,7 +69,9 @@ func newDecision(r Replica, now time.Time) decision {
 func (d decision) leased() bool { return len(d.active) > 0 }
 
 // wanted says that the replica should have an exporter.
-func (d decision) wanted() bool { return d.leased() || d.Wish.Awake && !d.leftGit }
+func (d decision) wanted() bool {
+	return d.leased() || d.Wish.Awake && !d.leftGit && d.Listing != Suspended
+}
 
 // until is how long it is until a time has passed, or 0 if it has.
 func (d decision) until(since time.Time, wait time.Duration) time.Duration {
@@ -90,15 +92,17 @@ func (d decision) next() Plan {
 	case d.Quarantined:
 		plan, _ := d.stopPods()
 		return plan.as(contract.StateQuarantined, Problem{Reason: ReasonQuarantined})
+	case d.Listing == Suspended && !d.leased() && d.ResetRequest.Token == "":
+		plan, _ := d.halt()
+		return plan.as(contract.StateStandby, Await(ReasonSuspended, "its pool is suspended"))
 	case vm.Record.ResetAccepted, vm.spent() && vm.Disposable():
 		return d.reset()
 	case d.ResetRequest.Token != "":
 		return d.acceptRequest()
 	case vm.spent():
 		return d.retain()
-	case slices.ContainsFunc(vm.Disks, d.replaceable):
-		plan, _ := d.deleteDisks(d.replaceable)
-		return plan.as(contract.StateResetting, Await(ReasonNewImage, "moving to a new image"))
+	case d.vmIsOutdated() && !d.awaitsTurn():
+		return d.renew()
 	case d.wanted():
 		return d.prepare()
 	default:
@@ -114,7 +118,9 @@ func (d decision) withoutVM() Plan {
 	switch {
 	case d.pod.live() && !d.pod.Killed && d.pod.Mode == Resume && !d.isActive(d.pod.ClosedFor):
 		// It would serve the next lease on a used VM.
-		plan = do(KillPod, d.pod.Name)
+		if plan.After = d.timeForHook(); plan.After == 0 {
+			plan = do(KillPod, d.pod.Name)
+		}
 	case d.leased() && d.pod.live() && d.ResetRequest.Token != "":
 		return d.dropRequest()
 	case d.leased():
@@ -166,9 +172,17 @@ func (d decision) prepare() Plan {
 		}
 		return plan.as(contract.StatePreparing, problem)
 	}
+	// One that powerOn has just come to stays on offer as it is, until its turn.
+	if d.VM.awaitsBoot() && (!d.awaitsTurn() || d.VM.Record.Booted != "") {
+		return d.boot()
+	}
 	plan := d.runPod()
-	if plan.State == contract.StateAvailable && d.Obstacle.Exists() {
+	switch {
+	case plan.State != contract.StateAvailable:
+	case d.Obstacle.Exists():
 		plan.Reason, plan.Cause = d.Obstacle.Reason, d.Obstacle.Cause
+	case d.awaitsTurn():
+		plan = plan.as(contract.StateAvailable, d.whyNotRenewed())
 	}
 	return plan
 }

@@ -129,7 +129,7 @@ func TestOneLease(t *testing.T) {
 		{"and the queue", given(serving, func(r *Replica) { r.Exporter.QueueOpen = true }), busy, ReasonServing, CloseQueue},
 		{"and is recorded", given(first, closed, func(r *Replica) { r.Pods[0].ClosedFor = "first" }), busy, ReasonServing, WriteRecord},
 		{"and is then left alone", given(serving, on), busy, ReasonServing, ""},
-		{"after it the pod is stopped", given(serving, on, ended), resetting, ReasonUsed, ScaleDown},
+		{"after it the pod is stopped", given(serving, on, ended), resetting, ReasonUsed, EvictPod},
 		{"then the VM", given(serving, on, ended, stopped), resetting, ReasonUsed, HaltVM},
 		{"then the disk goes", given(serving, ended, stopped), resetting, ReasonUsed, DeleteDisk},
 		{"and the record is cleared", given(serving, ended, stopped, none), resetting, ReasonUsed, WriteRecord},
@@ -167,12 +167,12 @@ func TestUse(t *testing.T) {
 	deleted := func(r *Replica) { r.Leases = nil }
 	check(t, []row{
 		{"a lease that passed unseen", given(assigned("a", time.Hour), ended, stopped), resetting, ReasonUsed, DeleteDisk},
-		{"one that left only a mark", given(serving, deleted, func(r *Replica) { r.VM.Record.Used, r.VM.Record.FirstLease = false, 0 }, recorded), resetting, ReasonUsed, ScaleDown},
+		{"one that left only a mark", given(serving, deleted, func(r *Replica) { r.VM.Record.Used, r.VM.Record.FirstLease = false, 0 }, recorded), resetting, ReasonUsed, EvictPod},
 		{"which outlasts an unreachable target", given(serving, deleted, unreachable), waiting, ReasonTargetUnreachable, ""},
 		{"a VM that was started by hand", given(on, recorded), resetting, ReasonUsed, ClosePod},
 		{"is still a lease's that slips in", given(on, recorded, serving), busy, ReasonServing, ""},
 		{"a flashed one", given(stopped, func(r *Replica) { r.VM.Disks[0].Flashed = true }, recorded), resetting, ReasonUsed, DeleteDisk},
-		{"an exit that is found costs a disposable disk", given(foundExited, recorded), resetting, ReasonUsed, ScaleDown},
+		{"an exit that is found costs a disposable disk", given(foundExited, recorded), resetting, ReasonUsed, KillPod},
 		{"and no other", given(retain, foundExited, recorded), preparing, ReasonExporterStarting, WriteExits},
 		{"one that is seen costs none", given(exited(1, noon), recorded), preparing, ReasonExporterStarting, KillPod},
 		{"an unknown past is kept", given(stopped, noRecord, recorded), retained, ReasonUnknownPast, ""},
@@ -195,7 +195,7 @@ func TestTwoLeasesOnOneExporter(t *testing.T) {
 	check(t, []row{
 		{"the end of one spares the other", given(serving, second, ended, on), busy, ReasonServing, ""},
 		{"but it cannot resume", given(serving, second, ended, stopped), resetting, ReasonUsed, DeleteDisk},
-		{"one that comes much later is not spared", given(serving, ended, assigned("second", 0), recorded), resetting, ReasonUsed, ScaleDown},
+		{"one that comes much later is not spared", given(serving, ended, assigned("second", 0), recorded), resetting, ReasonUsed, EvictPod},
 		{"a pod that resumed gets no last call", given(serving, resumed, ended, func(r *Replica) { r.ScaledUp = false }), resetting, ReasonUsed, KillPod},
 		{"even if the target is unreachable", given(serving, resumed, ended, unreachable), waiting, ReasonTargetUnreachable, KillPod},
 	})

@@ -1,6 +1,8 @@
 package lifecycle
 
-import "cmp"
+import (
+	"cmp"
+)
 
 // replaceable says whether to delete a disk because its template has changed.
 func (d decision) replaceable(disk Disk) bool {
@@ -16,7 +18,7 @@ func (d decision) replaceable(disk Disk) bool {
 		return disk.Outdated
 	}
 	// A working disk is not traded for a mistyped URL.
-	return disk.Outdated && d.VM.Disposable() && source.Proven
+	return disk.Outdated && d.VM.Disposable() && (source.Proven || d.VM.Selected)
 }
 
 // changesUnseen says that no event of this replica's would tell of the next change:

@@ -27,8 +27,10 @@ const (
 	Hold        Action = "Hold"
 	WriteRecord Action = "WriteRecord"
 	CreateDisk  Action = "CreateDisk"
-	ScaleUp     Action = "ScaleUp"
-	AdmitPod    Action = "AdmitPod"
+	// BootVM also writes the record.
+	BootVM   Action = "BootVM"
+	ScaleUp  Action = "ScaleUp"
+	AdmitPod Action = "AdmitPod"
 	// ClosePod marks a pod, and CloseQueue then empties the Exporter's devices.
 	ClosePod   Action = "ClosePod"
 	CloseQueue Action = "CloseQueue"

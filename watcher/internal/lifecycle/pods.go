@@ -52,7 +52,7 @@ func (d decision) tendPod() Plan {
 	switch pod := d.pod; {
 	case !pod.live() && !pod.evicted() && !pod.Outdated && (!pod.Closed || d.leased()):
 		return d.replaceExited()
-	case !pod.live() || pod.evicted() || pod.Outdated || pod.Closed || d.podIsLost():
+	case !pod.live() || pod.evicted() || pod.Outdated && !d.awaitsTurn() || pod.Closed || d.podIsLost():
 		return d.starting(d.removePod())
 	case pod.Problem.Exists():
 		return Plan{}.as(contract.StateFailed, pod.Problem)
@@ -113,7 +113,7 @@ func (d decision) podIsLost() bool { return d.pod.NodeLost && !d.Exporter.Online
 // stopPods takes the replica offline, and says when no exporter is left.
 func (d decision) stopPods() (plan Plan, done bool) {
 	switch {
-	case d.ScaledUp:
+	case d.ScaledUp && !d.comesBack() && d.timeForHook() == 0:
 		return do(ScaleDown, ""), false
 	case d.pod.Admitted:
 		return d.removePod(), false
@@ -121,6 +121,25 @@ func (d decision) stopPods() (plan Plan, done bool) {
 		return writeExits(Exits{}), false
 	}
 	return Plan{}, true
+}
+
+// comesBack says that the replica is on its way to a new pod, which may as well be
+// made meanwhile, and wait at its gate.
+func (d decision) comesBack() bool {
+	vm := d.VM
+	return vm != nil && d.wanted() && !d.Quarantined && (!vm.spent() || vm.Disposable()) && d.Reported.State != contract.StateFailed &&
+		!d.Obstacle.Exists() && !vm.Problem.Exists()
+}
+
+// timeForHook is how long a pod whose lease has ended must yet be left alone.
+func (d decision) timeForHook() time.Duration {
+	if d.AfterLeaseHook == 0 || !d.Exporter.Busy || !d.pod.live() || d.pod.Killed || d.leased() {
+		return 0
+	}
+	if d.Reported.State == contract.StateLeased {
+		return d.AfterLeaseHook
+	}
+	return d.until(d.Reported.Since, d.AfterLeaseHook+lastCall)
 }
 
 // removePod gets rid of a pod that serves no lease.
@@ -133,6 +152,8 @@ func (d decision) removePod() Plan {
 	switch {
 	case d.podIsLost():
 		plan = do(ForgetPod, pod.Name)
+	case d.timeForHook() > 0:
+		plan.After = d.timeForHook()
 	case pod.Killed:
 		if plan.After = d.until(pod.Evicted, overdue); plan.After == 0 {
 			return plan.as(contract.StateFailed, Fault(ReasonPodDoesNotStop,

@@ -28,7 +28,8 @@ func (d decision) closeQueue(next Step) Step {
 }
 
 func (d decision) leaseIsPodsLast() bool {
-	return d.pod.Mode != ServeMany || d.pod.Closed || d.pod.Outdated || d.VM != nil && !d.VM.Reuse || d.leftGit || d.Quarantined
+	return d.pod.Mode != ServeMany || d.pod.Closed || d.pod.Outdated || d.VM != nil && !d.VM.Reuse || d.leftGit || d.Quarantined ||
+		d.Listing == Suspended || d.VM != nil && d.VM.Record.Booted != d.VM.Boot.Revision
 }
 
 // needsHolds is true from before a pod is admitted, so that no lease begins unprotected.

@@ -32,14 +32,15 @@ const (
 
 // withdrawn says that the watcher cannot return the replica to the pool.
 func (m Member) withdrawn() bool {
-	return m.Quarantined || m.State == contract.StateRetained || m.Listing == NotListed || m.Listing == PoolMissing && !m.Wish.Awake
+	return m.Quarantined || m.State == contract.StateRetained || m.Listing == NotListed || m.Listing == Suspended ||
+		m.Listing == PoolMissing && !m.Wish.Awake
 }
 
 // rank fills ranks and candidates.
 func (s *scaler) rank(sets map[string][]Member) {
 	s.ranks = map[string]readiness{}
 	for _, set := range sets {
-		cameUp := slices.MaxFunc(set, func(a, b Member) int { return a.LastAvailable.Compare(b.LastAvailable) }).LastAvailable
+		cameUp := lastCameUp(set)
 		failed := count(set, func(m Member) bool {
 			return m.Wish.Awake && (m.State == contract.StateFailed || s.waitedInVain(m)) && !m.Since.Before(cameUp)
 		})
@@ -54,6 +55,10 @@ func (s *scaler) rank(sets map[string][]Member) {
 	slices.SortFunc(s.candidates, func(a, b Member) int {
 		return cmp.Or(cmp.Compare(s.ranks[a.Name], s.ranks[b.Name]), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Name, b.Name))
 	})
+}
+
+func lastCameUp(set []Member) time.Time {
+	return slices.MaxFunc(set, func(a, b Member) int { return a.LastAvailable.Compare(b.LastAvailable) }).LastAvailable
 }
 
 func (s *scaler) waitedInVain(m Member) bool {

@@ -22,6 +22,10 @@ type Record struct {
 	FirstLease int64 `json:"firstLease,omitempty"`
 	// Counted are the ended leases that Used accounts for.
 	Counted EndedLeases `json:"settled,omitzero"`
+	// Booted is the Boot.Revision that the watcher has booted its disks with.
+	Booted string `json:"booted,omitempty"`
+	// BootedAt is when, in Unix milliseconds, for as long as it runs from that boot.
+	BootedAt int64 `json:"bootedAt,omitempty"`
 	// ResetAccepted says that a reset that a person asked for is under way.
 	ResetAccepted bool `json:"asked,omitempty"`
 	// Epoch counts its leases and its resets.
@@ -93,7 +97,11 @@ func (d decision) recordUse() Record {
 		}
 	}
 	flashed := slices.ContainsFunc(d.VM.Disks, func(disk Disk) bool { return disk.Flashed && disk.Stored() })
-	record.Used = record.Used || d.VM.running() || flashed
+	// In quarantine it is there to be worked on.
+	if !d.VM.running() || d.Quarantined {
+		record.BootedAt = 0
+	}
+	record.Used = record.Used || d.VM.running() && record.BootedAt == 0 || flashed
 	return record
 }
 
@@ -116,8 +124,10 @@ func (d decision) leasesMayHaveBegun(record Record) bool {
 		return true
 	case d.Quarantined:
 		return d.isActive(record.Lease)
-	case record.Used || d.VM.running():
+	case record.Used || d.VM.running() && record.BootedAt == 0:
 		return true
+	case d.VM.awaitsBoot() || d.bootIsOutdated():
+		return false
 	}
 	// Of two, neither may resume, so the VM stays clean until a pod picks one.
 	_, unfit := d.prepareDisks()

@@ -19,6 +19,8 @@ type Replica struct {
 	Quarantined bool
 	// DisksAtPowerOn leaves the making of disks to KubeVirt.
 	DisksAtPowerOn bool
+	// AfterLeaseHook is how long that hook may run, or 0 if there is none.
+	AfterLeaseHook time.Duration
 
 	// From the watcher's own annotations.
 	Wish         Wish
@@ -55,6 +57,8 @@ type Listing int
 const (
 	Listed Listing = iota
 	NotListed
+	// Suspended is listed, by a pool that is to serve no lease.
+	Suspended
 	// PoolMissing may mean that the pool is late, or that it has left Git.
 	PoolMissing
 	// NamesNoPool was rendered by the first release, and cannot be seen to leave Git.
@@ -98,6 +102,8 @@ type Exporter struct {
 	OnlineChanged time.Time
 	// Idle says that the exporter reports no lease.
 	Idle bool
+	// Busy says that it reports a lease, or a hook around one.
+	Busy bool
 	// Outage is why Jumpstarter does not answer. It costs a request, so it is
 	// asked only once an exporter has ended or gone silent.
 	Outage func() Problem
@@ -125,6 +131,8 @@ type Pod struct {
 	Mode     Mode
 	// Outdated says that it was admitted with another config than today's.
 	Outdated bool
+	// Usable says that, if so, its credentials and addresses still hold.
+	Usable bool
 	// Closed says that it is to be given no further lease. ClosedFor is the one
 	// that it had then, if any, which shows use when the Lease has been deleted.
 	Closed    bool
@@ -152,8 +160,11 @@ type VM struct {
 	Reuse, Retain bool
 	// On is any run strategy but Halted; Instance says that a VMI exists.
 	On, Instance bool
-	Record       Record
-	Disks        []Disk
+	Boot         Boot
+	// Selected says that leases choose it for its image, so no older one will do.
+	Selected bool
+	Record   Record
+	Disks    []Disk
 	// Problem is why it could not start, apart from its own disks.
 	Problem Problem
 }

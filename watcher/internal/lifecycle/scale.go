@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/jumpset/jumpset/internal/roster"
 	"github.com/jumpset/jumpset/render/contract"
 )
 
@@ -16,6 +17,8 @@ type Member struct {
 	Index     int
 	Scaling   contract.Scaling
 	Labels    labels.Set
+	// Pool is nil if it is missing or cannot be read.
+	Pool *roster.Pool
 
 	Listing                       Listing
 	Disabled, Quarantined, Leased bool
@@ -31,6 +34,10 @@ type Wish struct {
 	SurplusSince time.Time
 	// PoolMissingSince is when its pool was first found missing.
 	PoolMissingSince time.Time
+	// Turn lets it leave service to catch up with Git. StoppedBy is the failed
+	// replica that keeps it from that.
+	Turn      bool
+	StoppedBy string
 }
 
 // Demand is a lease that waits for an exporter.
@@ -45,7 +52,7 @@ type Demand struct {
 // Scale returns the wishes that change, by replica, and when to ask again. It
 // takes every set of a namespace, because one lease may match several.
 func Scale(members []Member, waiting []Demand, now time.Time) (changes map[string]Wish, after time.Duration) {
-	s := &scaler{now: now, needed: map[string]bool{}}
+	s := &scaler{now: now, needed: map[string]bool{}, turns: map[string]Wish{}}
 	sets := bySet(members)
 	s.rank(sets)
 	for _, m := range members {
@@ -58,12 +65,16 @@ func Scale(members []Member, waiting []Demand, now time.Time) (changes map[strin
 		s.reserve(lease)
 	}
 	for _, set := range sets {
-		s.keepWarm(set)
+		s.tend(set)
 	}
 
 	changes = map[string]Wish{}
 	for _, m := range members {
-		if wish := s.wish(m); wish != m.Wish {
+		wish := s.wish(m)
+		if wish.Awake {
+			wish.Turn, wish.StoppedBy = s.turns[m.Name].Turn, s.turns[m.Name].StoppedBy
+		}
+		if wish != m.Wish {
 			changes[m.Name] = wish
 		}
 	}
@@ -76,7 +87,9 @@ type scaler struct {
 	candidates []Member
 	ranks      map[string]readiness
 	needed     map[string]bool
-	after      time.Duration
+	// turns has only the rollout's part of each wish.
+	turns map[string]Wish
+	after time.Duration
 }
 
 // passed says whether a wait is over, and otherwise has Scale called when it is.
@@ -109,12 +122,23 @@ func (lease Demand) matches(m Member) bool {
 	return lease.Exporter == m.Name && (!m.Disabled || lease.AllowDisabled)
 }
 
-// keepWarm meets a set's minimums with replicas that no lease has a claim on.
-func (s *scaler) keepWarm(set []Member) {
-	// A replica that has left Git keeps its old policy, and the highest index.
-	first := slices.MinFunc(set, func(a, b Member) int { return cmp.Compare(a.Index, b.Index) })
+// tend meets a set's minimums with replicas that no lease has a claim on, and
+// paces its rollout.
+func (s *scaler) tend(set []Member) {
+	// A replica that has left Git keeps its old policy.
+	first := slices.MinFunc(set, func(a, b Member) int {
+		return cmp.Or(cmp.Compare(rankOf(a.Listing), rankOf(b.Listing)), cmp.Compare(a.Index, b.Index))
+	})
+	pool, keepFree := cmp.Or(first.Pool, &roster.Pool{}), int(first.Scaling.MinAvailableReplicas)
+	for _, schedule := range pool.Schedules {
+		inForce, until := schedule.Window(s.now)
+		if s.passed(until, 0); inForce {
+			keepFree = max(keepFree, int(schedule.MinAvailableReplicas))
+		}
+	}
+	spares := s.pace(set, pool.Rollout, keepFree)
 	busy := count(set, func(m Member) bool { return s.needed[m.Name] && s.ranks[m.Name] < stuck })
-	missing := max(int(first.Scaling.MinReplicas)-busy, int(first.Scaling.MinAvailableReplicas))
+	missing := max(int(first.Scaling.MinReplicas)-busy, keepFree+spares)
 	for _, m := range s.candidates {
 		if missing <= 0 {
 			return
@@ -124,6 +148,13 @@ func (s *scaler) keepWarm(set []Member) {
 			missing--
 		}
 	}
+}
+
+func rankOf(listing Listing) int {
+	if listing == NotListed {
+		return 1
+	}
+	return 0
 }
 
 func (s *scaler) wish(m Member) Wish {

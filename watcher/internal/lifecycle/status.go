@@ -18,6 +18,9 @@ const (
 	ReasonLeftGit          Reason = "LeftGit"
 	ReasonServing          Reason = "Serving"
 	ReasonLeaseNotPickedUp Reason = "LeaseNotPickedUp"
+	ReasonSuspended        Reason = "Suspended"
+	ReasonAwaitsRollout    Reason = "AwaitsRollout"
+	ReasonRolloutStopped   Reason = "RolloutStopped"
 	ReasonQuarantined      Reason = "Quarantined"
 
 	ReasonUsed           Reason = "Used"
@@ -31,6 +34,8 @@ const (
 	ReasonDiskFailed     Reason = "DiskFailed"
 	ReasonNameTaken      Reason = "NameTaken"
 	ReasonVMCannotStart  Reason = "VMCannotStart"
+	ReasonBooting        Reason = "Booting"
+	ReasonBootTimedOut   Reason = "BootTimedOut"
 	ReasonVMNotReported  Reason = "VMNotReported"
 
 	ReasonExporterStarting     Reason = "ExporterStarting"

@@ -99,7 +99,7 @@ func TestDiskProgress(t *testing.T) {
 }
 
 func TestAPolicyThatCannotBeReadLosesNoDiskAndReusesNone(t *testing.T) {
-	vm := describeVM(&kubevirtv1.VirtualMachine{}, false)
+	vm := describeVM(&kubevirtv1.VirtualMachine{}, nil)
 	assert.True(t, vm.Retain)
 	assert.False(t, vm.Reuse)
 }

@@ -3,11 +3,14 @@ package observe
 import (
 	"cmp"
 	"slices"
+	"time"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/internal/roster"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
@@ -44,31 +47,39 @@ func (r *Replica) readSpec(read *kube.Reader) {
 		r.Facts.TargetUnreachable = true
 		return
 	}
-	r.Facts.Listing = ListingOf(read, r.Spec)
+	_, r.Facts.Listing = PoolOf(read, r.Spec)
+	r.Facts.AfterLeaseHook = time.Duration(gjson.GetBytes(r.Spec.Hooks, "afterLease.timeout").Int()) * time.Second
 	r.Facts.Quarantined = r.Spec.Quarantined
 	r.Facts.DisksAtPowerOn = r.Spec.Scaling.BindingMode == contract.WaitForFirstConsumer
 }
 
-// ListingOf returns what a replica's pool says of it.
-func ListingOf(read *kube.Reader, spec *contract.Replica) lifecycle.Listing {
+// PoolOf returns a replica's pool, if that can be read, and what it says of the replica.
+func PoolOf(read *kube.Reader, spec *contract.Replica) (*roster.Pool, lifecycle.Listing) {
 	if spec.Pool == "" {
-		return lifecycle.NamesNoPool
+		return nil, lifecycle.NamesNoPool
 	}
 	configMap := kube.ConfigMaps.Get(read, spec.Pool)
 	if configMap == nil {
-		return lifecycle.PoolMissing
+		return nil, lifecycle.PoolMissing
 	}
-	// One that cannot be read is no sign that anything has left Git.
-	if pool, err := kube.RosterOf(configMap); err == nil && !pool.Lists(spec.Index) {
-		return lifecycle.NotListed
+	switch pool, err := kube.RosterOf(configMap); {
+	case err != nil:
+		// That is no sign that anything has left Git.
+		return nil, lifecycle.Listed
+	case !pool.Lists(spec.Index):
+		return pool, lifecycle.NotListed
+	case pool.Suspended:
+		return pool, lifecycle.Suspended
+	default:
+		return pool, lifecycle.Listed
 	}
-	return lifecycle.Listed
 }
 
 func (r *Replica) describeExporter() {
 	status := r.Exporter.Status
 	r.Facts.Exporter = lifecycle.Exporter{
 		QueueOpen: len(status.Devices) > 0, Idle: status.ExporterStatus == "Available",
+		Busy:       slices.Contains([]string{"BeforeLeaseHook", "LeaseReady", "AfterLeaseHook"}, status.ExporterStatus),
 		Registered: len(status.Devices) > 0 && meta.IsStatusConditionTrue(status.Conditions, "Registered"),
 		Online:     meta.IsStatusConditionTrue(status.Conditions, "Online"),
 	}

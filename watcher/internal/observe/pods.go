@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -34,6 +35,10 @@ func (r *Replica) describePods() {
 	for _, pod := range r.Pods {
 		described := describePod(pod)
 		described.Outdated = described.Admitted && r.Published != nil && pod.Annotations[stored.ConfigRevision] != r.Revision()
+		if ties := strings.Fields(pod.Annotations[stored.Ties]); described.Outdated && r.Config.Secret != nil && len(ties) > 0 {
+			current := r.Config.Ties(r.Target.DriversKubeconfig)
+			described.Usable = !slices.ContainsFunc(ties, func(tie string) bool { return !slices.Contains(current, tie) })
+		}
 		// The first release marked no mode.
 		if described.Mode == "" && r.Spec != nil && !r.Spec.ExitOnLeaseEnd {
 			described.Mode = lifecycle.ServeMany

@@ -9,6 +9,7 @@ import (
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/internal/redact"
+	"github.com/jumpset/jumpset/internal/warm"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
@@ -36,6 +37,9 @@ func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, ca
 	source := lifecycle.Source{Pending: claim}
 	if image != nil {
 		r.Volumes[claim], source.Problem = image, volumeProblem(image, cached)
+	}
+	if r.VM.Annotations[warm.AnnotationOwnImage] != "" {
+		return source
 	}
 	for _, old := range kube.Volumes.Find(cached, kube.KeyImages) {
 		if succeeded(old) && old.Annotations[contract.AnnotationPool] == r.VM.Annotations[contract.AnnotationPool] &&

@@ -10,6 +10,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/warm"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
@@ -45,7 +46,7 @@ func (r *Replica) readTarget(ctx context.Context, fresh bool, namespace string) 
 	if vm == nil || vm.DeletionTimestamp != nil {
 		r.awaitSync("VirtualMachine", where.VirtualMachine)
 	} else {
-		r.VM, r.Facts.VM = vm, describeVM(vm, instance != nil)
+		r.VM, r.Facts.VM = vm, describeVM(vm, instance)
 		if r.readDisks(read, volumes, claims); read.Err() != nil {
 			r.VM, r.Facts.VM = nil, nil
 			r.unreachable(read.Err())
@@ -103,9 +104,10 @@ func (r *Replica) readVMSecrets(ctx context.Context, fresh bool) ([]*corev1.Secr
 	return secrets, read.Err()
 }
 
-func describeVM(vm *kubevirtv1.VirtualMachine, instance bool) *lifecycle.VM {
+func describeVM(vm *kubevirtv1.VirtualMachine, instance *kubevirtv1.VirtualMachineInstance) *lifecycle.VM {
 	return &lifecycle.VM{
-		UID: vm.UID, Record: stored.RecordOf(vm), On: kube.IsOn(vm), Instance: instance,
+		UID: vm.UID, Record: stored.RecordOf(vm), On: kube.IsOn(vm), Instance: instance != nil,
+		Boot: describeBoot(vm, instance), Selected: vm.Annotations[warm.AnnotationOwnImage] == warm.Selected,
 		// A policy that cannot be read neither reuses a disk nor loses one.
 		Reuse:  vm.Annotations[contract.AnnotationRecycleStrategy] == string(contract.InPlaceReuse),
 		Retain: vm.Annotations[contract.AnnotationReclaimPolicy] != string(contract.Delete),

@@ -28,6 +28,7 @@ var instantEvents = []event{
 	{1, func(w *world, _ string) { w.applications[w.random.IntN(2)].beginSync(true) }},
 	{3, (*world).disturbPod},
 	{1, (*world).startByHand},
+	{2, (*world).stopGuest},
 }
 
 // events are all of them.
@@ -118,7 +119,7 @@ func (w *world) endLease(replica string) {
 }
 
 func (w *world) release(lease *jumpstarter.Lease, byItsClient bool) {
-	if e := w.session(lease.Status.ExporterRef.Name); e != nil && e.lease == lease.Name && byItsClient {
+	if e := w.session(lease.Status.ExporterRef.Name); e != nil && e.lease == lease.Name && byItsClient && !e.hasHook {
 		w.report(e, "Available")
 	}
 	w.end(lease)
@@ -139,7 +140,7 @@ func (w *world) deleteLease(replica string) {
 
 func (w *world) merge(string) {
 	git := &w.git
-	switch w.random.IntN(14) {
+	switch w.random.IntN(23) {
 	case 0, 1, 2:
 		git.replicas = 1 + w.random.IntN(len(replicas))
 	case 3:
@@ -156,6 +157,19 @@ func (w *world) merge(string) {
 		git.port = either(git.port == "ssh", "web", "ssh")
 	case 10:
 		git.credentials = either(git.credentials == "old", "new", "old")
+	case 11:
+		git.powerOn = !git.powerOn
+	case 12:
+		git.suspend = !git.suspend
+	case 13, 14:
+		// The third never boots.
+		git.userData = w.random.IntN(3)
+	case 15, 16:
+		git.driver = 1 - git.driver
+	case 17, 18:
+		git.canary = !git.canary
+	case 19:
+		git.skip = !git.skip
 	default:
 		git.image = []string{"first", "second", "typo"}[w.random.IntN(3)]
 	}
@@ -182,6 +196,19 @@ func (w *world) startByHand(replica string) {
 	if vm := get[*virtualMachine](w.target, replica); vm != nil && !isOn(vm) && len(w.activeOn(replica)) == 0 {
 		w.power(vm, true)
 		w.startedByHand[replica] = true
+	}
+}
+
+// stopGuest is a crash, after which KubeVirt starts the VM again, or a halt by hand.
+func (w *world) stopGuest(replica string) {
+	switch running := get[*instance](w.target, replica); {
+	case running == nil || len(w.activeOn(replica)) > 0:
+	case w.chance(2):
+		w.target.remove(running)
+	default:
+		if vm := get[*virtualMachine](w.target, replica); vm != nil {
+			w.power(vm, false)
+		}
 	}
 }
 

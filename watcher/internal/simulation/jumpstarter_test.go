@@ -17,8 +17,12 @@ type exporter struct {
 	// port and exitsAfterLease are from its config.
 	port            string
 	exitsAfterLease bool
-	started         time.Time
-	registered      bool
+	hasHook         bool
+	driver          int
+	// hookEnds is set once its afterLease hook has begun.
+	hookEnds   time.Time
+	started    time.Time
+	registered bool
 	// lease is the one that it has picked up. It picks up no other until it has seen none.
 	lease    string
 	pickedUp time.Time
@@ -83,7 +87,12 @@ func (w *world) runExporter(e *exporter, known *registry) {
 		w.say("%s picks up %s", e.pod, known.leaseRef)
 		e.lease, e.pickedUp = known.leaseRef, time.Now()
 		w.report(e, "LeaseReady")
-	case e.lease != "" && known.leaseRef == "":
+	case e.lease != "" && known.leaseRef == "" && e.hasHook && e.hookEnds.IsZero():
+		e.hookEnds = time.Now().Add(6 * time.Second)
+		w.report(e, "AfterLeaseHook")
+	case time.Now().Before(e.hookEnds):
+	case e.lease != "" && (known.leaseRef == "" || !e.hookEnds.IsZero()):
+		e.hookEnds = time.Time{}
 		// It says that it is free a moment before it exits.
 		e.lease, e.leaving = "", e.exitsAfterLease || e.hungUp
 		w.report(e, "Available")

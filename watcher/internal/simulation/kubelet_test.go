@@ -109,6 +109,7 @@ func (w *world) startExporter(pod *corev1.Pod) {
 	e := &exporter{
 		pod: pod.Name, replica: replicaOf(pod), started: time.Now(),
 		port: either(strings.Contains(text, "ssh:"), "ssh", "web"), exitsAfterLease: strings.Contains(text, "exitOnLeaseEnd: true"),
+		hasHook: strings.Contains(text, "afterLease"), driver: strings.Count(text, "revision: 1"),
 	}
 	w.judgeStart(e)
 	w.exporters = append(w.exporters, e)

@@ -2,6 +2,7 @@ package simulation_test
 
 import (
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +17,17 @@ type (
 )
 
 func isOn(vm *virtualMachine) bool { return *vm.Spec.RunStrategy != kubevirtv1.RunStrategyHalted }
+
+// An instance's hostname stands for the user data that it has booted with.
+const neverBoots = "#!/bin/2"
+
+func userDataOf(vm *virtualMachine) string {
+	return vm.Spec.Template.Spec.Volumes[1].CloudInitNoCloud.UserData
+}
+
+func isWarm(vm *virtualMachine) bool {
+	return vm.Annotations["gitops.jumpstarter.dev/boot-revision"] != ""
+}
 
 func rootOf(replica string) string { return replica + "-root" }
 
@@ -33,15 +45,25 @@ func (w *world) kubeVirt() {
 			edit(w.target, vm, func(vm *virtualMachine) { vm.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusStopped })
 		case !isOn(vm) && running != nil:
 			w.target.remove(running)
-		case disk != nil && len(disk.OwnerReferences) == 0:
+		case disk != nil && len(disk.OwnerReferences) == 0 && !w.git.adopted:
 			edit(w.target, disk, func(d *cdiv1.DataVolume) { d.OwnerReferences = ownedBy(vm, "VirtualMachine") })
+		case running != nil && len(running.Status.Conditions) == 0 && running.Spec.Hostname != neverBoots && time.Since(running.CreationTimestamp.Time) > 0:
+			edit(w.target, running, func(i *instance) {
+				i.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{{Type: "Ready", Status: corev1.ConditionTrue}}
+			})
 		case !isOn(vm) || running != nil:
 		case disk == nil:
 			template := vm.Spec.DataVolumeTemplates[0].DeepCopy()
 			template.OwnerReferences = ownedBy(vm, "VirtualMachine")
 			w.target.create(&cdiv1.DataVolume{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
 		case disk.Status.Phase == cdiv1.Succeeded && disk.DeletionTimestamp == nil:
-			w.target.create(&instance{ObjectMeta: metav1.ObjectMeta{Name: vm.Name, OwnerReferences: ownedBy(vm, "VirtualMachine")}})
+			w.target.create(&instance{
+				ObjectMeta: metav1.ObjectMeta{Name: vm.Name, OwnerReferences: ownedBy(vm, "VirtualMachine")},
+				Spec:       kubevirtv1.VirtualMachineInstanceSpec{Hostname: userDataOf(vm)},
+			})
+			if content := w.contentOf(vm.Name); content != nil && content.firstBoot == "" {
+				content.firstBoot = userDataOf(vm)
+			}
 		}
 	}
 }

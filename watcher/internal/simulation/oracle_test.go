@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/render"
 )
 
 // This file is the guarantees of docs/lifecycle.md. It imports nothing of the watcher's.
@@ -25,6 +26,8 @@ type content struct {
 	consented int
 	// unknownPast says that it came with a VM that jumpset did not make.
 	unknownPast bool
+	// firstBoot is the user data that cloud-init has run.
+	firstBoot string
 }
 
 const byHand = "by hand"
@@ -152,6 +155,9 @@ func (w *world) judgeKill(pod *corev1.Pod, by string) {
 	if e := w.session(replicaOf(pod)); e != nil && e.pod == pod.Name {
 		w.undisturbed(e.replica, by, "kills the pod")
 	}
+	if e := w.exporterIn(pod); e != nil && !e.ended && w.lastAssigned[e.replica] != nil && w.lastAssigned[e.replica].Name == e.lease {
+		w.check(!time.Now().Before(e.hookEnds), "%s cuts the hook of %s short", by, e.replica)
+	}
 }
 
 func (w *world) judgeStart(started *exporter) {
@@ -178,8 +184,8 @@ func (w *world) judge(by string, c change) {
 		w.check(c.after == nil || c.after.(*jumpstarter.Exporter).Spec.Enabled == nil, "guarantee 3: %s disables %s", by, replica)
 	case *virtualMachine:
 		if c.after == nil || isOn(before) != isOn(c.after.(*virtualMachine)) {
-			w.undisturbed(replica, by, "halts or deletes the VM")
-			w.check(c.after == nil || by != "the watcher" || !w.quarantined(replica), "the watcher halts quarantined %s", replica)
+			w.undisturbed(replica, by, "halts, starts or deletes the VM")
+			w.check(c.after == nil || by != "the watcher" || !w.quarantined(replica), "the watcher halts or starts quarantined %s", replica)
 		}
 	case *corev1.ConfigMap, *appsv1.Deployment:
 		if c.after == nil {
@@ -211,6 +217,7 @@ func (w *world) quarantined(replica string) bool {
 // judgeWipe holds guarantee 4, and 2 for disks.
 func (w *world) judgeWipe(replica, by string) {
 	w.undisturbed(replica, by, "deletes the disk")
+	w.check(!w.git.adopted, "%s deletes the existing disk of %s", by, replica)
 	w.check(get[*kubevirtv1.VirtualMachineInstance](w.target, replica) == nil || w.startedByHand[replica], "%s deletes the disk of running %s", by, replica)
 	disk, vm := w.contentOf(replica), get[*virtualMachine](w.target, replica)
 	if disk == nil || vm == nil || len(disk.writers) == disk.consented {
@@ -249,6 +256,7 @@ func (w *world) observe() {
 		case !retain:
 			w.lastDisposable[vm.Name] = at
 		}
+		w.everKept[vm.Name] = w.everKept[vm.Name] || !w.lastDisposable[vm.Name].Equal(at)
 		if !strings.Contains(w.configOf(vm.Name), "quarantined") {
 			delete(w.quarantinedSince, vm.Name)
 		} else if w.quarantinedSince[vm.Name].IsZero() {
@@ -275,7 +283,10 @@ func (w *world) judgeAtRest() {
 			w.check(vm == nil || (!isOn(vm) || w.startedByHand[replica]) && !isHeld(vm), "the VM of %s has left Git and is never let go", replica)
 		case w.git.quarantine == replica[len(replica)-1:]:
 			w.check(!hasPod, "quarantined %s is online", replica)
+		case w.git.suspend:
+			w.check(!hasPod && !isOn(vm) && !isHeld(vm), "%s is suspended, and online, running or held", replica)
 		case hasPod:
+			w.judgeIdle(vm)
 			usable, awake = usable+1, awake+1
 			w.check(isHeld(vm) && isHeld(get[*jumpstarter.Exporter](w.management, replica)), "%s is awake and not held", replica)
 			w.judgeImage(vm)
@@ -290,7 +301,33 @@ func (w *world) judgeAtRest() {
 		w.check(strings.HasSuffix(service.Name, w.git.port) && w.git.replicas > 0, "Service %s has left Git and is never pruned", service.Name)
 	}
 	for volume := range each[*cdiv1.DataVolume](w.target) {
-		w.check(w.git.replicas > 0 || !isHeld(volume), "image %s has left Git and is never let go", volume.Name)
+		inGit := slices.ContainsFunc(w.git.objects(render.Target), sameObject(volume))
+		w.check(inGit || !isHeld(volume) || w.isCloned(volume), "image %s has left Git and is never let go", volume.Name)
+	}
+}
+
+func (w *world) isCloned(image *cdiv1.DataVolume) bool {
+	return slices.ContainsFunc(replicas, func(replica string) bool {
+		disk := get[*cdiv1.DataVolume](w.target, rootOf(replica))
+		return disk != nil && disk.Status.Phase != cdiv1.Succeeded && disk.Spec.Source.PVC != nil && disk.Spec.Source.PVC.Name == image.Name
+	})
+}
+
+// judgeIdle wants every rollout to have finished.
+func (w *world) judgeIdle(vm *virtualMachine) {
+	for _, e := range w.exporters {
+		w.check(e.ended || e.driver == w.git.driver, "idle %s stays on an old config", e.replica)
+	}
+	reuse, retain := policyOf(vm)
+	running := get[*instance](w.target, vm.Name)
+	if !isWarm(vm) {
+		w.check(reuse || !isOn(vm), "%s is on offer, and runs without powerOn", vm.Name)
+		return
+	}
+	w.check(running != nil && len(running.Status.Conditions) > 0, "warm %s is on offer, and not ready", vm.Name)
+	if w.broken == "" && !reuse {
+		w.check(running.Spec.Hostname == userDataOf(vm), "idle %s stays on an old spec", vm.Name)
+		w.check(retain || w.everKept[vm.Name] || w.contentOf(vm.Name).firstBoot == userDataOf(vm), "%s has run old user data", vm.Name)
 	}
 }
 

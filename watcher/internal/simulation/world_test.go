@@ -42,9 +42,9 @@ type world struct {
 	served         map[string]*exporter
 	hadVM, doubled map[string]bool
 	// By replica, or by PVC.
-	excused, asked, everLeft, startedByHand      map[string]bool
-	lastReused, lastDisposable, quarantinedSince map[string]time.Time
-	lastUnwatched, lastDown                      time.Time
+	excused, asked, everLeft, everKept, startedByHand map[string]bool
+	lastReused, lastDisposable, quarantinedSince      map[string]time.Time
+	lastUnwatched, lastDown                           time.Time
 	// lastAssigned is each replica's newest lease.
 	lastAssigned map[string]*jumpstarter.Lease
 	// admittedFor is the lease that a pod's replica had at its admission.
@@ -60,10 +60,11 @@ func newWorld(seed uint64) *world {
 		random: rand.New(rand.NewPCG(seed, 0)), stormy: true, registry: map[string]*registry{},
 		lastAssigned: map[string]*jumpstarter.Lease{},
 		admittedFor:  map[string]string{}, served: map[string]*exporter{}, hadVM: map[string]bool{}, doubled: map[string]bool{},
-		excused: map[string]bool{}, asked: map[string]bool{}, everLeft: map[string]bool{}, contents: map[types.UID]*content{},
+		excused: map[string]bool{}, asked: map[string]bool{}, everLeft: map[string]bool{}, everKept: map[string]bool{}, contents: map[types.UID]*content{},
 		lastReused: map[string]time.Time{}, lastDisposable: map[string]time.Time{}, startedByHand: map[string]bool{}, quarantinedSince: map[string]time.Time{},
 	}
 	w.git = commit{replicas: 1 + w.random.IntN(2), reuse: w.chance(3), retain: w.chance(3), lateDisks: w.chance(4), image: "first", port: "ssh", credentials: "old"}
+	w.git.powerOn, w.git.hook, w.git.keepPrevious, w.git.schedule = w.chance(2), w.chance(6), w.chance(4), w.chance(8)
 	switch w.random.IntN(3) {
 	case 0:
 		w.git.least = 1
@@ -76,7 +77,11 @@ func newWorld(seed uint64) *world {
 	for _, name := range []string{"old", "new"} {
 		w.management.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"kubeconfig": []byte(kubeconfig)}})
 	}
-	if w.chance(8) {
+	if w.git.adopted = w.chance(16); w.git.adopted {
+		for _, replica := range replicas {
+			w.addDisk(rootOf(replica))
+		}
+	} else if w.chance(8) {
 		w.replaceVM(replicas[0])
 	}
 	w.startWatcher()
@@ -85,7 +90,9 @@ func newWorld(seed uint64) *world {
 
 func (w *world) chance(oneIn int) bool { return w.random.IntN(oneIn) == 0 }
 
-func (w *world) inGit(replica string) bool { return slices.Index(replicas, replica) < w.git.replicas }
+func (w *world) inGit(replica string) bool {
+	return slices.Index(replicas, replica) < w.git.replicas && (replica != replicas[0] || !w.git.skips())
+}
 
 var controllers = []func(*world){
 	(*world).argoCD, (*world).deployments, (*world).kubelet, (*world).runExporters, (*world).reconcileExporters, (*world).assignLeases,
@@ -177,6 +184,7 @@ func (w *world) calm() {
 	if w.git.image == "typo" {
 		w.git.image = "second"
 	}
+	w.git.userData %= 2
 	w.recover(1)
 	// Longer than any wait of the watcher's.
 	const rest, limit = 6 * time.Minute, time.Hour
@@ -200,7 +208,7 @@ func (w *world) calm() {
 func (w *world) servable(lease *jumpstarter.Lease) bool {
 	return slices.ContainsFunc(replicas, func(replica string) bool {
 		wanted := lease.Spec.ExporterRef.Name == "" || lease.Spec.ExporterRef.Name == replica
-		return wanted && w.inGit(replica) && w.git.quarantine != replica[len(replica)-1:]
+		return wanted && w.inGit(replica) && !w.git.suspend && w.git.quarantine != replica[len(replica)-1:]
 	})
 }
 
@@ -236,6 +244,9 @@ func (w *world) beyondRepair(replica string) bool {
 	vm := get[*virtualMachine](w.target, replica)
 	if vm == nil || get[*corev1.Service](w.target, replica+port) == nil {
 		return true
+	}
+	if isWarm(vm) && userDataOf(vm) == neverBoots || w.git.adopted {
+		return userDataOf(vm) == neverBoots
 	}
 	image := get[*cdiv1.DataVolume](w.target, vm.Spec.DataVolumeTemplates[0].Spec.Source.PVC.Name)
 	return image == nil || strings.HasSuffix(image.Spec.Source.HTTP.URL, "typo")

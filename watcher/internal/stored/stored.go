@@ -26,6 +26,8 @@ const (
 	awake            = contract.Group + "/awake"
 	surplusSince     = contract.Group + "/surplus-since"
 	poolMissingSince = contract.Group + "/pool-missing-since"
+	turn             = contract.Group + "/turn"
+	stoppedBy        = contract.Group + "/rollout-stopped-by"
 	resetRequest     = contract.Group + "/reset-request"
 	resetRequested   = contract.Group + "/reset-requested"
 	exits            = contract.Group + "/exits"
@@ -33,10 +35,13 @@ const (
 	// On a VM.
 	record = contract.Group + "/record"
 	// On an image.
-	serves = contract.Group + "/serves"
+	serves  = contract.Group + "/serves"
+	retired = contract.Group + "/retired"
 
 	// ConfigRevision on a pod is that of the config that it was admitted with.
 	ConfigRevision = contract.Group + "/config-revision"
+	// Ties on a pod are the parts of that config which it is useless without.
+	Ties = contract.Group + "/ties"
 	// Mode on a pod is what it was admitted for.
 	Mode   = contract.Group + "/mode"
 	closed = contract.Group + "/closed"
@@ -82,7 +87,10 @@ func SetStatus(exporter metav1.Object, status lifecycle.Status) {
 // WishOf reads what scaling wants of an Exporter.
 func WishOf(exporter metav1.Object) lifecycle.Wish {
 	a := exporter.GetAnnotations()
-	return lifecycle.Wish{Awake: a[awake] != "", SurplusSince: parseTime(a[surplusSince]), PoolMissingSince: parseTime(a[poolMissingSince])}
+	return lifecycle.Wish{
+		Awake: a[awake] != "", SurplusSince: parseTime(a[surplusSince]), PoolMissingSince: parseTime(a[poolMissingSince]),
+		Turn: a[turn] != "", StoppedBy: a[stoppedBy],
+	}
 }
 
 // SetWish writes what scaling wants of an Exporter.
@@ -90,6 +98,8 @@ func SetWish(exporter metav1.Object, wish lifecycle.Wish) {
 	Set(exporter, awake, unlessZero(wish.Awake, strconv.FormatBool))
 	Set(exporter, surplusSince, formatTime(wish.SurplusSince))
 	Set(exporter, poolMissingSince, formatTime(wish.PoolMissingSince))
+	Set(exporter, turn, unlessZero(wish.Turn, strconv.FormatBool))
+	Set(exporter, stoppedBy, wish.StoppedBy)
 }
 
 // ExitsOf reads an Exporter's Exits.
@@ -159,6 +169,17 @@ func ServesOf(image metav1.Object) []string {
 
 // SetServes writes the disks that an image is the last good one of.
 func SetServes(image metav1.Object, disks []string) { Set(image, serves, strings.Join(disks, " ")) }
+
+// RetiredOf reads when an image was replaced, and for which disks, if it is kept for a revert.
+func RetiredOf(image metav1.Object) (at time.Time, disks []string) {
+	when, rest, _ := strings.Cut(image.GetAnnotations()[retired], " ")
+	return parseTime(when), strings.Fields(rest)
+}
+
+// SetRetired writes what RetiredOf reads.
+func SetRetired(image metav1.Object, at time.Time, disks []string) {
+	Set(image, retired, strings.TrimSpace(formatTime(at)+" "+strings.Join(disks, " ")))
+}
 
 func parseTime(text string) time.Time {
 	if text == "" {

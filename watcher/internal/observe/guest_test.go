@@ -1,4 +1,4 @@
-package watcher
+package observe
 
 import (
 	"testing"
@@ -8,7 +8,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 )
 
-func TestVMProblem(t *testing.T) {
+func TestTrouble(t *testing.T) {
 	type conditions = []kubevirtv1.VirtualMachineCondition
 	halted := kubevirtv1.VirtualMachineCondition{Type: kubevirtv1.VirtualMachineReady, Status: corev1.ConditionFalse, Message: "VMI does not exist"}
 	for name, c := range map[string]struct {
@@ -27,7 +27,7 @@ func TestVMProblem(t *testing.T) {
 		"no endpoints": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Running"}, "Services forward nothing"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := vmProblem(&kubevirtv1.VirtualMachine{Status: c.status})
+			got := Trouble(&kubevirtv1.VirtualMachine{Status: c.status})
 			assert.Equal(t, c.want != "", got != "")
 			assert.Contains(t, got, c.want)
 		})

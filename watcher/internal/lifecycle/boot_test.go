@@ -1,0 +1,70 @@
+package lifecycle
+
+import (
+	"testing"
+	"time"
+)
+
+// warm has powerOn, and booted is one that the watcher has switched on some time ago.
+func warm(r *Replica) { r.VM.Boot = Boot{Revision: "a", Timeout: 10 * time.Minute} }
+
+func booted(age time.Duration) change {
+	return func(r *Replica) {
+		warm(r)
+		r.VM.On, r.VM.Instance, r.VM.Record.Booted, r.VM.Record.BootedAt = true, true, "a", ago(age).UnixMilli()
+	}
+}
+
+func ready(r *Replica) { booted(time.Hour)(r); r.VM.Boot.Ready = true }
+
+func onOffer(r *Replica) { r.Reported = Status{State: idle, LastAvailable: ago(time.Minute)} }
+
+func TestWarmVMs(t *testing.T) {
+	crashed := func(r *Replica) { r.VM.Boot.Ready = false }
+	check(t, []row{
+		{"it is booted once it has its disks", given(warm, gated), preparing, ReasonBooting, BootVM},
+		{"and no pod is admitted meanwhile", given(booted(time.Minute), gated), preparing, ReasonBooting, ""},
+		{"nor for a lease that has landed", given(booted(time.Minute), gated, assigned("a", 0)), preparing, ReasonBooting, ""},
+		{"until it is ready", given(ready, gated), preparing, ReasonExporterStarting, AdmitPod},
+		{"that boot is no use", given(ready), idle, ReasonIdle, ""},
+		{"but another is", given(warm, on, recorded, stopped), resetting, ReasonUsed, HaltVM},
+		{"as is quarantine", given(ready, inQuarantine, recorded, func(r *Replica) { r.Quarantined = false }, stopped), resetting, ReasonUsed, HaltVM},
+		{"a slow guest has failed", given(booted(10*time.Minute), stopped), failed, ReasonBootTimedOut, ""},
+		{"one that stops leaves service", given(ready, onOffer, crashed), preparing, ReasonBooting, ClosePod},
+		{"and is restarted", given(ready, onOffer, crashed, stopped), preparing, ReasonBooting, HaltVM},
+		{"unless a lease has it", given(ready, serving, crashed), busy, ReasonServing, ""},
+	})
+}
+
+func TestRenewal(t *testing.T) {
+	changed := func(r *Replica) { r.VM.Boot.Revision = "b" }
+	marked := func(r *Replica) {
+		r.VM.On, r.VM.Instance, r.VM.Record.Booted, r.VM.Record.BootedAt = false, false, outdatedBoot, 0
+	}
+	turn := func(r *Replica) { r.Wish.Turn = true }
+	newImage := func(r *Replica) { r.VM.Disks[0].Outdated, r.VM.Disks[0].Source = true, Source{Pending: "new"} }
+	newConfig := func(usable bool) change {
+		return func(r *Replica) { r.Pods[0].Outdated, r.Pods[0].Usable = true, usable }
+	}
+	check(t, []row{
+		{"it serves until its turn", given(ready, onOffer, changed), idle, ReasonAwaitsRollout, ""},
+		{"and says when that will not come", given(ready, onOffer, changed, func(r *Replica) { r.Wish.StoppedBy = "x" }), idle, ReasonRolloutStopped, ""},
+		{"then it leaves service", given(ready, onOffer, changed, turn), resetting, ReasonNewImage, ClosePod},
+		{"and loses the disks that it has booted from", given(ready, marked, stopped), resetting, ReasonNewImage, DeleteDisk},
+		{"unless they are meant to last", given(ready, marked, retain, stopped), resetting, ReasonNewImage, WriteRecord},
+		{"a new driver waits too", given(onOffer, newConfig(true)), idle, ReasonAwaitsRollout, ""},
+		{"but a dead address does not", given(onOffer, newConfig(false)), preparing, ReasonExporterStopping, ClosePod},
+		{"an image is first imported", given(onOffer, newImage), idle, ReasonIdle, ""},
+		{"unless leases select it", given(onOffer, newImage, func(r *Replica) { r.VM.Selected = true }), resetting, ReasonNewImage, ClosePod},
+	})
+}
+
+func TestSuspension(t *testing.T) {
+	suspended := func(r *Replica) { r.Listing = Suspended }
+	check(t, []row{
+		{"a lease finishes", given(suspended, serving, on), busy, ReasonServing, ""},
+		{"the VM halts", given(suspended, serving, on, ended, stopped), standby, ReasonSuspended, HaltVM},
+		{"and keeps even a used disk", given(suspended, serving, ended, stopped), standby, ReasonSuspended, Release},
+		{"unless a person asks", given(suspended, serving, ended, stopped, requested), resetting, ReasonUsed, DeleteDisk},
+	})
+}

@@ -1,0 +1,63 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"github.com/jumpset/jumpset/internal/roster"
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+func (m Member) outdated() bool {
+	return m.Reason == ReasonAwaitsRollout || m.Reason == ReasonRolloutStopped
+}
+
+// pace gives outdated replicas their turns to leave service. It returns how many
+// spare ones to wake, so that keepFree are free meanwhile.
+func (s *scaler) pace(set []Member, rollout roster.Rollout, keepFree int) (spares int) {
+	var waiting []Member
+	var idle, away, offered, coming int
+	for _, m := range set {
+		rank, candidate := s.ranks[m.Name]
+		switch {
+		case !candidate:
+		case m.Wish.Turn && (m.State != contract.StateAvailable || m.outdated()):
+			s.turns[m.Name] = Wish{Turn: true}
+			idle, away = idle+1, away+1
+		case rank == free:
+			if idle++; m.outdated() {
+				waiting = append(waiting, m)
+			}
+			if !s.needed[m.Name] && !m.Disabled {
+				offered++
+			}
+		case rank < stuck && !s.needed[m.Name] && !m.Disabled:
+			coming++
+		}
+	}
+	atOnce, failed := rollout.AtOnce(idle), stopper(set)
+	slices.SortFunc(waiting, func(a, b Member) int { return a.Index - b.Index })
+	if keepFree > 0 {
+		spares = min(atOnce, away+len(waiting))
+	}
+	for _, m := range waiting {
+		// With no spare to be had, a full pool would never move.
+		if failed == "" && away < atOnce && (offered > keepFree || coming == 0) {
+			s.turns[m.Name] = Wish{Turn: true}
+			away, offered = away+1, offered-1
+		} else {
+			s.turns[m.Name] = Wish{StoppedBy: failed}
+		}
+	}
+	return spares
+}
+
+// stopper names a replica that has failed in its turn, or since any last came up.
+func stopper(set []Member) string {
+	cameUp := lastCameUp(set)
+	for _, m := range set {
+		if m.State == contract.StateFailed && m.Wish.Awake && (m.Wish.Turn || !m.Since.Before(cameUp)) {
+			return m.Name
+		}
+	}
+	return ""
+}
