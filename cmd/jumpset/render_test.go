@@ -228,3 +228,8 @@ func TestNoCommandPrintsACredential(t *testing.T) {
 	assert.Contains(t, got.stderr, "example.com")
 	assert.NotContains(t, got.stderr, "hunter2")
 }
+
+func TestValidateCountsWarmVMs(t *testing.T) {
+	assert.Contains(t, jumpset(t, "", "validate", "-f", "../../examples/warm").stdout,
+		"\njumpstarter-lab/ci runs 2 VMs (4 CPU, 8Gi) with no lease, and up to 4 VMs (8 CPU, 16Gi) on schedule.\n")
+}

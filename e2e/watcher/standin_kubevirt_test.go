@@ -51,6 +51,11 @@ func (l *lab) kubeVirt(ctx context.Context) {
 			l.startInstance(ctx, &vm)
 		case !on && instance != nil:
 			_ = l.target.Delete(ctx, instance)
+		// A guest with such a name never gets ready.
+		case instance != nil && !strings.HasPrefix(instance.Spec.Hostname, "typo"):
+			_ = cluster.Edit(l.target, instance, func(instance *kubevirtv1.VirtualMachineInstance) {
+				instance.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{{Type: "Ready", Status: corev1.ConditionTrue}}
+			})
 		}
 		_ = cluster.EditStatus(l.target, &vm, func(vm *kubevirtv1.VirtualMachine) {
 			if vm.Status.PrintableStatus, vm.Status.Ready = kubevirtv1.VirtualMachineStatusStopped, instance != nil; instance != nil {

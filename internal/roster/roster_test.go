@@ -1,7 +1,9 @@
 package roster_test
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,5 +26,21 @@ func TestAnUnreadablePoolIsAnError(t *testing.T) {
 	} {
 		_, err := roster.Decode(text)
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAScheduleFollowsItsZone(t *testing.T) {
+	pool, err := roster.Decode(`{"format": 1, "schedules": [{"cron": "0 8 * * 1-5", "duration": "10h", "timeZone": "Europe/Berlin"}]}`)
+	require.NoError(t, err)
+	for now, want := range map[string]string{
+		"2026-03-27T06:59:59Z": "false 2026-03-27T07:00:00Z",
+		"2026-03-27T07:00:00Z": "true 2026-03-27T17:00:00Z",
+		// The clocks go forward that weekend.
+		"2026-03-27T17:00:00Z": "false 2026-03-30T06:00:00Z",
+	} {
+		at, err := time.Parse(time.RFC3339, now)
+		require.NoError(t, err)
+		inForce, until := pool.Schedules[0].Window(at)
+		assert.Equal(t, want, fmt.Sprint(inForce, " ", until.UTC().Format(time.RFC3339)))
 	}
 }

@@ -10,6 +10,9 @@ nameReference:
   - kind: Secret
     fieldSpecs:
       - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/exporter/imagePullSecrets/name}
+  - kind: Secret
+    fieldSpecs:
+      - {group: virtualtarget.jumpstarter.dev, path: spec/parameters/overrides/parameters/exporter/imagePullSecrets/name}
   - kind: ConfigMap
     fieldSpecs:
       - {group: virtualtarget.jumpstarter.dev, path: spec/caBundleConfigMapRef/name}

@@ -71,7 +71,7 @@ func likelyParameter(at tree.At, known []string) string {
 	case other != "" && (len(known) > shortList || otherNames[strings.ToLower(word)] != ""):
 		return "use the parameter " + other
 	case word == "runStrategy" || word == "running":
-		return "remove it: whoever holds the lease powers the VM on"
+		return "remove it: whoever holds the lease switches the power, and powerOn: true boots the VM before that"
 	case len(known) > shortList || len(known) == 0:
 		return "set what has no parameter with patches"
 	default:

@@ -62,6 +62,8 @@ var choices = map[string][]string{
 	"more": {
 		"", "tpm: {persistent: true}", "labels: {a: b}", "service: {shared: true, labels: {a: b}}", "service: {host: nat}", "service: {annotations: {a: hunter2}}",
 		`patches: [{target: {kind: ConfigMap}, patch: "data: {a: hunter2}"}]`,
+		"powerOn: true", "suspend: true", "skipReplicas: 1", "exporter: {hooks: {afterLease: {script: hunter2}}}",
+		"overrides: [{replicas: 1, labels: {a: b}, parameters: {cloudInit: hunter2}}]",
 	},
 	"other": {"", claim, secret("a"), secret("hunter2"), "{apiVersion: v1, kind: Namespace, metadata: {name: vms}}"},
 }
@@ -161,6 +163,14 @@ func TestWhatAnEditMeans(t *testing.T) {
 		"one more label":                 {nil, edit{"labels": "os: a, gpu: x"}, RestartsExporters, "spec.template.metadata.labels.gpu", nil},
 		"more clients":                   {edit{"more": ranges("10.1.0.0/16")}, edit{"more": ranges("10.0.0.0/8")}, WeakensIsolation, p + "service.loadBalancerSourceRanges[0]", nil},
 		"fewer clients":                  {nil, edit{"more": ranges("10.0.0.0/8")}, LosesCapacity, p + "service.loadBalancerSourceRanges[0]", nil},
+		"suspension":                     {nil, edit{"more": "suspend: true"}, LosesCapacity, p + "suspend", nil},
+		"a skipped replica":              {reused, edit{"more": "skipReplicas: 0"}, LosesData, p + "skipReplicas", allRoots[:1]},
+		"another in its place":           {edit{"more": "skipReplicas: 0"}, edit{"more": "skipReplicas: 1"}, LosesCapacity, p + "skipReplicas", nil},
+		"the pace":                       {nil, edit{"more": "rollout: {maxUnavailable: 2}"}, Harmless, p + "rollout.maxUnavailable", nil},
+		"powerOn":                        {nil, edit{"more": "powerOn: true"}, RestartsExporters, p + "powerOn", nil},
+		"a warm VM's memory":             {edit{"more": "powerOn: true"}, edit{"memory": "8Gi"}, RestartsExporters, p + "resources.memory", nil},
+		"a hook":                         {nil, edit{"more": "exporter: {hooks: {afterLease: {script: a}}}"}, RestartsExporters, p + "exporter.hooks.afterLease.script", nil},
+		"a canary":                       {nil, edit{"more": "overrides: [{replicas: 0, parameters: {storage: {size: 11Gi}}}]"}, AtNextPowerOn, p + "overrides[0].parameters.storage.size", nil},
 		"a NetworkPolicy goes":           {edit{"other": policy}, edit{"other": ""}, WeakensIsolation, "", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
