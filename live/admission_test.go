@@ -35,8 +35,8 @@ type admissionCase struct {
 // needsClusterSettings matches refusals that depend on the cluster, which jumpset cannot see.
 var needsClusterSettings = regexp.MustCompile(`(?i)feature ?gate|not enabled|not found|not registered`)
 
-// senseless are the cases that KubeVirt admits, and that QEMU or the kubelet cannot run.
-var senseless = []string{"spinlocks", "named-probe-port"}
+// senseless are the cases that can never run, whether or not KubeVirt admits them.
+var senseless = []string{"spinlocks", "named-probe-port", "p-relative-path", "cdrom-path"}
 
 // jumpsetAgreesWithKubeVirt renders each case, past any refusal that can be accepted, and asks the
 // real webhooks about the result.

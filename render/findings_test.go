@@ -169,7 +169,6 @@ func TestWhatTheTargetWouldRefuse(t *testing.T) {
 		param("features: {hyperv: {}, hypervPassthrough: {enabled: true}}", "features.hypervPassthrough", "exclude each other"),
 		param("architecture: arm64, firmware: {bootloader: {bios: {}}}", "firmware.bootloader.bios", "arm64 has no BIOS"),
 		param("architecture: arm64, cpu: {model: cortex-a72}", "cpu.model", "arm64 has no CPU models"),
-		param("architecture: arm64, cpu: {threads: 2}", "cpu.threads", "arm64 has no threads"),
 		param("cpu: {features: [{name: vmx, policy: required}]}", "cpu.features[0].policy", `did you mean "require"?`),
 		param("cpu: {sockets: 2}, resources: {cpu: 2}", "cpu.sockets", "conflicts with spec.parameters.resources.cpu"),
 		param("instancetype: {name: u1}, resources: {limits: {cpu: 2}}", "resources.limits.cpu", "conflicts with spec.parameters.instancetype"),

@@ -85,7 +85,6 @@ func checkArchitecture(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 	}
 	loader := o.Domain.Key("firmware", "bootloader")
 	refuse(bootloader(domain.Firmware).BIOS != nil, loader.Key("bios"), "BIOS", "remove it")
-	refuse(domain.CPU != nil && domain.CPU.Threads > 1, o.Domain.Key("cpu", "threads"), "threads", "use cores")
 	refuse(domain.Devices.Watchdog != nil, o.Devices.Key("watchdog"), "watchdog", "remove it")
 	refuse(domain.Devices.Sound != nil, o.Devices.Key("sound"), "sound device", "remove it")
 	refuse(domain.CPU != nil && domain.CPU.Model != "" && domain.CPU.Model != kubevirtv1.CPUModeHostPassthrough,
