@@ -46,6 +46,7 @@ var mutants = []mutant{
 	{"unless they are meant to last", "renew.go", `record.Booted != "" && d.VM.Disposable()`, `record.Booted != ""`},
 	{"a hook may finish", "pods.go", "d.AfterLeaseHook == 0 ||", "true ||"},
 	{"one pod at a time", "pods.go", "case d.pod.Admitted:\n\t\treturn d.tendPod()", "case d.pod.Admitted && gated < 0:\n\t\treturn d.tendPod()"},
+	{"even if the last only lingers", "pods.go", "gated >= 0 && !d.departing.Admitted:", "gated >= 0:"},
 	{"an idle pod is killed", "pods.go", "mayKeepLease && d.until(pod.Evicted, lastCall) > 0:", "mayKeepLease:"},
 	{"a lost pod is replaced", "pods.go", "return d.pod.NodeLost &&", "return false &&"},
 	{"so is one that misses its lease", "pods.go", "case !d.Exporter.Idle:", "case true:"},

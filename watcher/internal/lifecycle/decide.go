@@ -29,6 +29,9 @@ func Decide(r Replica, now time.Time) Plan {
 	if d.VM != nil && slices.ContainsFunc(d.VM.Disks, Disk.changesUnseen) {
 		plan = plan.within(time.Minute)
 	}
+	if d.departing.Admitted {
+		plan = plan.within(d.until(d.departing.Evicted, overdue))
+	}
 	if d.Listing == PoolMissing {
 		plan = plan.within(d.until(d.Wish.PoolMissingSince, poolPatience))
 	}
@@ -44,6 +47,8 @@ type decision struct {
 	active []Lease
 	// pod is the one that is admitted, or else the zero Pod. A live one comes first.
 	pod Pod
+	// departing is one that is past touching the VM. Only its successor waits for it.
+	departing Pod
 }
 
 func newDecision(r Replica, now time.Time) decision {
@@ -54,7 +59,9 @@ func newDecision(r Replica, now time.Time) decision {
 		}
 	}
 	for _, pod := range r.Pods {
-		if pod.Admitted && !d.pod.live() {
+		if d.isDeparting(pod) {
+			d.departing = pod
+		} else if pod.Admitted && !d.pod.live() {
 			d.pod = pod
 		}
 	}

@@ -138,6 +138,34 @@ func TestOneLease(t *testing.T) {
 	})
 }
 
+func TestALingeringPodHoldsUpOnlyItsSuccessor(t *testing.T) {
+	offlineFor := func(d time.Duration) change {
+		return func(r *Replica) { r.Exporter.Online, r.Exporter.OnlineChanged = false, ago(d) }
+	}
+	signedOff, killed := offlineFor(0), func(r *Replica) { r.Pods[0].Killed = true }
+	wiped := func(r *Replica) {
+		r.VM.Record, r.Pods = Record{Exists: true, Counted: r.VM.Record.Counted}, append(r.Pods, Pod{Name: "new"})
+	}
+	check(t, []row{
+		{"it gets no last call", given(serving, ended, evicted(0), signedOff), resetting, ReasonUsed, KillPod},
+		{"unless the report is its forerunner's", given(serving, ended, evicted(0), offlineFor(2*time.Hour)), resetting, ReasonUsed, ""},
+		{"the reset goes on", given(serving, on, ended, evicted(0), signedOff, killed), resetting, ReasonUsed, HaltVM},
+		{"but not while it is online", given(serving, on, ended, evicted(0), killed), resetting, ReasonUsed, ""},
+		{"the next pod waits", given(serving, ended, evicted(0), signedOff, killed, wiped), preparing, ReasonExporterStarting, ""},
+		{"but not for ever", given(serving, ended, evicted(overdue), signedOff, killed, wiped), failed, ReasonPodDoesNotStop, ""},
+	})
+}
+
+func TestAHookGetsItsTimeAfterAGapInWatching(t *testing.T) {
+	hooked := func(r *Replica) {
+		r.AfterLeaseHook, r.Exporter.Busy, r.Reported.Since = time.Minute, true, ago(time.Hour)
+	}
+	check(t, []row{
+		{"watched", given(serving, ended, hooked), resetting, ReasonUsed, EvictPod},
+		{"unwatched", given(serving, ended, hooked, func(r *Replica) { r.WatchedSince = noon }), resetting, ReasonUsed, ""},
+	})
+}
+
 func TestHolds(t *testing.T) {
 	leftovers := func(r *Replica) { r.Holds.Leftovers = true }
 	missingFor := func(d time.Duration) change {

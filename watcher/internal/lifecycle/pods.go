@@ -24,7 +24,7 @@ func (d decision) runPod() Plan {
 		return d.starting(do(ScaleUp, ""))
 	case d.pod.Admitted:
 		return d.tendPod()
-	case gated >= 0:
+	case gated >= 0 && !d.departing.Admitted:
 		return d.starting(d.admit(d.Pods[gated]))
 	default:
 		return d.starting(Plan{}.as(contract.StatePreparing, d.PodProblem))
@@ -110,6 +110,17 @@ func (d decision) awaitOnline() Plan {
 // podIsLost says that neither Kubernetes nor Jumpstarter hears from the pod, so it serves nobody.
 func (d decision) podIsLost() bool { return d.pod.NodeLost && !d.Exporter.Online }
 
+// hasFinished says that a pod's last lease has ended, and that its exporter has ended or
+// signed off since. Its process may linger for seconds.
+func (d decision) hasFinished(pod Pod) bool {
+	signedOff := !d.Exporter.Online && !pod.Started.IsZero() && d.Exporter.OnlineChanged.After(pod.Started)
+	return pod.ClosedFor != "" && !d.isActive(pod.ClosedFor) && !pod.NodeLost && (signedOff || !pod.live())
+}
+
+func (d decision) isDeparting(pod Pod) bool {
+	return d.VM != nil && pod.Killed && d.hasFinished(pod) && d.until(pod.Evicted, overdue) > 0
+}
+
 // stopPods takes the replica offline, and says when no exporter is left.
 func (d decision) stopPods() (plan Plan, done bool) {
 	switch {
@@ -139,7 +150,8 @@ func (d decision) timeForHook() time.Duration {
 	if d.Reported.State == contract.StateLeased {
 		return d.AfterLeaseHook
 	}
-	return d.until(d.Reported.Since, d.AfterLeaseHook+lastCall)
+	// The lease may have come and gone while nobody watched.
+	return max(d.until(d.Reported.Since, d.AfterLeaseHook+lastCall), d.until(d.WatchedSince, d.AfterLeaseHook))
 }
 
 // removePod gets rid of a pod that serves no lease.
@@ -148,7 +160,7 @@ func (d decision) removePod() Plan {
 	pod := d.pod
 	// A lease can be assigned just as the queue closes. On a used VM, only a pod
 	// that has had none may keep it.
-	mayKeepLease := pod.live() && (d.VM == nil || !d.VM.spent() || pod.Mode != Resume)
+	mayKeepLease := !d.hasFinished(pod) && pod.live() && (d.VM == nil || !d.VM.spent() || pod.Mode != Resume)
 	switch {
 	case d.podIsLost():
 		plan = do(ForgetPod, pod.Name)

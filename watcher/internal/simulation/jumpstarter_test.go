@@ -28,9 +28,11 @@ type exporter struct {
 	pickedUp time.Time
 	hungUp   bool
 	leaving  bool
-	ended    bool
-	endedAt  time.Time
-	nodeLost bool
+	// signedOff is when it unregistered, after which its process lingers.
+	signedOff time.Time
+	ended     bool
+	endedAt   time.Time
+	nodeLost  bool
 	// firstAssigned is the oracle's note of its first lease, picked up or not.
 	firstAssigned *jumpstarter.Lease
 }
@@ -71,12 +73,20 @@ func (w *world) runExporter(e *exporter, known *registry) {
 		w.crash(e)
 		return
 	}
+	if !e.signedOff.IsZero() {
+		if time.Since(e.signedOff) >= 4*time.Second {
+			w.crash(e)
+		}
+		return
+	}
 	if e.registered {
 		known.lastSeen = time.Now()
 	}
 	switch {
 	case e.leaving, e.hungUp && e.pickedUp.IsZero():
-		w.crash(e)
+		if e.signedOff = time.Now(); !e.leaving {
+			w.crash(e)
+		}
 		w.setStatus(e.replica, func(s *jumpstarter.ExporterStatus) { s.Devices, s.ExporterStatus = nil, "Offline" })
 	case !e.registered && time.Since(e.started) >= time.Second:
 		e.registered, known.lastSeen = true, time.Now()

@@ -122,13 +122,20 @@ func (w *world) undisturbed(replica, by, what string) {
 	}
 }
 
+// double notes leases of which nothing shows which one an exporter has picked up.
+func (w *world) double(leases ...*jumpstarter.Lease) {
+	for _, lease := range leases {
+		w.doubled[lease.Name] = true
+	}
+}
+
 // judgeAssignment wants the queue closed in time: a client that is given an exporter which is about to exit fails.
 func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
 	last := w.lastAssigned[replica]
 	// A Lease that is deleted as soon as it is assigned may never be seen.
 	fleeting := last != nil && get[*jumpstarter.Lease](w.management, last.Name) == nil && time.Since(last.Status.BeginTime.Time) < 3*time.Second
 	if last != nil && last.Status.BeginTime.Equal(&lease.Status.BeginTime) {
-		w.doubled[last.Name], w.doubled[lease.Name] = true, true
+		w.double(last, lease)
 	}
 	w.lastAssigned[replica] = lease
 	vm := get[*virtualMachine](w.target, replica)
@@ -139,8 +146,7 @@ func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
 		if first := e.firstAssigned; first == nil {
 			e.firstAssigned = lease
 		} else if time.Since(first.Status.BeginTime.Time) <= 10*time.Second {
-			// Nothing shows which of the two it has picked up.
-			w.doubled[first.Name], w.doubled[lease.Name] = true, true
+			w.double(first, lease)
 		}
 		if vm != nil {
 			w.excuseUnwatchedSwitch(e, vm, time.Now())
@@ -263,9 +269,7 @@ func (w *world) observe() {
 			w.quarantinedSince[vm.Name] = at
 		}
 		if active := w.activeOn(vm.Name); len(active) > 1 {
-			for _, lease := range active {
-				w.doubled[lease.Name] = true
-			}
+			w.double(active...)
 		}
 	}
 	w.judgeSessions()

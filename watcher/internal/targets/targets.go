@@ -1,5 +1,5 @@
 // Package targets turns credentials Secrets into connections to the clusters that
-// run the VMs, and remembers which there are. It knows nothing of replicas' states.
+// run the VMs. It knows nothing of replicas' states.
 package targets
 
 import (
