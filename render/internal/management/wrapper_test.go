@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,6 +42,11 @@ type testPod struct {
 
 // inEachShell runs test under /bin/sh and under bash, which is the image's sh.
 func inEachShell(t *testing.T, test func(*testing.T, *testPod)) {
+	// Under nohup, children would inherit an ignored SIGHUP, which a shell cannot trap.
+	// One that is caught here has its default in them.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	for _, shell := range []string{"/bin/sh", "bash"} {
 		t.Run(filepath.Base(shell), func(t *testing.T) {
 			spec := corev1.PodSpec{Containers: make([]corev1.Container, 1)}

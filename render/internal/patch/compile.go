@@ -19,7 +19,7 @@ import (
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
-var renderedKinds = []string{"ConfigMap", "DataVolume", "Deployment", "Exporter", "Role", "RoleBinding", "Secret", "Service", "VirtualMachine"}
+var renderedKinds = []string{"ConfigMap", "DataVolume", "Deployment", "Exporter", "NetworkPolicy", "Role", "RoleBinding", "Secret", "Service", "VirtualMachine"}
 
 // entry is one of a pool's patches as it was written.
 type entry struct {

@@ -31,6 +31,7 @@ type Service struct {
 	Labels                   map[string]string  `json:"labels,omitempty" format:"labelValue" doc:"Labels of each Service."`
 	Annotations              map[string]string  `json:"annotations,omitempty" doc:"Annotations of each Service, such as a load balancer's address pool. {index} and {replica} stand for each replica's."`
 	LoadBalancerSourceRanges []string           `json:"loadBalancerSourceRanges,omitempty" format:"cidr" doc:"The client networks that a load balancer lets in."`
+	AllowFrom                []string           `json:"allowFrom,omitempty" format:"cidr" doc:"Closes every port of the pool's guests to all other source addresses, with a NetworkPolicy. A load balancer is asked to keep clients' addresses; behind a NodePort they are those of the nodes."`
 }
 
 // Network is a KubeVirt network and its interface, as one.

@@ -3,6 +3,7 @@ package spec
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -16,7 +17,7 @@ import (
 const maxVariants = 256
 
 // poolWide are the parameters that cannot differ between replicas.
-var poolWide = []string{"namespace", "rollout", "overrides", "schedules", "suspend", "skipReplicas"}
+var poolWide = []string{"namespace", "rollout", "overrides", "schedules", "suspend", "skipReplicas", "service.allowFrom"}
 
 // chosen says of each override whether it applies to a replica.
 type chosen [maxVariants]bool
@@ -68,7 +69,7 @@ func (p *Pool) readOverrides() map[int]chosen {
 		checkUserMetadata(at, "Exporter")
 		checkParameters(at.Key("parameters"))
 		for _, key := range poolWide {
-			if wide := at.Key("parameters", key); wide.Node() != nil {
+			if wide := at.Key("parameters").Key(strings.Split(key, ".")...); wide.Node() != nil {
 				wide.Reject(code.Conflict, "this holds for the whole pool, so an override cannot change it", "move it out of the override")
 			}
 		}

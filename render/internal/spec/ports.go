@@ -78,12 +78,15 @@ func (p *Pool) resolveService() {
 	service, at, ssh := p.Params.Service, p.ParamsAt.Key("service"), p.ParamsAt.Key("sshAccess")
 	p.ServiceType = cmp.Or(service.Type, p.Params.SSHAccess, corev1.ServiceTypeNodePort)
 	checkUserMetadata(at, "Service")
+	if list := at.Key("allowFrom"); list.Given() && list.Sound() && len(service.AllowFrom) == 0 {
+		list.Report(code.InvalidValue, "an empty list could mean everyone or nobody", "list the exporters' networks, or remove it")
+	}
 	if p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess && layerOf(ssh) == layerOf(at.Key("type")) {
 		ssh.Report(code.NoEffect, "service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service",
 			"make the two agree, or write forwardPorts: {ssh: 22} in its place")
 	}
 	if len(p.Ports) == 0 {
-		if p.ParamsAt.Sound() {
+		if p.ParamsAt.Sound() && !at.Key("allowFrom").Given() {
 			p.unused(at, p.ParamsAt.Key("forwardPorts"), "without sshAccess or forwardPorts")
 		}
 		return

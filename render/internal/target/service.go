@@ -30,6 +30,11 @@ func (b *Builder) service(name string, replica spec.Replica) *corev1.Service {
 	meta := b.meta(name, replica.Name)
 	meta.Labels = spec.Union(params.Labels, meta.Labels)
 	meta.Annotations = spec.Union(replica.ExpandValues(params.Annotations), meta.Annotations)
+	var traffic corev1.ServiceExternalTrafficPolicy
+	// Otherwise the policy would see a node's address. A node port must answer on every node.
+	if len(params.AllowFrom) > 0 && b.pool.ServiceType == corev1.ServiceTypeLoadBalancer {
+		traffic = corev1.ServiceExternalTrafficPolicyLocal
+	}
 	return &corev1.Service{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
 		ObjectMeta: meta,
@@ -37,6 +42,7 @@ func (b *Builder) service(name string, replica spec.Replica) *corev1.Service {
 			Type:                     b.pool.ServiceType,
 			Selector:                 map[string]string{contract.LabelVM: replica.Name},
 			LoadBalancerSourceRanges: params.LoadBalancerSourceRanges,
+			ExternalTrafficPolicy:    traffic,
 		},
 	}
 }

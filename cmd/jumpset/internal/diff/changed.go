@@ -2,7 +2,6 @@ package diff
 
 import (
 	"maps"
-	"net/netip"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -69,8 +68,10 @@ func (p *pair) explainChanged(old, now *object) []note {
 		notes = append(notes, explainQuarantine(old.quarantined(), now.quarantined())...)
 	case "Exporter":
 		notes = append(notes, explainLabels(old, now)...)
+	case "NetworkPolicy":
+		notes = append(notes, explainNetworkPolicy(old, now)...)
 	case "Service":
-		notes = append(notes, explainRanges(old, now)...)
+		notes = append(notes, explainRanges(old, now, "spec.loadBalancerSourceRanges")...)
 		if now.get("spec.type").Str == "LoadBalancer" && !sameUserAnnotations(old, now) {
 			notes = append(notes, note{effect: ChangesAddresses, summary: "a load balancer's annotations change, which may give it a new address", fields: serviceFields})
 		}
@@ -104,34 +105,6 @@ func explainLabels(old, now *object) []note {
 		return []note{{effect: Harmless, summary: "leases can select on more labels", fields: labelFields}}
 	}
 	return nil
-}
-
-func explainRanges(old, now *object) (notes []note) {
-	was, is := sourceRanges(old), sourceRanges(now)
-	if !within(is, was) {
-		notes = append(notes, note{effect: WeakensIsolation, summary: "more clients may reach the guests", fields: serviceFields})
-	}
-	if !within(was, is) {
-		notes = append(notes, note{effect: LosesCapacity, summary: "fewer clients may reach the guests; an exporter that is left out cannot forward its ports", fields: serviceFields})
-	}
-	return notes
-}
-
-func sourceRanges(service *object) (ranges []netip.Prefix) {
-	for _, text := range service.get("spec.loadBalancerSourceRanges").Array() {
-		prefix, _ := netip.ParsePrefix(text.Str) // the renderer has checked it
-		ranges = append(ranges, prefix)
-	}
-	if ranges == nil {
-		return []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
-	}
-	return ranges
-}
-
-func within(inner, outer []netip.Prefix) bool {
-	return !slices.ContainsFunc(inner, func(part netip.Prefix) bool {
-		return !slices.ContainsFunc(outer, func(whole netip.Prefix) bool { return whole.Bits() <= part.Bits() && whole.Contains(part.Addr()) })
-	})
 }
 
 func sameUserAnnotations(old, now *object) bool {

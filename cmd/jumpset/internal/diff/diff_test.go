@@ -62,7 +62,7 @@ var choices = map[string][]string{
 	"more": {
 		"", "tpm: {persistent: true}", "labels: {a: b}", "service: {shared: true, labels: {a: b}}", "service: {host: nat}", "service: {annotations: {a: hunter2}}",
 		`patches: [{target: {kind: ConfigMap}, patch: "data: {a: hunter2}"}]`,
-		"powerOn: true", "suspend: true", "skipReplicas: 1", "exporter: {hooks: {afterLease: {script: hunter2}}}",
+		"service: {allowFrom: [10.0.0.0/8]}", "powerOn: true", "suspend: true", "skipReplicas: 1", "exporter: {hooks: {afterLease: {script: hunter2}}}",
 		"overrides: [{replicas: 1, labels: {a: b}, parameters: {cloudInit: hunter2}}]",
 	},
 	"other": {"", claim, secret("a"), secret("hunter2"), "{apiVersion: v1, kind: Namespace, metadata: {name: vms}}"},
@@ -75,6 +75,8 @@ const (
 )
 
 func ranges(cidr string) string { return "service: {loadBalancerSourceRanges: [" + cidr + "]}" }
+
+func allowFrom(cidr string) edit { return edit{"more": "service: {allowFrom: [" + cidr + "]}"} }
 
 func secret(value string) string {
 	return "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: lab}, stringData: {k: " + value + "}}"
@@ -119,6 +121,9 @@ func TestWhatAnEditMeans(t *testing.T) {
 		field        string
 		disks        []string
 	}{
+		"guests are closed":              {nil, allowFrom("10.0.0.0/8"), LosesCapacity, p + "service.allowFrom[0]", nil},
+		"guests are opened wider":        {allowFrom("10.0.0.0/24"), allowFrom("10.0.0.0/8"), WeakensIsolation, p + "service.allowFrom[0]", nil},
+		"guests are opened":              {allowFrom("10.0.0.0/8"), edit{"more": ""}, WeakensIsolation, p + "service.allowFrom[0]", nil},
 		"scale up":                       {nil, edit{"replicas": "4"}, Harmless, "spec.maxReplicas", nil},
 		"scale down, wiped anyway":       {nil, edit{"replicas": "2"}, LosesCapacity, "spec.maxReplicas", nil},
 		"scale down, reused":             {reused, edit{"replicas": "2"}, LosesData, "spec.maxReplicas", allRoots[2:]},

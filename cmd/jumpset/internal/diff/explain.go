@@ -21,6 +21,8 @@ func (p *pair) explainAdded(o *object) note {
 		return note{effect: Harmless, summary: "objects are created under their new names", fields: nameFields}
 	case o.Kind == "Service":
 		return note{effect: ChangesAddresses, summary: "a Service is added", fields: serviceFields}
+	case o.Kind == "NetworkPolicy":
+		return fewerClients
 	case o.Kind == "Secret":
 		return guestSecretNote
 	default:
@@ -54,6 +56,8 @@ func (p *pair) explainRemoved(o *object) note {
 		return note{effect: Harmless, summary: "objects are removed under their old names", fields: why}
 	case o.Kind == "Secret":
 		return guestSecretNote
+	case o.Kind == "NetworkPolicy":
+		return moreClients
 	default:
 		return note{effect: Harmless, summary: "a clone grant is removed", fields: diskFields}
 	}
