@@ -9,6 +9,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - exhaustive
     - gocritic
     - misspell
     - nilerr
@@ -17,6 +18,8 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    exhaustive:
+      default-signifies-exhaustive: true
     depguard:
       rules:
         render-is-pure:

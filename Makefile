@@ -37,6 +37,7 @@ lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(WITH_TOOLS) golangci-lint run ./...
+	$(WITH_TOOLS) actionlint .github/workflows/*.yaml examples/ci/pools.yaml
 
 # Rewrites golden files and everything else that is generated from the code.
 generate:

@@ -16,7 +16,12 @@ for platform in $platforms; do
   mkdir "$stage/$name"
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
     go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$stage/$name/jumpset" ./cmd/jumpset
-  cp -R LICENSE README.md docs examples manifests "$stage/$name"
+  cp -R LICENSE ./*.md docs examples manifests "$stage/$name"
+  rm "$stage/$name/manifests/embed.go"
+  # Helm wants a semantic version, which a bare commit is not.
+  if [[ $version =~ ^v([0-9]+\.[0-9]+\.[0-9]+.*) ]]; then
+    sed "s/^version: .*/version: ${BASH_REMATCH[1]}/" manifests/helm/jumpset/Chart.yaml >"$stage/$name/manifests/helm/jumpset/Chart.yaml"
+  fi
   tar -C "$stage" --owner=0 --group=0 --numeric-owner -czf "$stage/$name.tar.gz" "$name"
   archives+=("$name.tar.gz")
 done

@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
 # Installs the real programs that the linter, the e2e tests and the benchmarks
-# run, and prints the folder they are in. Needs micromamba, and kpt on PATH or
-# in apt's sources.
+# run, and prints the folder they are in. That is the user's cache: it changes
+# nothing else. Needs micromamba and Go.
 set -euo pipefail
 
 packages=(
+  actionlint=1.7.12
   etcd
   golangci-lint=2.12.2
   kubernetes-client=1.34.3
   kubernetes-helm=4.2.0
   kubernetes-server=1.34.3
   kustomize=5.8.1
+  prometheus=2.34.0
 )
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/jumpset/tools-$(echo "${packages[*]}" | cksum | cut -d' ' -f1)
 
@@ -24,9 +26,9 @@ if [[ ! -e $prefix/complete ]]; then
   touch "$prefix/complete"
 fi
 
-if ! command -v kpt >/dev/null && ! { apt-get update && apt-get install --yes google-cloud-cli-kpt; } >&2; then
-  echo "kpt is needed on PATH: see https://kpt.dev/installation" >&2
-  exit 1
+# conda-forge has no kpt.
+if ! PATH=$prefix/bin:$PATH command -v kpt >/dev/null; then
+  CGO_ENABLED=0 GOBIN=$prefix/bin go install github.com/kptdev/kpt@v1.0.0-beta.61 >&2
 fi
 
 echo "$prefix/bin"

@@ -141,5 +141,10 @@ func TestExporterFollowsTheWatcher(t *testing.T) {
 		object = pooled(t, exporter, "exporterStatus: AfterLeaseHookFailed")
 		object.SetAnnotations(annotations)
 		assert.Equal(t, Degraded, assess(t, object).Status, "a failed hook while %s", state)
+
+		object = pooled(t, exporter, "exporterStatus: Available")
+		annotations[contract.Group+"/alarm"] = "why"
+		object.SetAnnotations(annotations)
+		assert.Equal(t, Result{Degraded, string(state) + ": why"}, assess(t, object))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kustomize "sigs.k8s.io/kustomize/api/types"
 
 	"github.com/jumpset/jumpset/internal/cluster"
@@ -25,21 +26,16 @@ const (
 	redis           = "127.0.0.1:6379"
 )
 
-// startArgoCD installs Argo CD as docs/argocd.md says to. The plugin's sidecar is
-// a container; Argo CD's own programs run beside it, each as its ServiceAccount.
+// startArgoCD installs Argo CD with nothing of jumpset's. Its programs run beside their
+// pods, each as its ServiceAccount.
 func (l *lab) startArgoCD() {
 	argo := l.management.NewSide(l.t, argoCDNamespace)
-	l.writeYAML("my-argocd/kustomization.yaml", kustomize.Kustomization{
-		Namespace: argoCDNamespace, Resources: []string{"install.yaml"}, Components: []string{"../manifests/argocd"}, Images: imageOverride,
-	})
-	l.run("cp " + source(argoCDInstall) + ` my-argocd
-		kubectl -n argocd apply --server-side --force-conflicts -k my-argocd
-		ln -s ` + program("argocd") + " bin/argocd")
-	plugins := l.startSidecar(argo)
+	l.run("kubectl -n argocd apply --server-side --force-conflicts -f " + source(argoCDInstall) + "; ln -s " + program("argocd") + " bin/argocd")
+	plugins := container{pod: repoServerPod()}.volume("plugins")
 
 	start := func(name string, flags ...string) {
 		startDaemon(l.t, "argocd-"+name, []string{
-			"ARGOCD_BINARY_NAME=argocd-" + name, "KUBECONFIG=" + l.accountKubeconfig(argo, "argocd-"+name), "ARGOCD_FAKE_IN_CLUSTER=true",
+			"ARGOCD_BINARY_NAME=argocd-" + name, "KUBECONFIG=" + argo.AccountKubeconfig("argocd-"+name), "ARGOCD_FAKE_IN_CLUSTER=true",
 			"PATH=" + os.Getenv("PATH") + ":" + source(argoCDHelpers), "ARGOCD_PLUGINSOCKFILEPATH=" + plugins, "ARGOCD_GPG_ENABLED=false",
 			"ARGOCD_ASK_PASS_SOCK=" + scratch + "/ask-pass", "ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
 		}, append([]string{program("argocd")}, flags...)...)
@@ -54,21 +50,18 @@ func (l *lab) startArgoCD() {
 		"--metrics-addr=127.0.0.1:7093", "--probe-addr=127.0.0.1:7094", "--webhook-addr=127.0.0.1:7095")
 
 	l.t.Setenv("ARGOCD_OPTS", "--server "+argoCDServer+" --plaintext")
-	// From a context with a client certificate, Argo CD would act as the administrator, whom no policy stops.
-	l.run(`kubectl --context target -n kube-system create serviceaccount registrar
-		kubectl --context target create clusterrolebinding registrar --clusterrole=cluster-admin --serviceaccount=kube-system:registrar
-		kubectl config set-credentials registrar --token="$(kubectl --context target -n kube-system create token registrar)"
-		kubectl config set-context registrar --user=registrar --cluster=target
-		argocd cluster add registrar --name kubevirt --yes`)
 	awaitListener(l.t, repoServer)
 }
 
-// startSidecar runs the container that the component adds to the repo server, and
-// returns the folder with its socket.
-func (l *lab) startSidecar(argo cluster.Side) string {
-	template := cluster.Get[appsv1.Deployment](argo, "argocd-repo-server").Spec.Template
-	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-	pod.Name, pod.UID = "argocd-repo-server", "argocd"
+func repoServerPod() *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: argoCDNamespace, Name: "argocd-repo-server", UID: "argocd"}}
+}
+
+// startSidecar runs the container that has been added to the repo server.
+func (l *lab) startSidecar() {
+	argo, pod := l.management, repoServerPod()
+	argo.Namespace = argoCDNamespace
+	pod.Spec = cluster.Get[appsv1.Deployment](argo, pod.Name).Spec.Template.Spec
 	sidecar := pod.Spec.Containers[slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Image == image })]
 	c := container{side: argo, pod: pod, spec: sidecar}
 	require.NoError(l.t, c.mountVolumes(context.Background()))
@@ -85,5 +78,15 @@ func (l *lab) startSidecar(argo cluster.Side) string {
 	eventually(l.t, "the plugin's socket", func(collect *assert.CollectT) {
 		assert.FileExists(collect, filepath.Join(c.volume("plugins"), "jumpset.sock"))
 	})
-	return c.volume("plugins")
+}
+
+// theComponentFits is the other way to add the plugin, on Argo CD's own manifests.
+func theComponentFits(l *lab) {
+	l.writeYAML("my-argocd/kustomization.yaml", kustomize.Kustomization{
+		Namespace: argoCDNamespace, Resources: []string{"install.yaml"}, Components: []string{"../manifests/argocd"}, Images: imageOverride,
+	})
+	built := l.run("cp " + source(argoCDInstall) + " my-argocd; kustomize build my-argocd")
+	assert.Contains(l.t, built, "image: "+image)
+	assert.Contains(l.t, built, "resource.customizations.health.kubevirt.io_VirtualMachine")
+	l.run("kubectl apply --server-side --force-conflicts --dry-run=server -k my-argocd")
 }

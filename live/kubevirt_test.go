@@ -131,6 +131,7 @@ func (l *lab) configureKubeVirt(virt cluster.Side) {
 	create(virt, settings, l.bundle(virt, "kubevirt-ca", "ca-bundle"))
 	require.NoError(l.t, cluster.EditStatus(virt, settings, func(k *kubevirtv1.KubeVirt) {
 		k.Status.Phase, k.Status.DefaultArchitecture = kubevirtv1.KubeVirtPhaseDeployed, "amd64"
+		k.Status.ObservedKubeVirtVersion = "v1.9.0"
 	}))
 }
 

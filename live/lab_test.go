@@ -13,11 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
-	kustomize "sigs.k8s.io/kustomize/api/types"
 
 	"github.com/jumpset/jumpset/internal/cluster"
 )
@@ -61,14 +58,15 @@ func startLab(t *testing.T) *lab {
 	l.management = l.startCluster("management", l.jumpstarterCRDs()).NewSide(t, "jumpstarter-lab")
 	l.target = l.startCluster("target", l.virtualizationCRDs()).NewSide(t, "my-vms")
 	l.management.Run("label", "namespace", l.management.Namespace, "pod-security.kubernetes.io/enforce=restricted")
-	l.useContexts()
+	t.Setenv("KUBECONFIG", filepath.Join(scratch, "kubeconfig"))
+	cluster.WriteContexts(os.Getenv("KUBECONFIG"), l.management, l.target)
 
 	l.startVirtualization()
 	l.startTargetNode()
 	l.startJumpstarter()
 	l.startManagementNode()
 	l.startArgoCD()
-	l.installWatcher()
+	l.walk()
 	return l
 }
 
@@ -92,47 +90,6 @@ func (l *lab) startCluster(name string, crds envtest.CRDInstallOptions) *cluster
 		"root-ca-cert-publisher", "persistentvolume-binder", "pvc-protection", "pv-protection")
 	startDaemon(l.t, name+"-scheduler", nil, "kube-scheduler", "--kubeconfig", c.Kubeconfig, "--secure-port=0", "--leader-elect=false")
 	return c
-}
-
-// useContexts gives the user the two contexts that the docs speak of.
-func (l *lab) useContexts() {
-	both := clientcmdapi.NewConfig()
-	for name, side := range map[string]cluster.Side{"management": l.management, "target": l.target} {
-		both.Clusters[name] = &clientcmdapi.Cluster{Server: strings.TrimSuffix(side.Config.Host, "/"), CertificateAuthorityData: side.Config.CAData}
-		both.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: side.Config.CertData, ClientKeyData: side.Config.KeyData}
-		both.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: side.Namespace}
-	}
-	both.CurrentContext = "management"
-	l.t.Setenv("KUBECONFIG", filepath.Join(scratch, "kubeconfig"))
-	require.NoError(l.t, clientcmd.WriteToFile(*both, os.Getenv("KUBECONFIG")))
-}
-
-// accountKubeconfig writes the kubeconfig of a ServiceAccount, which has only what its roles give it.
-func (l *lab) accountKubeconfig(side cluster.Side, account string) string {
-	file, err := clientcmd.LoadFromFile(side.Kubeconfig)
-	require.NoError(l.t, err)
-	current := file.Contexts[file.CurrentContext]
-	current.Namespace = side.Namespace
-	file.AuthInfos[current.AuthInfo] = &clientcmdapi.AuthInfo{Token: side.Run("create", "token", account, "--duration=24h")}
-	path := filepath.Join(scratch, account+".kubeconfig")
-	require.NoError(l.t, clientcmd.WriteToFile(*file, path))
-	return path
-}
-
-// installWatcher follows docs/watcher.md.
-func (l *lab) installWatcher() {
-	l.writeYAML("my-target/kustomization.yaml", kustomize.Kustomization{Namespace: l.target.Namespace, Resources: []string{"../manifests/target"}})
-	l.writeYAML("my-watcher/kustomization.yaml", kustomize.Kustomization{
-		Namespace: l.management.Namespace, Resources: []string{"../manifests/watcher"}, Images: imageOverride,
-	})
-	l.run(`kubectl --context target apply -k my-target
-		kubectl --context target apply -k manifests/policy
-		kubectl --context management apply -k manifests/policy`)
-	l.write("drivers.kubeconfig", l.target.KubeconfigOf("drivers"))
-	l.write("watcher.kubeconfig", l.target.KubeconfigOf("watcher"))
-	l.run(`kubectl create secret generic kubevirt-credentials --from-file=kubeconfig=drivers.kubeconfig --from-file=watcher-kubeconfig=watcher.kubeconfig
-		kubectl apply -k my-watcher
-		kubectl rollout status deployment/jumpset-watcher --timeout=` + patience.String())
 }
 
 const nodeName = "node"

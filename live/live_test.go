@@ -27,6 +27,7 @@ func TestLive(t *testing.T) {
 	l := startLab(t)
 	l.sideBySide("job",
 		scenario{"image", imageIsAContainerFunction},
+		scenario{"component", theComponentFits},
 		scenario{"whole job", wholeJob},
 		scenario{"the guide's pool", guidesPool},
 	)
@@ -50,6 +51,9 @@ func TestLive(t *testing.T) {
 	l.sideBySide("first lease", scenario{"measured", aWarmLeaseIsQuick})
 	l.sideBySide("turnaround", scenario{"measured", turnaround})
 	l.sideBySide("rollout", scenario{"measured", aRolloutKeepsTheMinimum})
+	// Each alone, since they break or renew what all pools use.
+	l.sideBySide("check", scenario{"faults", checkNamesEachFault})
+	l.sideBySide("rotation", scenario{"in mid-lease", aRotatedTokenIsRefused})
 	// Alone, since it stops Argo CD's writes for a while.
 	l.sideBySide("argocd", scenario{"in mid-sync", midSync})
 	// Alone, since it takes Jumpstarter from everyone.

@@ -91,7 +91,7 @@ func (n node) remove(pod *corev1.Pod) {
 	_ = n.Delete(n.ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
 }
 
-// startManagementNode runs the pods of Jumpstarter's namespace as containers.
+// startManagementNode runs the pods of Jumpstarter's namespace as containers, and says that Argo CD's run.
 func (l *lab) startManagementNode() {
 	n, started := l.newNode(l.management), map[types.UID]bool{}
 	n.play(func() {
@@ -99,6 +99,14 @@ func (l *lab) startManagementNode() {
 			if pod.Spec.NodeName != "" && !started[pod.UID] {
 				started[pod.UID] = true
 				n.running.Go(podWorker{n, container{l.management, &pod, pod.Spec.Containers[0]}}.run)
+			}
+		}
+	}, func() {
+		for _, pod := range all[corev1.PodList](n, client.InNamespace(argoCDNamespace)).Items {
+			if pod.DeletionTimestamp != nil {
+				n.remove(&pod)
+			} else if pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodRunning {
+				n.report(&pod, corev1.PodRunning, corev1.ContainerStatus{Ready: true, State: running()})
 			}
 		}
 	})

@@ -35,7 +35,7 @@ func missingParts() (missing []string) {
 	if os.Geteuid() != 0 {
 		missing = append(missing, "root, to make namespaces and run containers")
 	}
-	for _, tool := range []string{"adb", "git", "ip", "kpt", "podman", "redis-server", "runc"} {
+	for _, tool := range []string{"adb", "git", "ip", "podman", "redis-server", "runc"} {
 		if _, err := exec.LookPath(tool); err != nil {
 			missing = append(missing, tool+" on PATH")
 		}

@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"context"
-	"sync"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,8 +18,6 @@ type Client struct {
 	observer observe.Observer
 	config   *rest.Config
 	changed  chan struct{}
-	// drivers holds the result of trying each drivers' kubeconfig.
-	drivers sync.Map
 }
 
 // NewClient returns a client that keeps its view current until ctx ends. It

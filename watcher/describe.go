@@ -2,15 +2,11 @@ package watcher
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	kubevirtv1 "kubevirt.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
@@ -71,7 +67,7 @@ func (row *ReplicaStatus) describeExporter(seen *observe.Replica) {
 	if status := seen.Facts.Reported; status.State != "" {
 		row.State, row.Reason, row.Cause, row.Since = status.State, string(status.Reason), status.Cause, status.Since
 	} else {
-		row.Cause = fmt.Sprintf("no watcher has reported on it; run `jumpset watch` in namespace %s (manifests/watcher)", exporter.Namespace)
+		row.Cause = fmt.Sprintf("no watcher has reported on it; install one in namespace %s, as docs/watcher.md says", exporter.Namespace)
 		if seen.Config.Secret == nil {
 			row.note(seen.Facts.Obstacle.Cause)
 		}
@@ -114,28 +110,4 @@ func (row *ReplicaStatus) describeDisk(seen *observe.Replica, disk lifecycle.Dis
 	case !seen.Facts.VM.Disposable():
 		row.note(fmt.Sprintf("disk %s is outdated and is kept; run `jumpset reset %s` to replace it", status.Name, row.Name))
 	}
-}
-
-// tryDrivers asks the target, once, what the power driver will ask. The watcher
-// may have a kubeconfig of its own, and then never learns that this one is bad.
-func (c *Client) tryDrivers(ctx context.Context, seen *observe.Replica) []string {
-	if seen.VM == nil || seen.Target.Drivers == nil {
-		return nil
-	}
-	if notes, tried := c.drivers.Load(seen.Target); tried {
-		return notes.([]string)
-	}
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	var notes []string
-	if cluster, err := kube.Dial(ctx, seen.Target.Drivers, seen.VM.Namespace, kube.Listener{}); err == nil {
-		defer cluster.Close()
-		err := cluster.Client().Get(ctx, client.ObjectKeyFromObject(seen.VM), &kubevirtv1.VirtualMachineInstance{})
-		if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
-			notes = append(notes, fmt.Sprintf("the target refuses the drivers (%s); renew key %s of Secret %s, and check its role (manifests/target)",
-				apierrors.ReasonForError(err), contract.KubeconfigKey, seen.Spec.Target.CredentialsSecret))
-		}
-	}
-	c.drivers.Store(seen.Target, notes)
-	return notes
 }

@@ -9,11 +9,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/queue"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/control"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
+	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
 // Status is the state of a namespace's pools. None of its lists is null in JSON.
@@ -24,6 +26,8 @@ type Status struct {
 	// Warnings concern the whole namespace.
 	Warnings []string     `json:"warnings"`
 	Pools    []PoolStatus `json:"pools"`
+	// Waiting are the leases that have no exporter yet, oldest first.
+	Waiting []queue.Lease `json:"waiting"`
 }
 
 // PoolStatus is the state of one ExporterSet.
@@ -31,7 +35,9 @@ type PoolStatus struct {
 	Name string `json:"name"`
 	// Ready says that a replica is available or, in a pool that keeps none warm,
 	// that a lease would wake one.
-	Ready    bool            `json:"ready"`
+	Ready bool `json:"ready"`
+	// Faulty says that a replica has failed, an import is failing, or the drivers are refused.
+	Faulty   bool            `json:"faulty"`
 	Replicas []ReplicaStatus `json:"replicas"`
 }
 
@@ -79,9 +85,14 @@ type AddressStatus struct {
 // Status reports on one set, or on all when set is empty.
 func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 	var configMaps []*corev1.ConfigMap
+	var waiting []queue.Lease
 	err := c.synced(ctx, func() error {
 		read := kube.Read(ctx, c.observer.Management, false)
 		configMaps = kube.ConfigMaps.Find(read, kube.KeyReplicas)
+		members, _ := observe.Members(read)
+		waiting = slices.DeleteFunc(lifecycle.Explain(members, observe.Demands(read), time.Now()), func(lease queue.Lease) bool {
+			return set != "" && !slices.Contains(lease.Pools, set)
+		})
 		return read.Err()
 	})
 	if err != nil {
@@ -98,7 +109,9 @@ func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 		}
 	}
 
-	status := &Status{Namespace: c.observer.Management.Namespace(), Ready: len(sets) > 0, Warnings: c.watcherDown(ctx), Pools: []PoolStatus{}}
+	status := &Status{
+		Namespace: c.observer.Management.Namespace(), Ready: len(sets) > 0, Warnings: c.watcherDown(ctx), Pools: []PoolStatus{}, Waiting: waiting,
+	}
 	for name, replicas := range sets {
 		pool := c.describePool(ctx, name, replicas, len(status.Warnings) == 0)
 		status.Pools, status.Ready = append(status.Pools, pool), status.Ready && pool.Ready
@@ -122,7 +135,9 @@ func (c *Client) describePool(ctx context.Context, name string, replicas []*obse
 	var wakeable *contract.Replica
 	for _, seen := range replicas {
 		row := describeReplica(seen)
-		row.Notes = append(row.Notes, c.tryDrivers(ctx, seen)...)
+		alarm := c.alarmOf(ctx, seen)
+		row.note(alarm)
+		pool.Faulty = pool.Faulty || alarm != "" || row.State == contract.StateFailed
 		pool.Replicas = append(pool.Replicas, row)
 		switch {
 		case seen.Lease != nil:
@@ -139,6 +154,23 @@ func (c *Client) describePool(ctx context.Context, name string, replicas []*obse
 		pool.Ready = true
 	}
 	return pool
+}
+
+// alarmOf is the watcher's word where the target cannot be asked.
+func (c *Client) alarmOf(ctx context.Context, seen *observe.Replica) string {
+	if seen.VM == nil {
+		return seen.Facts.Reported.Alarm
+	}
+	for _, disk := range seen.Facts.VM.Disks {
+		if disk.Source.Problem != "" {
+			return disk.Source.Problem
+		}
+	}
+	c.observer.Targets.TryDrivers(ctx, seen.Target, targets.Of(seen.Spec), seen.VM.Name)
+	if seen.Target.Drivers == nil {
+		return seen.Facts.Reported.Alarm
+	}
+	return seen.Target.Refusal()
 }
 
 // clockSkew is how far this machine's clock may differ from the watcher's.

@@ -11,12 +11,13 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
 	"github.com/jumpset/jumpset/watcher"
 )
 
 // clusterCommands are those that talk to API servers.
 func clusterCommands() []*cobra.Command {
-	return []*cobra.Command{newWatchCommand(), newStatusCommand(), newResetCommand()}
+	return []*cobra.Command{newConnectCommand(), newCheckCommand(), newWatchCommand(), newStatusCommand(), newResetCommand()}
 }
 
 // clusterFlags choose clusters as kubectl's flags do.
@@ -52,6 +53,15 @@ func (f *clusterFlags) load(context string) (config *rest.Config, namespace stri
 	}
 	namespace, _, err = loader.Namespace()
 	return config, namespace, err
+}
+
+func (f *clusterFlags) open(context string) (remote.Cluster, error) {
+	config, namespace, err := f.load(context)
+	if err != nil {
+		return remote.Cluster{}, err
+	}
+	log.SetLogger(logr.Discard())
+	return remote.Open(config, namespace)
 }
 
 // client returns a client that watches until ctx ends.

@@ -4,8 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,21 +13,25 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTheREADMEsCommandsWork(t *testing.T) {
-	readme, err := os.ReadFile("../../README.md")
+func commandsIn(t *testing.T, page string) (blocks [][]string) {
+	text, err := os.ReadFile("../../" + page)
 	require.NoError(t, err)
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../../examples")))
-	t.Chdir(dir)
-
-	blocks := regexp.MustCompile("(?s)```sh\n.*?```").FindAllString(string(readme), -1)
-	commands := regexp.MustCompile(`(?m)^(?:go run \./cmd/)?jumpset (.*)$`).FindAllStringSubmatch(strings.Join(blocks, "\n"), -1)
-	require.Len(t, commands, 4)
-	for _, command := range commands {
-		got := jumpset(t, "", strings.Fields(command[1])...)
-		assert.Equal(t, exitOK, got.code, "%s: %s", command[0], got.stderr)
-		assert.NotEmpty(t, got.stdout+got.stderr, command[0])
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)\n```").FindAllStringSubmatch(string(text), -1) {
+		blocks = append(blocks, strings.Split(block[1], "\n"))
 	}
+	return blocks
+}
+
+func TestTheREADMEsCommands(t *testing.T) {
+	blocks := commandsIn(t, "README.md")
+	require.Len(t, blocks, 2)
+	// `make live` runs those of the other page.
+	assert.Equal(t, slices.Concat(commandsIn(t, "docs/start.md")...)[:len(blocks[1])], blocks[1])
+
+	t.Chdir("../..")
+	got := jumpset(t, "", strings.Fields(strings.TrimPrefix(blocks[0][0], "go run ./cmd/jumpset"))...)
+	assert.Equal(t, exitOK, got.code, got.stderr)
+	assert.Contains(t, got.stdout, "kind: VirtualMachine")
 }
 
 var (
@@ -38,8 +42,8 @@ var (
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	repository := os.DirFS("../..")
-	pages := []string{"README.md", "examples/README.md"}
-	for _, pattern := range []string{"docs/*.md", "examples/*/README.md"} {
+	pages := []string{"examples/README.md"}
+	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*/README.md"} {
 		found, err := fs.Glob(repository, pattern)
 		require.NoError(t, err)
 		pages = append(pages, found...)

@@ -3,6 +3,7 @@ package main
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -99,4 +100,59 @@ func TestInitFinishesWhatAnInterruptedRunBegan(t *testing.T) {
 	require.Equal(t, exitOK, jumpset(t, "", "init", dir).code)
 	assert.Equal(t, want, initialized(t, dir, initFiles[2]))
 	assert.Equal(t, exitFault, jumpset(t, "", "init", dir).code)
+}
+
+// inRepository makes the working directory a clone of origin that has the examples.
+func inRepository(t *testing.T, origin string) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../../examples")))
+	t.Chdir(dir)
+	require.NoError(t, exec.Command("sh", "-c", `git init --quiet && git remote add origin "$0"`, origin).Run())
+}
+
+func TestInitTakesTheURLFromOriginWithoutItsCredentials(t *testing.T) {
+	for origin, want := range map[string]string{
+		"https://user:hunter2@git.example.org/a.git": "https://git.example.org/a.git",
+		"git@git.example.org:a.git":                  "git@git.example.org:a.git",
+		"ssh://git@git.example.org/a.git":            "ssh://git@git.example.org/a.git",
+		"/srv/a.git":                                 "file:///srv/a.git",
+	} {
+		t.Run(want, func(t *testing.T) {
+			inRepository(t, origin)
+			got := jumpset(t, "", "init", "pools/a")
+			assert.NotRegexp(t, "hunter2|no Git repository|no remote", got.stderr)
+			assert.Contains(t, initialized(t, "pools/a", initFiles[2]), "repoURL: "+want+"\n        targetRevision: HEAD\n        path: pools/a/pool\n")
+		})
+	}
+}
+
+func TestInitSaysWhenItIsOutsideARepository(t *testing.T) {
+	dir := t.TempDir()
+	assert.Contains(t, jumpset(t, "", "init", dir).stderr, "is in no Git repository")
+	got := jumpset(t, "", "init", "--path", filepath.Join(dir, "pool"))
+	assert.Equal(t, exitFault, got.code)
+	assert.Contains(t, got.stderr, "is in no Git repository")
+}
+
+func TestInitAdoptsAnExistingPath(t *testing.T) {
+	inRepository(t, "https://git.example.org/a.git")
+	require.Equal(t, exitOK, jumpset(t, "", "init", "--path", "examples/kustomize/overlays/prod").code)
+	assert.NoDirExists(t, "apps/prod/pool")
+	applications := initialized(t, "apps/prod", initFiles[2])
+	assert.Contains(t, applications, "path: examples/kustomize/overlays/prod\n")
+	assert.Contains(t, applications, "namespace: lab-prod\n")
+	assert.NotContains(t, applications, "- name: namespace")
+
+	text := strings.ReplaceAll(initialized(t, "examples/basic", "pool.yaml"), "  namespace: jumpstarter-lab\n", "")
+	text += "---\n{apiVersion: v1, kind: Namespace, metadata: {name: my-vms}}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: other}}"
+	require.NoError(t, os.WriteFile("examples/basic/pool.yaml", []byte(text), 0o600))
+	require.Equal(t, exitOK, jumpset(t, "", "init", "--path", "examples/basic", "-n", "team", "there").code)
+	assert.Contains(t, initialized(t, "there", initFiles[2]), "- name: namespace\n              string: team\n")
+	assert.Contains(t, initialized(t, "there", initFiles[1]),
+		"- name: in-cluster\n      namespace: other\n  clusterResourceWhitelist:\n    - group: \"\"\n      kind: Namespace\n")
+
+	assert.Contains(t, jumpset(t, "", "init", "--path", "examples/basic", "examples/basic").stderr, "would sync themselves")
+	require.NoError(t, os.Mkdir("empty", 0o755))
+	assert.Equal(t, exitFault, jumpset(t, "", "init", "--path", "empty").code)
+	assert.NoDirExists(t, "apps/empty")
 }

@@ -4,52 +4,103 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/jumpset/jumpset/internal/queue"
 	"github.com/jumpset/jumpset/internal/terminal"
+	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher"
 )
 
-// writeStatus writes a row for each replica, and then each cause once.
+// writeStatus writes a row for each pool, replica and waiting lease, and then each cause once.
 func writeStatus(w io.Writer, status *watcher.Status, now time.Time) error {
 	if len(status.Pools) == 0 {
 		return nil
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "REPLICA\tSTATE\tFOR\tLEASE\tEXPORTER\tVM\tDISKS\tADDRESSES")
-	var causes []string
-	affected := map[string][]string{}
+	fmt.Fprintln(table, "POOL\tREADY\tWAITING\tREPLICAS")
+	for _, pool := range status.Pools {
+		fmt.Fprintln(table, poolRow(pool, status.Waiting))
+	}
+	fmt.Fprintln(table, "\nREPLICA\tSTATE\tFOR\tLEASE\tEXPORTER\tVM\tDISKS\tADDRESSES")
+	var said causes
 	for _, pool := range status.Pools {
 		for _, r := range pool.Replicas {
 			fmt.Fprintln(table, statusRow(r, now))
 			for _, cause := range append([]string{r.Cause}, r.Notes...) {
-				if affected[cause] = append(affected[cause], r.Name); cause != "" && len(affected[cause]) == 1 {
-					causes = append(causes, cause)
-				}
+				said.add(r.Name, cause)
 			}
 		}
 	}
-	if len(causes)+len(status.Warnings) > 0 {
+	if len(status.Waiting) > 0 {
+		fmt.Fprintln(table, "\nWAITING LEASE\tFOR\tWANTS\tREASON")
+	}
+	for _, lease := range status.Waiting {
+		name := lease.Name + " (" + lease.Client + ")"
+		fmt.Fprintln(table, row(name, age(lease.Since, now), lease.Wants, string(lease.Reason)))
+		said.add(lease.Name, withoutCause(lease.Cause))
+	}
+	if len(said.list)+len(status.Warnings) > 0 {
 		fmt.Fprintln(table)
 	}
 	for _, warning := range status.Warnings {
 		fmt.Fprintln(table, "warning:", terminal.Printable(warning))
 	}
-	for _, cause := range causes {
-		fmt.Fprintln(table, terminal.Printable(someOf(affected[cause])+": "+cause))
+	for _, cause := range said.list {
+		fmt.Fprintln(table, terminal.Printable(cause.String()))
 	}
 	return table.Flush()
 }
 
-func statusRow(r watcher.ReplicaStatus, now time.Time) string {
-	var age, lease string
-	if !r.Since.IsZero() {
-		age = duration.HumanDuration(max(now.Sub(r.Since), 0))
+// withoutCause leaves out a replica's own cause, which has a line of its own.
+func withoutCause(text string) string {
+	text, _, _ = strings.Cut(text, ": ")
+	return text
+}
+
+func poolRow(pool watcher.PoolStatus, waiting []queue.Lease) string {
+	counts := map[contract.State]int{}
+	for _, replica := range pool.Replicas {
+		counts[replica.State]++
 	}
+	var states []string
+	for _, state := range slices.Sorted(maps.Keys(counts)) {
+		states = append(states, fmt.Sprint(counts[state], " ", state))
+	}
+	ready := "no"
+	if pool.Ready {
+		ready = "yes"
+	}
+	if pool.Faulty {
+		ready += " (faulty)"
+	}
+	waiting = slices.DeleteFunc(slices.Clone(waiting), func(lease queue.Lease) bool { return !slices.Contains(lease.Pools, pool.Name) })
+	return row(pool.Name, ready, strconv.Itoa(len(waiting)), strings.Join(states, ", "))
+}
+
+func row(cells ...string) string {
+	for i, cell := range cells {
+		cells[i] = terminal.Printable(cmp.Or(cell, "-"))
+	}
+	return strings.Join(cells, "\t")
+}
+
+func age(since, now time.Time) string {
+	if since.IsZero() {
+		return ""
+	}
+	return duration.HumanDuration(max(now.Sub(since), 0))
+}
+
+func statusRow(r watcher.ReplicaStatus, now time.Time) string {
+	var lease string
 	if r.Lease != "" {
 		lease = r.Lease + " (" + r.Client + ")"
 	}
@@ -57,11 +108,7 @@ func statusRow(r watcher.ReplicaStatus, now time.Time) string {
 	for i, address := range r.Addresses {
 		addresses[i] = address.Name + "=" + cmp.Or(address.Address, "?")
 	}
-	cells := []string{r.Name, string(r.State), age, lease, r.Exporter, r.VM, disksCell(r.Disks), strings.Join(addresses, " ")}
-	for i, cell := range cells {
-		cells[i] = terminal.Printable(cmp.Or(cell, "-"))
-	}
-	return strings.Join(cells, "\t")
+	return row(r.Name, string(r.State), age(r.Since, now), lease, r.Exporter, r.VM, disksCell(r.Disks), strings.Join(addresses, " "))
 }
 
 func disksCell(disks []watcher.DiskStatus) string {
@@ -77,12 +124,4 @@ func disksCell(disks []watcher.DiskStatus) string {
 		cells[i] = disk.Name + "=" + text
 	}
 	return strings.Join(cells, ", ")
-}
-
-func someOf(names []string) string {
-	const most = 4
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
-	}
-	return strings.Join(names, ", ")
 }

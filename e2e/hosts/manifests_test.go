@@ -11,14 +11,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/jumpset/jumpset/health"
 	"github.com/jumpset/jumpset/internal/cluster"
@@ -50,6 +53,11 @@ func (s server) accepts(t *testing.T, objects map[string]*unstructured.Unstructu
 func TestAnAPIServerAcceptsWhatIsShipped(t *testing.T) {
 	s := server{cluster.Start(t), map[string]bool{}}
 	w := newWorkspace(t)
+	_, err := envtest.InstallCRDs(s.Config, envtest.CRDInstallOptions{CRDs: []*apiextensionsv1.CustomResourceDefinition{
+		cluster.Schemaless("monitoring.coreos.com", "v1", "PodMonitor", "podmonitors"),
+		cluster.Schemaless("monitoring.coreos.com", "v1", "PrometheusRule", "prometheusrules"),
+	}, MaxTime: time.Minute})
+	require.NoError(t, err)
 	for name := range w.files("manifests") {
 		if path.Base(name) != "kustomization.yaml" {
 			continue

@@ -48,6 +48,7 @@ func TestInstallFromAnArchive(t *testing.T) {
 	tree := filepath.Join(home, name)
 	program := filepath.Join(tree, "jumpset")
 	assert.FileExists(t, filepath.Join(tree, "LICENSE"))
+	assert.Contains(t, run(t, tree, "helm", "show", "chart", "manifests/helm/jumpset"), "version: 0.0.0-test")
 	assert.Contains(t, run(t, home, program, "version"), "v0.0.0-test")
 	assert.Contains(t, run(t, home, "go", "version", "-m", program), "CGO_ENABLED=0")
 	rendersTheExample(t, program, tree)

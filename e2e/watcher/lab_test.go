@@ -64,8 +64,8 @@ func (s *site) run(t *testing.T, tests map[string]func(*testing.T, *lab)) {
 type lab struct {
 	t                  testing.TB
 	management, target cluster.Side
-	// kubeconfig is the file that the watcher runs with.
-	kubeconfig string
+	// kubeconfig is the file that the watcher runs with, and contexts the administrator's.
+	kubeconfig, contexts string
 	// drivers and own are the target's kubeconfigs for the drivers and the watcher.
 	drivers, own *clientcmdapi.Config
 
@@ -82,12 +82,8 @@ func (s *site) newLab(t testing.TB) *lab {
 	install(l.management, "watcher")
 	install(l.target, "target")
 
-	file, err := clientcmd.LoadFromFile(s.management.Kubeconfig)
-	require.NoError(t, err)
-	token := l.management.Run("create", "token", "jumpset-watcher")
-	file.AuthInfos[file.Contexts[file.CurrentContext].AuthInfo] = &clientcmdapi.AuthInfo{Token: token}
-	l.kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
-	require.NoError(t, clientcmd.WriteToFile(*file, l.kubeconfig))
+	l.kubeconfig, l.contexts = l.management.AccountKubeconfig("jumpset-watcher"), filepath.Join(t.TempDir(), "contexts")
+	cluster.WriteContexts(l.contexts, l.management, l.target)
 
 	l.drivers, l.own = l.targetKubeconfig("drivers"), l.targetKubeconfig("watcher")
 	l.setCredentials(l.drivers, l.own)

@@ -143,7 +143,7 @@ type outcome struct {
 
 // jumpset runs a command as the management cluster's administrator.
 func (l *lab) jumpset(stdin string, args ...string) outcome {
-	cmd := exec.Command(cluster.Binary(l.t), slices.Insert(args, 1, "--kubeconfig", l.management.Kubeconfig, "-n", l.management.Namespace)...)
+	cmd := exec.Command(cluster.Binary(l.t), slices.Insert(args, 1, "--kubeconfig", l.contexts, "-n", l.management.Namespace)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	_ = cmd.Run()

@@ -2,10 +2,13 @@ local function pool()
   local annotations = record(metadata.annotations)
   local state = text(annotations["gitops.jumpstarter.dev/state"])
   local cause = text(annotations["gitops.jumpstarter.dev/cause"])
+  local alarm = text(annotations["gitops.jumpstarter.dev/alarm"])
   local reported = text(status.exporterStatus)
 
   if state == "Failed" then
     return health("Degraded", state, cause)
+  elseif alarm ~= "" then
+    return health("Degraded", state, alarm)
   elseif reported == "BeforeLeaseHookFailed" or reported == "AfterLeaseHookFailed" then
     return health("Degraded", reported, text(status.statusMessage))
   elseif state == "Waiting" then

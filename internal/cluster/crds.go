@@ -25,19 +25,20 @@ func crds(t testing.TB) envtest.CRDInstallOptions {
 	}
 	t.Log("no upstream CRDs: custom resources are not checked against a schema")
 	options.CRDs = []*apiextensionsv1.CustomResourceDefinition{
-		schemaless("jumpstarter.dev", "v1alpha1", "Client", "clients"),
-		schemaless("jumpstarter.dev", "v1alpha1", "Exporter", "exporters"),
-		schemaless("jumpstarter.dev", "v1alpha1", "Lease", "leases"),
-		schemaless("virtualtarget.jumpstarter.dev", "v1alpha1", "ExporterSet", "exportersets"),
-		schemaless("virtualtarget.jumpstarter.dev", "v1alpha1", "VirtualTargetClass", "virtualtargetclasses"),
-		schemaless("kubevirt.io", "v1", "VirtualMachine", "virtualmachines"),
-		schemaless("kubevirt.io", "v1", "VirtualMachineInstance", "virtualmachineinstances"),
-		schemaless("cdi.kubevirt.io", "v1beta1", "DataVolume", "datavolumes"),
+		Schemaless("jumpstarter.dev", "v1alpha1", "Client", "clients"),
+		Schemaless("jumpstarter.dev", "v1alpha1", "Exporter", "exporters"),
+		Schemaless("jumpstarter.dev", "v1alpha1", "Lease", "leases"),
+		Schemaless("virtualtarget.jumpstarter.dev", "v1alpha1", "ExporterSet", "exportersets"),
+		Schemaless("virtualtarget.jumpstarter.dev", "v1alpha1", "VirtualTargetClass", "virtualtargetclasses"),
+		Schemaless("kubevirt.io", "v1", "VirtualMachine", "virtualmachines"),
+		Schemaless("kubevirt.io", "v1", "VirtualMachineInstance", "virtualmachineinstances"),
+		Schemaless("cdi.kubevirt.io", "v1beta1", "DataVolume", "datavolumes"),
 	}
 	return options
 }
 
-func schemaless(group, version, kind, plural string) *apiextensionsv1.CustomResourceDefinition {
+// Schemaless returns a definition that accepts any field.
+func Schemaless(group, version, kind, plural string) *apiextensionsv1.CustomResourceDefinition {
 	served := apiextensionsv1.CustomResourceDefinitionVersion{
 		Name: version, Served: true, Storage: true,
 		Schema: &apiextensionsv1.CustomResourceValidation{

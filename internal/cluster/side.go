@@ -7,15 +7,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,6 +70,39 @@ func (s Side) KubeconfigOf(identity string) (text []byte) {
 		assert.NoError(c, err)
 	}, patience, 200*time.Millisecond, "the token of "+identity)
 	return text
+}
+
+// WriteContexts writes a kubeconfig with the two contexts that the docs speak of.
+func WriteContexts(path string, management, target Side) {
+	both := clientcmdapi.NewConfig()
+	for name, side := range map[string]Side{"management": management, "target": target} {
+		both.Clusters[name] = &clientcmdapi.Cluster{Server: strings.TrimSuffix(side.Config.Host, "/"), CertificateAuthorityData: side.Config.CAData}
+		both.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: side.Config.CertData, ClientKeyData: side.Config.KeyData}
+		both.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: side.Namespace}
+	}
+	both.CurrentContext = "management"
+	require.NoError(management.T, clientcmd.WriteToFile(*both, path))
+}
+
+// AccountKubeconfig writes the kubeconfig of a ServiceAccount, which has only what its roles give it.
+func (s Side) AccountKubeconfig(account string) (path string) {
+	file, err := clientcmd.LoadFromFile(s.Kubeconfig)
+	require.NoError(s.T, err)
+	current := file.Contexts[file.CurrentContext]
+	current.Namespace = s.Namespace
+	file.AuthInfos[current.AuthInfo] = &clientcmdapi.AuthInfo{Token: s.Run("create", "token", account, "--duration=24h")}
+	path = filepath.Join(s.T.TempDir(), "kubeconfig")
+	require.NoError(s.T, clientcmd.WriteToFile(*file, path))
+	return path
+}
+
+// Accepts says whether the cluster takes a kubeconfig's credentials.
+func (s Side) Accepts(kubeconfig []byte) bool {
+	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+	require.NoError(s.T, err)
+	account, err := client.New(config, client.Options{Mapper: s.RESTMapper()})
+	require.NoError(s.T, err)
+	return !apierrors.IsUnauthorized(account.Create(context.Background(), &authenticationv1.SelfSubjectReview{}))
 }
 
 // Get returns an object, or nil if it is not there.

@@ -1,6 +1,8 @@
 package jumpstarter
 
 import (
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +27,7 @@ type LeaseSpec struct {
 	Selector      metav1.LabelSelector        `json:"selector"`
 	ExporterRef   corev1.LocalObjectReference `json:"exporterRef,omitzero"`
 	AllowDisabled bool                        `json:"allowDisabled,omitempty"`
+	BeginTime     metav1.Time                 `json:"beginTime,omitzero"`
 }
 
 // LeaseStatus is the part of a Lease's status that jumpset reads.
@@ -33,6 +36,14 @@ type LeaseStatus struct {
 	BeginTime   metav1.Time                 `json:"beginTime,omitzero"`
 	Ended       bool                        `json:"ended"`
 	Conditions  []metav1.Condition          `json:"conditions,omitempty"`
+}
+
+// Requested is when the lease was made or, if that is later, was booked to begin.
+func (l *Lease) Requested() time.Time {
+	if l.Spec.BeginTime.After(l.CreationTimestamp.Time) {
+		return l.Spec.BeginTime.Time
+	}
+	return l.CreationTimestamp.Time
 }
 
 // Active says that the lease has an exporter and has not ended.

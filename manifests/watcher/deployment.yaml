@@ -3,6 +3,7 @@ kind: Deployment
 metadata:
   name: jumpset-watcher
 spec:
+  replicas: 1
   template:
     spec:
       serviceAccountName: jumpset-watcher

@@ -57,8 +57,9 @@ type Controller struct {
 	slots        sync.Map
 	// turns spaces out the tries of a task that meets a stale cache or a busy target.
 	turns workqueue.TypedRateLimiter[Task]
-	// measured are the series of replicaState. Only the scaling task uses it.
-	measured map[[3]string]bool
+	meter meter
+	// importing has the UIDs of the images that were seen before they had imported.
+	importing sync.Map
 }
 
 // New starts watching until ctx ends. It acts once it is given a queue.

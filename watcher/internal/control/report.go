@@ -8,32 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
-)
-
-var (
-	replicaState = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "jumpset_replica_state", Help: "1 for the state that each replica is in.",
-	}, []string{"set", "replica", "state"})
-	waitingLeases = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
-		Name: "jumpset_waiting_leases", Help: "Leases in the namespace that wait for an exporter.",
-	})
-	targetUp = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "jumpset_target_up", Help: "1 if the watcher can read a target, else 0.",
-	}, []string{"secret", "target_namespace"})
-	actions = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "jumpset_actions_total", Help: "What the watcher has done to replicas.",
-	}, []string{"action"})
 )
 
 func (c *Controller) count(ctx context.Context, action, object string) {
@@ -57,7 +39,7 @@ func (p *pass) report(ctx context.Context) error {
 	plan.Cause = strings.Join(slices.DeleteFunc(append([]string{plan.Cause}, warnings...), func(s string) bool { return s == "" }), ". Also, ")
 	old := p.seen.Facts.Reported
 	status := old.Next(plan, time.Now())
-	if status == old {
+	if status.Alarm = p.seen.Alarm(); status == old {
 		return nil
 	}
 	if err := p.editExporter(ctx, func(e *jumpstarter.Exporter) {
@@ -68,6 +50,12 @@ func (p *pass) report(ctx context.Context) error {
 		return explain(err, "write the state of Exporter "+exporter.Name)
 	}
 	log.FromContext(ctx).Info("Changed state", "state", status.State, "reason", status.Reason, "cause", status.Cause)
+	if p.seen.Spec != nil {
+		measureChange(p.seen.Spec.Set, old, status)
+	}
+	if status.Alarm != old.Alarm && status.Alarm != "" {
+		p.event(ctx, corev1.EventTypeWarning, "Alarm", status.Alarm)
+	}
 
 	kind := corev1.EventTypeNormal
 	if status.State == contract.StateFailed || len(warnings) > 0 {

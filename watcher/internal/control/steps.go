@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/internal/revision"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
@@ -48,7 +49,7 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 	case lifecycle.AdmitPod:
 		return kube.Patch(ctx, p.Management, p.pod(step.Name), func(pod *corev1.Pod) {
 			pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, observe.IsGate)
-			stored.Set(pod, stored.ConfigRevision, seen.Revision())
+			stored.Set(pod, revision.Annotation, seen.Revision())
 			if seen.Config.Secret != nil && !seen.Config.Differs(seen.Published) {
 				stored.Set(pod, stored.Ties, strings.Join(seen.Config.Ties(seen.Target.DriversKubeconfig), " "))
 			}

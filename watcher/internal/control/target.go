@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -15,24 +16,34 @@ import (
 // reconcileTarget tends a target's images, and keeps it connected for as long as
 // it has a replica or a hold.
 func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target) (time.Duration, error) {
-	inUse := len(kube.ConfigMaps.Find(c.cached(), target.Key())) > 0
+	replicas := kube.ConfigMaps.Find(c.cached(), target.Key())
+	inUse := len(replicas) > 0
 	if !inUse && !slices.Contains(hold.Listed(c.cached()), target) {
 		c.Targets.Disconnect(target)
-		targetUp.DeleteLabelValues(target.Secret, target.Namespace)
+		forgetTarget(target)
 		return 0, nil
 	}
 	if err := c.setListed(ctx, target, true); err != nil {
 		return 0, err
 	}
-	cluster, up := c.Targets.Connect(c.cached(), target).Cluster, targetUp.WithLabelValues(target.Secret, target.Namespace)
+	connection := c.Targets.Connect(c.cached(), target)
+	cluster, up := connection.Cluster, targetUp.WithLabelValues(target.Secret, target.Namespace)
 	if readable := cluster != nil && kube.Read(ctx, cluster, false).Open(kube.VMs.Kind, kube.Volumes.Kind, kube.Services.Kind).Err() == nil; !readable {
 		up.Set(0)
 		return 0, nil
 	}
 	up.Set(1)
+	c.measureImports(target, kube.Read(ctx, cluster, false))
 	after, err := hold.Images(ctx, c.Management, cluster, time.Now())
-	if err != nil || inUse {
-		return after, explain(err, "change the hold of an image")
+	if err != nil {
+		return 0, explain(err, "change the hold of an image")
+	}
+	if inUse {
+		if c.Targets.TryDrivers(ctx, connection, target, replicas[0].Name) {
+			c.enqueueFound(target.Key())
+		}
+		driversRefused.WithLabelValues(target.Secret, target.Namespace).Set(oneIf(connection.Refusal() != ""))
+		return min(cmp.Or(after, targets.TryEvery), targets.TryEvery), nil
 	}
 	read, held := kube.Read(ctx, cluster, false), false
 	hold.Each(read, c.Management.Namespace(), func(client.Object, []string) { held = true })

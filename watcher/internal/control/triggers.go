@@ -28,6 +28,9 @@ func (c *Controller) beginAgain() {
 	if c.queue.Load() == nil {
 		return
 	}
+	if active.Reset(); c.Health() == nil {
+		active.WithLabelValues().Set(1)
+	}
 	kube.ConfigMaps.Each(c.cached(), c.managementChanged)
 	kube.Exporters.Each(c.cached(), c.managementChanged)
 	kube.Deployments.Each(c.cached(), c.managementChanged)

@@ -109,11 +109,6 @@ func (c Config) Differs(published *corev1.Secret) bool {
 		published.Annotations[stored.Node] != c.node)
 }
 
-// Revision identifies all that an exporter reads once, at its start.
-func Revision(published *corev1.Secret, driversKubeconfig []byte) string {
-	return contract.Hash(slices.Concat(published.Data[contract.ConfigKey], published.Data[contract.TargetCAKey], driversKubeconfig))
-}
-
 // Ties are hashes of what an exporter is useless without: its credentials and
 // policy, and each address. It needs a Secret.
 func (c Config) Ties(driversKubeconfig []byte) []string {
@@ -181,7 +176,7 @@ func (c *Config) resolvePorts(s Sources) {
 		switch unread := s.Target.Err(); {
 		case unread != nil:
 			c.Problem = c.Problem.Or(lifecycle.Problem{Reason: lifecycle.ReasonNoAddress, NeedsPerson: kube.IsRefused(unread), Cause: fmt.Sprintf(
-				"Service %s needs a node's address, but the target cannot be read: %v; let the watcher read Nodes (manifests/target), or set service.host",
+				"Service %s needs a node's address, but the target cannot be read: %v; run `jumpset connect` to let the watcher read Nodes, or set service.host",
 				port.Service, unread)})
 		case err == nil:
 			c.Addresses[port.Name], c.node = resolved, cmp.Or(resolved.Node, c.node)

@@ -42,6 +42,7 @@ type Wish struct {
 
 // Demand is a lease that waits for an exporter.
 type Demand struct {
+	Lease, Client string
 	// Exporter is set when it asks for one by name.
 	Exporter      string
 	AllowDisabled bool
@@ -58,10 +59,7 @@ func Scale(members []Member, waiting []Demand, now time.Time) (changes map[strin
 	for _, m := range members {
 		s.needed[m.Name] = m.Leased
 	}
-	// Leases by name go first: they have no other choice.
-	for _, lease := range slices.SortedStableFunc(slices.Values(waiting), func(a, b Demand) int {
-		return cmp.Or(cmp.Compare(b.Exporter, a.Exporter), a.Since.Compare(b.Since))
-	}) {
+	for _, lease := range inTurn(waiting) {
 		s.reserve(lease)
 	}
 	for _, set := range sets {
@@ -79,6 +77,13 @@ func Scale(members []Member, waiting []Demand, now time.Time) (changes map[strin
 		}
 	}
 	return changes, s.after
+}
+
+// inTurn puts leases by name first: they have no other choice.
+func inTurn(waiting []Demand) []Demand {
+	return slices.SortedStableFunc(slices.Values(waiting), func(a, b Demand) int {
+		return cmp.Or(cmp.Compare(b.Exporter, a.Exporter), a.Since.Compare(b.Since))
+	})
 }
 
 type scaler struct {
@@ -104,7 +109,7 @@ func (s *scaler) passed(since time.Time, wait time.Duration) bool {
 // reserve sets one replica aside for a lease.
 func (s *scaler) reserve(lease Demand) {
 	for _, m := range s.candidates {
-		if s.needed[m.Name] || !lease.matches(m) {
+		if s.needed[m.Name] || !lease.Matches(m) {
 			continue
 		}
 		s.needed[m.Name] = true
@@ -115,7 +120,8 @@ func (s *scaler) reserve(lease Demand) {
 	}
 }
 
-func (lease Demand) matches(m Member) bool {
+// Matches says whether Jumpstarter could give the lease a replica.
+func (lease Demand) Matches(m Member) bool {
 	if lease.Exporter == "" {
 		return !m.Disabled && lease.Selector.Matches(m.Labels)
 	}

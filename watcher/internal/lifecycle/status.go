@@ -90,6 +90,8 @@ type Status struct {
 	State  contract.State
 	Reason Reason
 	Cause  string
+	// Alarm is what needs a person though the replica goes on.
+	Alarm string
 	// Since is when it entered State, and ReasonSince when it got Reason.
 	Since, ReasonSince time.Time
 	// LastAvailable is when it last became Available.

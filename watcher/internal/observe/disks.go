@@ -68,7 +68,7 @@ func (r *Replica) describeDisk(name string, cached *kube.Reader) lifecycle.Disk 
 		disk.From = kube.ClonedClaim(volume.Spec, volume.Namespace)
 		describeProgress(&disk, volume)
 		if !disk.Filled {
-			disk.Problem = volumeProblem(volume, cached)
+			disk.Problem = VolumeProblem(volume, cached)
 		}
 	case claim != nil:
 		disk.Foreign, disk.Deleting = !r.ownsClaim(claim), claim.DeletionTimestamp != nil

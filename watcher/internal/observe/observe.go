@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/internal/revision"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/exporterconfig"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
@@ -137,9 +138,23 @@ func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
 	}
 }
 
+// Alarm is what needs a person though the replica goes on. Its text is steady, and
+// an import counts only while the replica is awake, since each change is written down.
+func (r *Replica) Alarm() string {
+	if r.Facts.VM == nil {
+		return ""
+	}
+	for _, disk := range r.Facts.VM.Disks {
+		if disk.Source.Problem != "" && r.Facts.Wish.Awake && r.Target.Refusal() == "" {
+			return fmt.Sprintf("image %s does not import; read `kubectl describe dv,pvc -n %s %[1]s` on the target", disk.Source.Pending, r.VM.Namespace)
+		}
+	}
+	return r.Target.Refusal()
+}
+
 // Revision is that of the config which a pod would start with now.
 func (r *Replica) Revision() string {
-	return exporterconfig.Revision(r.Published, r.Target.DriversKubeconfig)
+	return revision.Of(r.Published, r.Target.DriversKubeconfig)
 }
 
 // labelled returns an object only if it was rendered for the replica.

@@ -36,7 +36,7 @@ func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, ca
 	}
 	source := lifecycle.Source{Pending: claim}
 	if image != nil {
-		r.Volumes[claim], source.Problem = image, volumeProblem(image, cached)
+		r.Volumes[claim], source.Problem = image, VolumeProblem(image, cached)
 	}
 	if r.VM.Annotations[warm.AnnotationOwnImage] != "" {
 		return source

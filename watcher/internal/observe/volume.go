@@ -75,7 +75,8 @@ func claimFailure(volume *cdiv1.DataVolume, cached *kube.Reader) string {
 	return ""
 }
 
-func volumeProblem(volume *cdiv1.DataVolume, cached *kube.Reader) string {
+// VolumeProblem is why a DataVolume will not be filled, if anything shows that.
+func VolumeProblem(volume *cdiv1.DataVolume, cached *kube.Reader) string {
 	what := cmp.Or(claimFailure(volume, cached), volumeFailure(volume.Status, time.Now()))
 	if what == "" {
 		return ""

@@ -20,6 +20,7 @@ import (
 const (
 	// On an Exporter.
 	reason           = contract.Group + "/reason"
+	alarm            = contract.Group + "/alarm"
 	since            = contract.Group + "/since"
 	reasonSince      = contract.Group + "/reason-since"
 	lastAvailable    = contract.Group + "/last-available"
@@ -38,9 +39,7 @@ const (
 	serves  = contract.Group + "/serves"
 	retired = contract.Group + "/retired"
 
-	// ConfigRevision on a pod is that of the config that it was admitted with.
-	ConfigRevision = contract.Group + "/config-revision"
-	// Ties on a pod are the parts of that config which it is useless without.
+	// Ties on a pod are the parts of its config which it is useless without.
 	Ties = contract.Group + "/ties"
 	// Mode on a pod is what it was admitted for.
 	Mode   = contract.Group + "/mode"
@@ -69,7 +68,7 @@ func Set(object metav1.Object, key, value string) {
 func StatusOf(exporter metav1.Object) lifecycle.Status {
 	a := exporter.GetAnnotations()
 	return lifecycle.Status{
-		State: contract.State(a[contract.AnnotationState]), Reason: lifecycle.Reason(a[reason]), Cause: a[contract.AnnotationCause],
+		State: contract.State(a[contract.AnnotationState]), Reason: lifecycle.Reason(a[reason]), Cause: a[contract.AnnotationCause], Alarm: a[alarm],
 		Since: parseTime(a[since]), ReasonSince: parseTime(a[reasonSince]), LastAvailable: parseTime(a[lastAvailable]),
 	}
 }
@@ -79,6 +78,7 @@ func SetStatus(exporter metav1.Object, status lifecycle.Status) {
 	Set(exporter, contract.AnnotationState, string(status.State))
 	Set(exporter, reason, string(status.Reason))
 	Set(exporter, contract.AnnotationCause, status.Cause)
+	Set(exporter, alarm, status.Alarm)
 	Set(exporter, since, formatTime(status.Since))
 	Set(exporter, reasonSince, formatTime(status.ReasonSince))
 	Set(exporter, lastAvailable, formatTime(status.LastAvailable))

@@ -7,10 +7,12 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/jumpset/jumpset/internal/kubeconfig"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
@@ -31,7 +33,7 @@ func (t Target) Key() string { return kube.KeyTarget(t.Secret, t.Namespace) }
 func (t Target) Unreadable(err error) lifecycle.Problem {
 	if kube.IsRefused(err) {
 		return lifecycle.Fault(lifecycle.ReasonBadCredentials,
-			"cannot read namespace %s of the target: %v; check the kubeconfig in Secret %s, that the target has KubeVirt, and its roles (manifests/target)",
+			"cannot read namespace %s of the target: %v; run `jumpset check` to test the kubeconfig in Secret %s, its roles, and that the target has KubeVirt",
 			t.Namespace, err, t.Secret)
 	}
 	return lifecycle.Await(lifecycle.ReasonTargetUnreachable,
@@ -49,7 +51,10 @@ type Connection struct {
 	DriversKubeconfig []byte
 
 	secretVersion string
-	kubeconfig    []byte
+	own           []byte
+	// apart says that the drivers have another identity than Cluster.
+	apart bool
+	trial atomic.Pointer[trial]
 }
 
 // Connections has one for each target, which all its replicas share.
@@ -86,8 +91,9 @@ func (cs *Connections) Connect(management *kube.Reader, target Target) *Connecti
 	if cs.Instead != nil {
 		config = cs.Instead
 	}
+	c.apart = c.Drivers != nil && c.Drivers != config
 	switch {
-	case config != nil && old != nil && old.Cluster != nil && bytes.Equal(old.kubeconfig, c.kubeconfig):
+	case config != nil && old != nil && old.Cluster != nil && bytes.Equal(old.own, c.own):
 		c.Cluster = old.Cluster
 	case config != nil:
 		var err error
@@ -107,7 +113,8 @@ func (cs *Connections) Connect(management *kube.Reader, target Target) *Connecti
 func (c *Connection) read(secret *corev1.Secret, target Target) (config *rest.Config) {
 	if secret == nil {
 		c.Problem = lifecycle.Await(lifecycle.ReasonBadCredentials,
-			"Secret %s is missing; create it with `kubectl create secret generic %[1]s --from-file=kubeconfig=FILE`", target.Secret)
+			"Secret %s is missing; create it with `jumpset connect --secret %[1]s --target-context CONTEXT --target-namespace %s`",
+			target.Secret, target.Namespace)
 		return nil
 	}
 	c.DriversKubeconfig = secret.Data[contract.KubeconfigKey]
@@ -117,14 +124,14 @@ func (c *Connection) read(secret *corev1.Secret, target Target) (config *rest.Co
 			break
 		}
 		var err error
-		if config, err = ParseKubeconfig(text); !ok {
+		if config, err = kubeconfig.Parse(text); !ok {
 			err = errors.New("is missing; the exporters' drivers need it")
 		}
 		if err != nil {
 			c.Problem = lifecycle.Fault(lifecycle.ReasonBadCredentials, "key %s of Secret %s %v", key, target.Secret, err)
 			return nil
 		}
-		if c.kubeconfig = text; c.Drivers == nil {
+		if c.own = text; c.Drivers == nil {
 			c.Drivers = config
 		}
 	}

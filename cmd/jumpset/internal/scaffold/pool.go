@@ -3,11 +3,11 @@ package scaffold
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -22,6 +22,15 @@ type Pool struct {
 	// Repo and Path say where Argo CD finds the pool.
 	Repo string
 	Path string
+
+	// Existing says that the path has its pools already. The rest follows from those.
+	Existing bool
+	// Unplaced says that they name no namespace.
+	Unplaced bool
+	// MoreManagement and MoreTarget are further namespaces that they render into.
+	MoreManagement, MoreTarget []string
+	// ClusterKinds are the kinds among them that have no namespace.
+	ClusterKinds []metav1.GroupKind
 }
 
 // maxName leaves room in an Application's name, which Argo CD may use as a label value.
@@ -52,17 +61,4 @@ func NameFor(dir string) string {
 		return "pool"
 	}
 	return name
-}
-
-// PathFor returns the pool's path in the Git work tree that holds dir, an
-// absolute path. Outside any, dir is taken to become a repository of its own.
-func PathFor(dir string) string {
-	path := PoolDir
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return path
-		}
-		path = filepath.Base(dir) + "/" + path
-	}
-	return PoolDir
 }

@@ -1,5 +1,5 @@
-// Package scaffold writes a first pool and the Argo CD objects that sync it. It
-// knows nothing of rendering.
+// Package scaffold writes a first pool and the Argo CD objects that sync it, or
+// only the latter for pools that exist.
 package scaffold
 
 import (
@@ -51,7 +51,10 @@ func Write(dir string, pool Pool) (paths []string, err error) {
 	occupied := func(file string) error {
 		return fmt.Errorf("%s: %w; nothing was written: choose another directory", filepath.Join(dir, file), fs.ErrExist)
 	}
-	texts := map[string][]byte{}
+	texts, files := map[string][]byte{}, files
+	if pool.Existing {
+		files = files[1:]
+	}
 	for _, file := range files {
 		var text bytes.Buffer
 		if err := templates.ExecuteTemplate(&text, path.Base(file), pool); err != nil {

@@ -13,3 +13,18 @@ spec:
       namespace: [[ yaml .Namespace ]]
     - name: [[ yaml .TargetCluster ]]
       namespace: [[ yaml .TargetNamespace ]]
+[[- range .MoreManagement ]]
+    - name: in-cluster
+      namespace: [[ yaml . ]]
+[[- end ]]
+[[- range .MoreTarget ]]
+    - name: [[ yaml $.TargetCluster ]]
+      namespace: [[ yaml . ]]
+[[- end ]]
+[[- with .ClusterKinds ]]
+  clusterResourceWhitelist:
+[[- range . ]]
+    - group: [[ yaml .Group ]]
+      kind: [[ yaml .Kind ]]
+[[- end ]]
+[[- end ]]

@@ -34,6 +34,10 @@ spec:
           parameters:
             - name: cluster
               string: "{{.cluster}}"
+[[- if .Unplaced ]]
+            - name: namespace
+              string: [[ yaml .Namespace ]]
+[[- end ]]
             # Argo CD does not show warnings, so make them errors.
             - name: strict
               string: "true"

@@ -1,4 +1,4 @@
-package targets
+package kubeconfig
 
 import (
 	"fmt"
@@ -24,15 +24,15 @@ users: [{name: target, user: {%s}}, {name: unused, user: {exec: {command: login}
 `, cluster, user)
 }
 
-func TestParseKubeconfigTakesTheCurrentContext(t *testing.T) {
-	config, err := ParseKubeconfig([]byte(kubeconfig(server, token)))
+func TestParseTakesTheCurrentContext(t *testing.T) {
+	config, err := Parse([]byte(kubeconfig(server, token)))
 	require.NoError(t, err)
 	assert.Equal(t, "https://target.example.com:6443", config.Host)
 	assert.Equal(t, secret, config.BearerToken)
 	assert.Nil(t, config.ExecProvider)
 }
 
-func TestParseKubeconfigRefusesWithoutQuoting(t *testing.T) {
+func TestParseRefusesWithoutQuoting(t *testing.T) {
 	for reason, text := range map[string]string{
 		"runs a program (exec)":           kubeconfig(server, "exec: {command: "+secret+"}"),
 		"runs a plugin (auth-provider)":   kubeconfig(server, "auth-provider: {name: oidc}"),
@@ -48,7 +48,7 @@ func TestParseKubeconfigRefusesWithoutQuoting(t *testing.T) {
 		"no current-context that names a": "",
 	} {
 		t.Run(reason, func(t *testing.T) {
-			_, err := ParseKubeconfig([]byte(text))
+			_, err := Parse([]byte(text))
 			require.ErrorContains(t, err, reason)
 			assert.NotContains(t, err.Error(), secret)
 		})

@@ -1,4 +1,5 @@
-package targets
+// Package kubeconfig reads the kubeconfigs of a credentials Secret.
+package kubeconfig
 
 import (
 	"errors"
@@ -9,11 +10,11 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// ParseKubeconfig reads a kubeconfig that came from a Secret. Whoever can write
+// Parse reads a kubeconfig that came from a Secret. Whoever can write
 // that Secret must not get to run programs in the watcher or read its files.
 //
 // Its errors are all its own, because client-go's quote the text, tokens included.
-func ParseKubeconfig(text []byte) (*rest.Config, error) {
+func Parse(text []byte) (*rest.Config, error) {
 	file, err := clientcmd.Load(text)
 	if err != nil {
 		return nil, errors.New("is not a kubeconfig; check it with `kubectl config view --kubeconfig FILE`")

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/connect"
+	"github.com/jumpset/jumpset/internal/terminal"
+	_ "github.com/jumpset/jumpset/manifests" // for package shipped
+)
+
+func newConnectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "connect --target-context CONTEXT --target-namespace NAMESPACE",
+		Short: "Give a management namespace its way into a namespace of VMs",
+		Long: `Connect makes the namespace, accounts, Roles and admission policies on the target
+cluster, and stores their kubeconfigs in a Secret in the management namespace. It
+prints each change, and can be run again at any time.
+
+--rotate issues new tokens, and ends the old ones once no exporter has them. While
+a lease does, it exits 1; run it again later, or with --now.
+
+--argocd also adds the plugin and the health checks to Argo CD. If that does not
+know the target, it registers it with an administrator's rights.`,
+		Example: `  jumpset connect -n jumpstarter-lab --target-context target --target-namespace my-vms --argocd
+
+  # A second namespace of VMs
+  jumpset connect -n jumpstarter-lab --target-context target --target-namespace arm-vms --secret arm-credentials
+
+  jumpset connect -n jumpstarter-lab --target-context target --target-namespace my-vms --rotate`,
+		Args: cobra.NoArgs,
+	}
+	clusters, flags := addClusterFlags(cmd), cmd.Flags()
+	var options connect.Options
+	flags.StringVar(&clusters.targetContext, "target-context", "", "an administrator's context for the cluster that runs the VMs")
+	namespace := flags.String("target-namespace", "", "the namespace of the VMs")
+	flags.StringVar(&options.Secret, "secret", "kubevirt-credentials", "the name of the credentials Secret")
+	flags.StringVar(&options.Server, "server", "", "the target's URL as the management cluster's pods reach it, if that is not the context's")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "print what would change, and change nothing")
+	flags.BoolVar(&options.Rotate, "rotate", false, "replace the tokens")
+	flags.BoolVar(&options.Now, "now", false, "with --rotate, end the old tokens although leases need them")
+	argoCD := flags.Bool("argocd", false, "set up Argo CD too")
+	flags.StringVar(&options.ArgoCD, "argocd-namespace", "argocd", "Argo CD's namespace")
+	flags.StringVar(&options.ClusterName, "target-cluster", "kubevirt", "the name for the target in Argo CD")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		switch {
+		case clusters.targetContext == "":
+			return errors.New("give --target-context; `kubectl config get-contexts` lists them")
+		case len(content.IsDNS1123Label(*namespace)) > 0:
+			return errors.New("give --target-namespace, in lower-case letters, digits and inner hyphens")
+		case len(content.IsDNS1123Subdomain(options.Secret))+len(content.IsDNS1123Subdomain(options.ClusterName)) > 0:
+			return errors.New("--secret and --target-cluster take lower-case letters, digits, dots and hyphens")
+		case options.Now && !options.Rotate:
+			return errors.New("--now needs --rotate")
+		case !*argoCD:
+			options.ArgoCD = ""
+		}
+		if options.Management, err = clusters.open(clusters.context); err != nil {
+			return err
+		}
+		if options.Target, err = clusters.open(clusters.targetContext); err != nil {
+			return err
+		}
+		options.Target.Namespace, options.Log = *namespace, cmd.OutOrStdout()
+		if err = connect.Run(cmd.Context(), options); errors.As(err, &connect.RefusedError{}) {
+			return faultError{errors.New(terminal.Printable(err.Error()))}
+		}
+		return err
+	}
+	return cmd
+}

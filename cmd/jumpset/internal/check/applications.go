@@ -1,0 +1,138 @@
+package check
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// application is the part of Argo CD's that matters here. Its own types come with its controller.
+type application struct {
+	Spec struct {
+		Source            source      `json:"source"`
+		Sources           []source    `json:"sources"`
+		Destination       destination `json:"destination"`
+		IgnoreDifferences []ignored   `json:"ignoreDifferences"`
+		SyncPolicy        struct {
+			Automated *struct {
+				Prune    bool `json:"prune"`
+				SelfHeal bool `json:"selfHeal"`
+			} `json:"automated"`
+			Retry struct {
+				Limit   int  `json:"limit"`
+				Refresh bool `json:"refresh"`
+			} `json:"retry"`
+			SyncOptions []string `json:"syncOptions"`
+		} `json:"syncPolicy"`
+	} `json:"spec"`
+	Status struct {
+		Resources  []resource `json:"resources"`
+		Conditions []struct {
+			Type    string `json:"type"`
+			Message string `json:"message"`
+		} `json:"conditions"`
+	} `json:"status"`
+}
+
+type source struct {
+	Plugin struct {
+		Name string `json:"name"`
+	} `json:"plugin"`
+}
+
+type destination struct {
+	Name      string `json:"name"`
+	Server    string `json:"server"`
+	Namespace string `json:"namespace"`
+}
+
+func (d destination) String() string { return cmp.Or(d.Name, d.Server) }
+
+type ignored struct {
+	Group             string   `json:"group"`
+	Kind              string   `json:"kind"`
+	Name              string   `json:"name"`
+	JSONPointers      []string `json:"jsonPointers"`
+	JQPathExpressions []string `json:"jqPathExpressions"`
+}
+
+func (i ignored) coversRunStrategy() bool {
+	return slices.Contains([]string{"kubevirt.io", "*"}, i.Group) && slices.Contains([]string{"VirtualMachine", "*"}, i.Kind) && i.Name == "" &&
+		(slices.Contains(i.JSONPointers, "/spec/runStrategy") || slices.Contains(i.JQPathExpressions, ".spec.runStrategy"))
+}
+
+type resource struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+func (r *run) checkApplications(targets []*target) {
+	objects, err := r.list(r.ArgoCD, argoAPI.WithKind("Application"))
+	if err != nil {
+		r.add("application", r.ArgoCD.Namespace, unread(err))
+		return
+	}
+	namespaces, destinations := map[string]bool{r.Management.Namespace: true}, map[string]destination{}
+	for _, t := range targets {
+		namespaces[t.namespace] = true
+	}
+	for _, object := range objects {
+		var app application
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &app); err != nil {
+			r.add("application", object.GetName(), unread(err))
+		} else if r.syncsPools(app, namespaces) {
+			destinations[app.Spec.Destination.String()] = app.Spec.Destination
+			r.add("application", object.GetName(), app.judge())
+		}
+	}
+	if len(destinations) == 0 {
+		r.add("application", r.ArgoCD.Namespace, fail("write a pool with `jumpset init`, and apply its folder argocd",
+			"no Application here syncs a pool of namespace %s", r.Management.Namespace).asWarning())
+	}
+	for _, name := range slices.Sorted(maps.Keys(destinations)) {
+		if name != "in-cluster" && name != "https://kubernetes.default.svc" {
+			r.add("argocd-cluster", name, r.actsByToken(destinations[name]))
+		}
+	}
+}
+
+// syncsPools is also true of one whose manifests were rendered beforehand.
+func (r *run) syncsPools(app application, namespaces map[string]bool) bool {
+	usesPlugin := slices.ContainsFunc(append(app.Spec.Sources, app.Spec.Source), func(s source) bool { return s.Plugin.Name == "jumpset" })
+	return usesPlugin && namespaces[app.Spec.Destination.Namespace] || slices.ContainsFunc(app.Status.Resources, func(o resource) bool {
+		return (o.Kind == "Exporter" || o.Kind == "VirtualMachine") && namespaces[o.Namespace] && r.replicas[o.Name] != nil
+	})
+}
+
+func (app application) judge() verdict {
+	policy := app.Spec.SyncPolicy
+	var changes []string
+	want := func(holds bool, change string) {
+		if !holds {
+			changes = append(changes, change)
+		}
+	}
+	if slices.ContainsFunc(app.Status.Resources, func(o resource) bool { return o.Kind == "VirtualMachine" }) || app.Status.Resources == nil {
+		want(slices.ContainsFunc(app.Spec.IgnoreDifferences, ignored.coversRunStrategy), "ignoreDifferences on /spec/runStrategy")
+		want(slices.Contains(policy.SyncOptions, "RespectIgnoreDifferences=true"), "RespectIgnoreDifferences=true")
+	}
+	want(slices.Contains(policy.SyncOptions, "ApplyOutOfSyncOnly=true"), "ApplyOutOfSyncOnly=true")
+	want(!slices.Contains(policy.SyncOptions, "Replace=true"), "no Replace=true")
+	if automated := policy.Automated; automated != nil {
+		want(policy.Retry.Limit < 0 && policy.Retry.Refresh, "retry with limit: -1 and refresh: true")
+		want(!automated.Prune || automated.SelfHeal, "selfHeal, to prune what the watcher has released")
+	}
+	if changes != nil {
+		return fail("set that in its ApplicationSet, as `jumpset init` does", "it needs %s", strings.Join(changes, "; "))
+	}
+	for _, condition := range app.Status.Conditions {
+		if strings.HasSuffix(condition.Type, "Error") {
+			return fail("correct that; `jumpset validate --strict` shows what the plugin refuses", "%s", condition.Message)
+		}
+	}
+	return verdict{}
+}

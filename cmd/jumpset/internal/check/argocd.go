@@ -1,0 +1,89 @@
+package check
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
+	"github.com/jumpset/jumpset/health"
+	"github.com/jumpset/jumpset/internal/shipped"
+)
+
+var argoAPI = schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
+
+const setUpArgoCD = "run `jumpset connect` with --argocd, or follow docs/argocd.md"
+
+func (r *run) checkArgoCD(targets []*target) {
+	served := serves(r.ArgoCD, argoAPI, "install Argo CD, or name its cluster with --argocd-context", "Application", "ApplicationSet")
+	r.add("crds", "Argo CD", served)
+	r.add("plugin", r.ArgoCD.Namespace, r.pluginRuns())
+	r.add("health-checks", r.ArgoCD.Namespace, r.healthChecksAreCurrent())
+	if served.status != Failed {
+		r.checkApplications(targets)
+	}
+}
+
+func (r *run) pluginRuns() verdict {
+	deployment, err := r.ArgoCD.RepoServer(r.ctx)
+	if err != nil {
+		return unread(err)
+	} else if deployment == nil {
+		return fail("give Argo CD's namespace with --argocd-namespace", "the namespace has no repo server")
+	}
+	pod, sidecar := deployment.Spec.Template.Spec, shipped.Object[*appsv1.Deployment](shipped.Sidecar).Spec.Template.Spec.Containers[0]
+	// On OpenShift an init container has jumpset's image.
+	hasImage := slices.ContainsFunc(slices.Concat(pod.Containers, pod.InitContainers), func(c corev1.Container) bool { return c.Image == r.image })
+	switch status := deployment.Status; {
+	case !slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == sidecar.Name }):
+		return fail(setUpArgoCD, "%s has no container %s", deployment.Name, sidecar.Name)
+	case r.image != "" && !hasImage:
+		return fail(setUpArgoCD, "the plugin has another image than the watcher's, %s", r.image)
+	case status.AvailableReplicas == 0 || status.UpdatedReplicas < status.Replicas:
+		return fail(fmt.Sprintf("read `kubectl -n %s describe deployment %s` and its pods", deployment.Namespace, deployment.Name),
+			"no repo server is ready, or its rollout has not finished")
+	}
+	return verdict{}
+}
+
+func (r *run) healthChecksAreCurrent() verdict {
+	config, wanted := &corev1.ConfigMap{}, health.Config()
+	if err := r.ArgoCD.Read(r.ctx, remote.ArgoCDConfig, config); client.IgnoreNotFound(err) != nil {
+		return unread(err)
+	}
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		// Helm trims them.
+		if strings.TrimSpace(config.Data[key]) != strings.TrimSpace(wanted[key]) {
+			return fail(setUpArgoCD, "key %s of %s is missing, or is not this release's", key, remote.ArgoCDConfig)
+		}
+	}
+	return verdict{}
+}
+
+// actsByToken is for a cluster that an Application names.
+func (r *run) actsByToken(destination destination) verdict {
+	registered, err := r.ArgoCD.Registered(r.ctx)
+	if err != nil {
+		return unread(err)
+	}
+	for _, secret := range registered {
+		if string(secret.Data["name"]) != destination.String() && string(secret.Data["server"]) != destination.String() {
+			continue
+		}
+		// One that does not parse shows in the Application's conditions.
+		var access remote.ClusterAccess
+		if _ = json.Unmarshal(secret.Data["config"], &access); len(access.TLS.CertData) > 0 {
+			return fail(fmt.Sprintf("delete Secret %s/%s, and run `jumpset connect` with --argocd", secret.Namespace, secret.Name),
+				"Argo CD reaches it with a client certificate, whose owner the policies let pass")
+		}
+		return verdict{}
+	}
+	return fail(setUpArgoCD, "Argo CD does not know this cluster")
+}

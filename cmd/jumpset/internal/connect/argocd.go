@@ -1,0 +1,117 @@
+package connect
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
+	"github.com/jumpset/jumpset/health"
+	"github.com/jumpset/jumpset/internal/shipped"
+)
+
+// planArgoCD returns the steps that set Argo CD up, unless it must be done by hand.
+func (r *run) planArgoCD() ([]func() error, error) {
+	argo, watcher := r.management.in(r.ArgoCD), &appsv1.Deployment{}
+	err := r.management.Read(r.ctx, remote.Watcher, watcher)
+	if apierrors.IsNotFound(err) {
+		return nil, refuse("namespace %s has no watcher, whose image the plugin shares; install the Helm chart first", r.management.Namespace)
+	}
+	repoServer, repoErr := argo.RepoServer(r.ctx)
+	registered, secretsErr := argo.Registered(r.ctx)
+	switch err := cmp.Or(err, repoErr, secretsErr); {
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the management cluster: %w", err)
+	case repoServer == nil:
+		return nil, refuse("namespace %s has no Argo CD; give its namespace with --argocd-namespace", r.ArgoCD)
+	case metav1.GetControllerOf(repoServer) != nil:
+		return nil, refuse("an operator owns %s and would undo the change; leave out --argocd, and follow docs/argocd.md", describe(repoServer))
+	}
+	steps := []func() error{func() error { return r.addPlugin(argo, repoServer, watcher.Spec.Template.Spec.Containers[0].Image) }}
+	name, err := r.knownAs(registered)
+	if name == "" {
+		return append(steps, func() error { return r.register(argo) }), err
+	}
+	if name != r.ClusterName {
+		r.say("Note: Argo CD knows the target as %s, so give `jumpset init` --target-cluster %[1]s.", name)
+	}
+	return steps, nil
+}
+
+func (r *run) knownAs(registered []corev1.Secret) (name string, err error) {
+	if r.oneCluster() {
+		return "in-cluster", nil
+	}
+	for _, secret := range registered {
+		name, server := string(secret.Data["name"]), string(secret.Data["server"])
+		if remote.SameServer(server, r.entry.Server) || remote.SameServer(server, r.target.Config.Host) {
+			return cmp.Or(name, server), nil
+		}
+		if name == r.ClusterName {
+			err = refuse("Argo CD has another cluster named %s, at %s; choose a name with --target-cluster", name, server)
+		}
+	}
+	return "", err
+}
+
+func (r *run) addPlugin(argo side, repoServer *appsv1.Deployment, image string) error {
+	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: argo.Namespace, Name: remote.ArgoCDConfig}}
+	if err := r.ensure(argo, config, func() {
+		if config.Data == nil {
+			config.Data = map[string]string{}
+		}
+		maps.Copy(config.Data, health.Config())
+	}); err != nil {
+		return err
+	}
+	wanted := shipped.Object[*appsv1.Deployment](shipped.Sidecar).Spec.Template.Spec
+	return r.ensure(argo, repoServer, func() {
+		pod := &repoServer.Spec.Template.Spec
+		i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == wanted.Containers[0].Name })
+		if i < 0 {
+			i, pod.Containers, pod.Volumes = len(pod.Containers), append(pod.Containers, wanted.Containers...), append(pod.Volumes, wanted.Volumes...)
+		}
+		pod.Containers[i].Image = image
+	})
+}
+
+// register does what `argocd cluster add` does, but always with a token. Argo CD would act
+// as the owner of a context's certificate, whom the policies let pass.
+func (r *run) register(argo side) error {
+	system := r.target.in(metav1.NamespaceSystem)
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: system.Namespace, Name: "argocd-manager"}}
+	binding := &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: "jumpset-argocd-manager"},
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}},
+	}
+	token := tokenSecret(account.Namespace, account.Name)
+	token.Name = account.Name + "-long-lived-token"
+	for _, object := range []client.Object{account, binding, token} {
+		if err := r.ensure(system, object, func() {}); err != nil {
+			return err
+		}
+	}
+	if err := r.awaitToken(token); err != nil {
+		return err
+	}
+	access := remote.ClusterAccess{BearerToken: string(token.Data[corev1.ServiceAccountTokenKey])}
+	access.TLS.CAData, access.TLS.Insecure, access.TLS.ServerName = r.entry.CertificateAuthorityData, r.entry.InsecureSkipTLSVerify, r.entry.TLSServerName
+	config, err := json.Marshal(access)
+	if err != nil {
+		return err
+	}
+	return r.create(argo, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: argo.Namespace, Name: "cluster-" + r.ClusterName, Labels: remote.ClusterSecret},
+		Data:       map[string][]byte{"name": []byte(r.ClusterName), "server": []byte(r.entry.Server), "config": config},
+	})
+}

@@ -1,0 +1,81 @@
+// Package connect gives a management namespace its way into a namespace of VMs. Each step
+// looks at what is there, so a run that has failed can be repeated.
+package connect
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	corev1 "k8s.io/api/core/v1"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
+	"github.com/jumpset/jumpset/internal/terminal"
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// Options are the choices of one run.
+type Options struct {
+	Management, Target remote.Cluster
+	// Secret names the credentials Secret.
+	Secret string
+	// Server, if set, is the target's URL as pods reach it.
+	Server string
+	// Rotate replaces the tokens, and Now ends the old ones whoever needs them.
+	Rotate, Now bool
+	// ArgoCD, if set, is the namespace of an Argo CD that is to get the plugin, and to
+	// know the target as ClusterName.
+	ArgoCD, ClusterName string
+	DryRun              bool
+	// Log takes a line for each change.
+	Log io.Writer
+}
+
+// RefusedError says that the clusters are in no state for what was asked.
+type RefusedError struct{ error }
+
+func refuse(format string, args ...any) error { return RefusedError{fmt.Errorf(format, args...)} }
+
+type run struct {
+	Options
+	ctx                context.Context
+	management, target side
+	replicas           map[string]*contract.Replica
+	credentials        *corev1.Secret
+	// entry is the target as the kubeconfigs are to have it.
+	entry *clientcmdapi.Cluster
+	// retiring names the tokens that this run has retired, which a dry run cannot read back.
+	retiring []string
+	changes  int
+}
+
+// Run connects, and reads all that could make it refuse before it writes.
+func Run(ctx context.Context, options Options) error {
+	r := &run{Options: options, ctx: ctx}
+	r.management, r.target = side{options.Management, "management"}, side{options.Target, "target"}
+	if err := r.survey(); err != nil {
+		return err
+	}
+	steps := []func() error{r.grant, r.issue}
+	if r.ArgoCD != "" {
+		more, err := r.planArgoCD()
+		if err != nil {
+			return err
+		}
+		steps = append(steps, more...)
+	}
+	for _, step := range append(steps, r.endRetired) {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	if r.changes == 0 {
+		r.say("Nothing to change: Secret %s/%s reaches namespace %s.", r.management.Namespace, r.Secret, r.target.Namespace)
+	}
+	return nil
+}
+
+func (r *run) say(format string, args ...any) {
+	fmt.Fprintln(r.Log, terminal.Printable(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,97 @@
+package control
+
+import (
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
+	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
+	"github.com/jumpset/jumpset/watcher/internal/observe"
+	"github.com/jumpset/jumpset/watcher/internal/targets"
+)
+
+func gauge(name, help string, labels ...string) *prometheus.GaugeVec {
+	return promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: "jumpset_" + name, Help: help}, labels)
+}
+
+func histogram(name, help string) *prometheus.HistogramVec {
+	return promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "jumpset_" + name + "_seconds", Help: help, Buckets: []float64{1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 3600, 7200},
+	}, []string{"set"})
+}
+
+var (
+	active = gauge("watcher_active", "1 while this watcher leads and can read the management cluster. Otherwise it is absent.")
+
+	targetUp       = gauge("target_up", "1 if the watcher can read a target, else 0.", "secret", "target_namespace")
+	driversRefused = gauge("drivers_refused", "1 if a target refuses the drivers' kubeconfig, else 0.", "secret", "target_namespace")
+	importFailing  = gauge("import_failing", "1 if an image does not import, else 0.", "secret", "target_namespace", "set", "image")
+
+	replicaState  = gauge("replica_state", "1 for the state that each replica is in.", "set", "replica", "state")
+	poolReplicas  = gauge("pool_replicas", "A pool's replicas in each state.", "set", "state")
+	waitingLeases = gauge("waiting_leases", "Leases in the namespace that wait for an exporter.")
+	poolWaiting   = gauge("pool_waiting_leases", "Waiting leases that a pool could serve.", "set")
+	waitingSince  = gauge("pool_waiting_since_seconds", "When the oldest of those was made, in Unix time.", "set")
+
+	leaseWait  = histogram("lease_wait", "From a lease's request to its assignment.")
+	resetTime  = histogram("reset", "From the start of a reset until the old disks are gone.")
+	bootTime   = histogram("boot", "From the watcher's power-on to a ready guest.")
+	importTime = histogram("import", "From an image's creation to the end of its import.")
+
+	actions = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "jumpset_actions_total", Help: "What the watcher has done to replicas.",
+	}, []string{"action"})
+)
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func measureChange(set string, old, status lifecycle.Status) {
+	if old.State == contract.StateResetting && status.State != old.State && status.State != contract.StateFailed {
+		resetTime.WithLabelValues(set).Observe(status.Since.Sub(old.Since).Seconds())
+	}
+	booted := status.Reason == lifecycle.ReasonExporterStarting || status.State == contract.StateLeased
+	if old.Reason == lifecycle.ReasonBooting && booted {
+		bootTime.WithLabelValues(set).Observe(status.ReasonSince.Sub(old.ReasonSince).Seconds())
+	}
+}
+
+func forgetTarget(target targets.Target) {
+	for _, vector := range []*prometheus.GaugeVec{targetUp, driversRefused, importFailing} {
+		vector.DeletePartialMatch(labelsOf(target))
+	}
+}
+
+func labelsOf(target targets.Target) prometheus.Labels {
+	return prometheus.Labels{"secret": target.Secret, "target_namespace": target.Namespace}
+}
+
+func (c *Controller) measureImports(target targets.Target, read *kube.Reader) {
+	failing := map[[2]string]bool{}
+	for _, image := range kube.Volumes.Find(read, kube.KeyImages) {
+		set, ours := strings.CutPrefix(image.Annotations[contract.AnnotationPool], contract.Ref(c.Management.Namespace(), ""))
+		if !ours {
+			continue
+		}
+		failing[[2]string{set, image.Name}] = observe.VolumeProblem(image, read) != ""
+		if image.Status.Phase != cdiv1.Succeeded {
+			c.importing.Store(image.UID, true)
+		} else if _, seen := c.importing.LoadAndDelete(image.UID); seen {
+			importTime.WithLabelValues(set).Observe(time.Since(image.CreationTimestamp.Time).Seconds())
+		}
+	}
+	importFailing.DeletePartialMatch(labelsOf(target))
+	for image, fails := range failing {
+		importFailing.WithLabelValues(target.Secret, target.Namespace, image[0], image[1]).Set(oneIf(fails))
+	}
+}

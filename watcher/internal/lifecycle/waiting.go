@@ -1,0 +1,68 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jumpset/jumpset/internal/queue"
+	"github.com/jumpset/jumpset/render/contract"
+)
+
+// Explain says why each lease waits, oldest first. As in scaling, each has a claim on
+// the replica that could serve it soonest.
+func Explain(members []Member, waiting []Demand, now time.Time) []queue.Lease {
+	s := &scaler{now: now, needed: map[string]bool{}}
+	s.rank(bySet(members))
+	explained := []queue.Lease{}
+	for _, demand := range inTurn(waiting) {
+		lease := queue.Lease{Name: demand.Lease, Client: demand.Client, Since: demand.Since, Pools: []string{}}
+		lease.Wants = cmp.Or(demand.Exporter, demand.Selector.String())
+		matching := slices.DeleteFunc(slices.Clone(members), func(m Member) bool { return !demand.Matches(m) })
+		lease.Pools = slices.AppendSeq(lease.Pools, maps.Keys(bySet(matching)))
+		slices.Sort(lease.Pools)
+		if i := slices.IndexFunc(s.candidates, func(m Member) bool { return !s.needed[m.Name] && demand.Matches(m) }); i >= 0 {
+			next := s.candidates[i]
+			s.needed[next.Name] = true
+			lease.Reason, lease.Cause = whyNotYet(next, s.ranks[next.Name])
+		} else {
+			lease.Reason, lease.Cause = whyNone(matching)
+		}
+		explained = append(explained, lease)
+	}
+	slices.SortStableFunc(explained, func(a, b queue.Lease) int { return a.Since.Compare(b.Since) })
+	return explained
+}
+
+func whyNotYet(next Member, rank readiness) (queue.Reason, string) {
+	state := strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", next.Name, cmp.Or(next.State, contract.StateWaiting), next.Cause), ": ")
+	switch {
+	case rank == free:
+		return queue.NotAssigned, next.Name + " is Available; if that lasts, check Jumpstarter's controller and its access policies"
+	case rank == hopeless && next.State == contract.StateStandby:
+		return queue.Blocked, "other replicas of its pool have failed, so no more are woken"
+	case rank >= stuck || next.State == contract.StateWaiting:
+		return queue.Blocked, state
+	case rank == asleep:
+		return queue.NotWoken, next.Name + " has yet to be woken; if that lasts, check the watcher"
+	}
+	return queue.Starting, state
+}
+
+func whyNone(matching []Member) (queue.Reason, string) {
+	withdrawn := count(matching, func(m Member) bool { return m.withdrawn() && !m.Leased })
+	switch {
+	case len(matching) == 0:
+		return queue.NoMatch, "no enabled replica matches it, so it waits for another exporter"
+	case !slices.ContainsFunc(matching, func(m Member) bool { return m.Listing != Suspended }):
+		return queue.Suspended, "its pool is suspended"
+	case withdrawn == 0:
+		return queue.AllLeased, "every matching replica is leased, or promised to another lease; wait, or raise maxReplicas"
+	}
+	return queue.OutOfService, fmt.Sprintf(
+		"%d of %d matching replicas are retained, quarantined, suspended or leaving Git, and none is free; return one to the pool",
+		withdrawn, len(matching))
+}
