@@ -6,7 +6,6 @@ set -euo pipefail
 
 packages=(
   actionlint=1.7.12
-  etcd
   golangci-lint=2.12.2
   kubernetes-client=1.34.3
   kubernetes-helm=4.2.0
@@ -24,6 +23,18 @@ if [[ ! -e $prefix/complete ]]; then
   rm -rf "$prefix"
   micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
   touch "$prefix/complete"
+fi
+
+# conda-forge ends at etcd 3.4, with which an API server can neither stream a list nor
+# serve a consistent one from its cache. `go install` refuses etcd's own go.mod.
+if [[ ! -e $prefix/bin/etcd ]]; then
+  mkdir -p "$prefix/etcd-module"
+  (
+    cd "$prefix/etcd-module"
+    echo "module etcd" >go.mod
+    go get go.etcd.io/etcd/server/v3@v3.6.5
+    CGO_ENABLED=0 go build -o "$prefix/bin/etcd" go.etcd.io/etcd/server/v3
+  ) >&2
 fi
 
 # conda-forge has no kpt.
