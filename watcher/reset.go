@@ -47,7 +47,7 @@ func (c *Client) Reset(ctx context.Context, replica string, confirm func(disks [
 }
 
 func (c *Client) resettable(ctx context.Context, replica string) (*observe.Replica, error) {
-	seen, err := c.replica(ctx, replica, lifecycle.FreshBoth)
+	seen, err := c.replica(ctx, replica, lifecycle.FreshAll)
 	switch {
 	case err != nil:
 		return nil, err

@@ -89,7 +89,7 @@ func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 	err := c.synced(ctx, func() error {
 		read := kube.Read(ctx, c.observer.Management, false)
 		configMaps = kube.ConfigMaps.Find(read, kube.KeyReplicas)
-		members, _ := observe.Members(read)
+		members := new(observe.Census).Members(read)
 		waiting = slices.DeleteFunc(lifecycle.Explain(members, observe.Demands(read), time.Now()), func(lease queue.Lease) bool {
 			return set != "" && !slices.Contains(lease.Pools, set)
 		})

@@ -6,150 +6,134 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/cluster"
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
 )
 
 const (
-	poolSize       = 1000
-	awake          = 100
 	addressChanges = 300
+	burst          = 100
 	heartbeatEvery = 10 * time.Second
 )
 
-// BenchmarkAddressChange times the way from a Service's new address to the config
-// Secret. Every replica has three ports and a heartbeat, and the awake ones have a
-// disk and a running pod too.
-func BenchmarkAddressChange(b *testing.B) {
-	l := startSite(b).newLab(b)
-	l.commit("minReplicas: 1", fmt.Sprint("minReplicas: ", awake), "maxReplicas: 3", fmt.Sprint("maxReplicas: ", poolSize))
-	l.createAll()
-	watches := func() float64 {
-		return total(b, l.target.Run("get", "--raw", "/metrics"), `apiserver_longrunning_requests.*scope="namespace".*verb="WATCH"`)
-	}
-	l.loadBalancer(b.Context())
-	l.issueTokens(b.Context())
-	others, first := watches(), l.watch()
-	// The stand-ins poll, which at this size would leave the API servers no time.
-	stop := l.play(l.kubeVirt, l.cdi, l.kubelet, l.reportOnline, func(context.Context) { time.Sleep(heartbeatEvery) })
-	settle := func(w *process) {
-		require.EventuallyWithT(b, func(c *assert.CollectT) {
-			assert.EqualValues(c, awake, w.metric(c, `jumpset_replica_state.*"Available"`))
-			assert.EqualValues(c, poolSize-awake, w.metric(c, `jumpset_replica_state.*"Standby"`))
-		}, 25*time.Minute, 2*time.Second)
-	}
-	settle(first)
-	stop()
-	targetWatches, peak := watches()-others, first.peakMegabytes()
-
-	// A second watcher has to read the whole pool at once.
+// BenchmarkFleet runs a watcher on 5,000 replicas in five pools, with 50,000 ended leases.
+func BenchmarkFleet(b *testing.B) {
+	f, first := newFleet(b, 5, 1000)
+	b.ReportMetric(cluster.PeakMegabytes(b, first.cmd.Process.Pid), "first-sync-MB")
 	first.stop()
-	w := l.watch()
-	settle(w)
-	l.startHeartbeats()
-	time.Sleep(heartbeatEvery)
-	before := w.metric(b, allRequests)
-	time.Sleep(2 * heartbeatEvery)
-	idleRequests, idleWrites := w.metric(b, allRequests)-before, w.metric(b, allWrites)
+	f.addEndedLeases(10)
 
-	var delays []time.Duration
-	for b.Loop() {
-		delays = append(delays, l.changeAddresses(len(delays))...)
-	}
+	// A second watcher has to read it all at once.
+	start, w := time.Now(), f.watch()
+	f.awaitRest(w)
+	b.ReportMetric(time.Since(start).Seconds(), "start-s")
+	f.startHeartbeats()
+	before := w.metric(b, allRequests)
+	time.Sleep(heartbeatEvery)
+	b.ReportMetric(w.metric(b, allRequests)-before, "idle-requests")
+	b.ReportMetric(w.metric(b, allWrites), "idle-writes")
+
+	delays := f.changeAddresses()
 	slices.Sort(delays)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(delays[len(delays)/2].Milliseconds()), "p50-ms")
-	b.ReportMetric(float64(delays[len(delays)*99/100].Milliseconds()), "p99-ms")
-	b.ReportMetric(max(peak, w.peakMegabytes()), "peak-RSS-MB")
-	b.ReportMetric(targetWatches, "target-watches")
-	b.ReportMetric(idleRequests, "idle-requests")
-	b.ReportMetric(idleWrites, "idle-writes")
+	b.ReportMetric(float64(delays[len(delays)/2].Milliseconds()), "address-p50-ms")
+	b.ReportMetric(float64(delays[len(delays)*99/100].Milliseconds()), "address-p99-ms")
+	b.ReportMetric(f.wakeForBurst().Seconds(), "burst-s")
+	b.ReportMetric(cluster.PeakMegabytes(b, w.cmd.Process.Pid), "peak-MB")
 }
 
-// createAll is a first sync, without kubectl's one request at a time.
-func (l *lab) createAll() {
-	var group errgroup.Group
-	group.SetLimit(8)
-	for _, object := range l.render(render.All) {
-		group.Go(func() error {
-			live := &unstructured.Unstructured{}
-			require.NoError(l.t, live.UnmarshalJSON(object.JSON))
-			// As Argo CD's apply leaves it, which doubles an object's size.
-			annotations := live.GetAnnotations()
-			annotations[corev1.LastAppliedConfigAnnotation] = string(object.JSON)
-			live.SetAnnotations(annotations)
-			return l.side(object.Cluster).Create(context.Background(), live)
-		})
-	}
-	require.NoError(l.t, group.Wait())
-}
-
-func (l *lab) startHeartbeats() {
+func (f *fleet) startHeartbeats() {
 	ctx, stop := context.WithCancel(context.Background())
 	var beating sync.WaitGroup
-	for i := range poolSize {
+	for i, replica := range f.replicas[:f.awake()] {
 		beating.Go(func() {
-			for wait := heartbeatEvery * time.Duration(i) / poolSize; ; wait = heartbeatEvery {
+			for wait := heartbeatEvery * time.Duration(i) / time.Duration(f.awake()); ; wait = heartbeatEvery {
 				select {
 				case <-ctx.Done():
 					return
 				case now := <-time.After(wait):
-					l.heartbeat(contract.ReplicaName("pool", i), now)
+					f.heartbeat(replica, now)
 				}
 			}
 		})
 	}
-	l.t.Cleanup(func() { stop(); beating.Wait() })
+	f.t.Cleanup(func() { stop(); beating.Wait() })
 }
 
-// changeAddresses times one change after another. For an awake replica, the
-// watcher also replaces a pod while it deals with the next.
-func (l *lab) changeAddresses(done int) (delays []time.Duration) {
-	secrets := &corev1.SecretList{}
-	require.NoError(l.t, l.management.List(context.Background(), secrets, client.InNamespace(l.management.Namespace), client.Limit(1)))
-	changes, err := l.management.Watch(context.Background(), secrets, &client.ListOptions{
-		Namespace: l.management.Namespace, Raw: &metav1.ListOptions{ResourceVersion: secrets.ResourceVersion},
+// changes tells of those to a kind of the management namespace from now on.
+func (f *fleet) changes(list client.ObjectList) watch.Interface {
+	require.NoError(f.t, f.management.List(context.Background(), list, client.InNamespace(f.management.Namespace), client.Limit(1)))
+	changes, err := f.management.Watch(context.Background(), list, &client.ListOptions{
+		Namespace: f.management.Namespace, Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()},
 	})
-	require.NoError(l.t, err)
-	defer changes.Stop()
+	require.NoError(f.t, err)
+	return changes
+}
 
-	for i := done; i < done+addressChanges; i++ {
-		service, ip := cluster.Get[corev1.Service](l.target, contract.ReplicaName("pool", i%poolSize)+"-ssh"), fmt.Sprintf("2001:db8::%x:1", i+1)
+// changeAddresses times one after another, from the Service to the config Secret.
+// For an awake replica, the watcher also stops a pod while it deals with the next.
+func (f *fleet) changeAddresses() (delays []time.Duration) {
+	secrets := f.changes(&corev1.SecretList{})
+	defer secrets.Stop()
+	for i := range addressChanges {
+		replica := f.replicas[i*len(f.replicas)/addressChanges]
+		service, ip := cluster.Get[corev1.Service](f.target, replica+"-ssh"), fmt.Sprintf("2001:db8::%x:1", i+1)
 		start := time.Now()
-		require.NoError(l.t, l.setIngress(service, ip))
-		for event := range changes.ResultChan() {
+		require.NoError(f.t, f.setIngress(service, ip))
+		for event := range secrets.ResultChan() {
 			if secret, ok := event.Object.(*corev1.Secret); ok && bytes.Contains(secret.Data[contract.ConfigKey], []byte(ip)) {
 				delays = append(delays, time.Since(start))
 				break
 			}
 		}
-		require.Len(l.t, delays, i-done+1, "the watch ended")
-		time.Sleep(200 * time.Millisecond)
+		require.Len(f.t, delays, i+1, "the watch ended")
+		time.Sleep(50 * time.Millisecond)
 	}
 	return delays
 }
 
-func (p *process) peakMegabytes() float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	require.NoError(p.t, err)
-	_, rest, _ := bytes.Cut(status, []byte("VmHWM:"))
-	var kibibytes float64
-	_, err = fmt.Sscan(string(rest), &kibibytes)
-	require.NoError(p.t, err)
-	return kibibytes * 1024 / 1e6
+// wakeForBurst times from the first of many leases, for one pool whose awake replicas are
+// all spoken for, until as many more replicas have been told to wake.
+func (f *fleet) wakeForBurst() time.Duration {
+	ask := func(prefix string) (jobs []func() error) {
+		for i := range burst {
+			jobs = append(jobs, func() error {
+				name := fmt.Sprint(prefix, i)
+				f.request(name, "")
+				return cluster.EditStatus(f.management, cluster.Get[jumpstarter.Lease](f.management, name), func(lease *jumpstarter.Lease) {
+					meta.SetStatusCondition(&lease.Status.Conditions, condition("Pending", true))
+				})
+			})
+		}
+		return jobs
+	}
+	f.inParallel(ask("earlier-"))
+	time.Sleep(aWhile)
+	exporters, woken := f.changes(&jumpstarter.ExporterList{}), map[string]bool{}
+	defer exporters.Stop()
+	start := time.Now()
+	f.inParallel(ask("burst-"))
+	for event := range exporters.ResultChan() {
+		e := event.Object.(*jumpstarter.Exporter)
+		if e.Annotations[contract.Group+"/awake"] != "" && slices.Index(f.replicas, e.Name) >= f.awake() {
+			if woken[e.Name] = true; len(woken) == burst {
+				break
+			}
+		}
+	}
+	require.Len(f.t, woken, burst, "the watch ended")
+	return time.Since(start)
 }

@@ -57,6 +57,13 @@ type Controller struct {
 	slots        sync.Map
 	// turns spaces out the tries of a task that meets a stale cache or a busy target.
 	turns workqueue.TypedRateLimiter[Task]
+
+	// census and images spare the tasks that are about all replicas from reading them all.
+	census observe.Census
+	images sync.Map
+	// cloning has the replicas that a change to an image, or another source, may move.
+	cloning sync.Map
+
 	meter meter
 	// importing has the UIDs of the images that were seen before they had imported.
 	importing sync.Map

@@ -22,7 +22,7 @@ var states = []contract.State{
 // meter keeps the metrics of pools, and remembers what it has counted. Only the scaling task uses it.
 type meter struct {
 	replicas map[string]series
-	sets     []string
+	counts   map[series]int
 	leases   map[types.UID]bool
 }
 
@@ -32,43 +32,79 @@ type series struct {
 }
 
 func (m *meter) measurePools(members []lifecycle.Member, waiting []lifecycle.Demand) {
+	if m.replicas == nil {
+		m.replicas, m.counts = map[string]series{}, map[series]int{}
+	}
+	for i := range members {
+		m.move(members[i].Name, series{members[i].Set, cmp.Or(members[i].State, contract.StateWaiting)})
+	}
+	if len(m.replicas) > len(members) {
+		gone := maps.Clone(m.replicas)
+		for i := range members {
+			delete(gone, members[i].Name)
+		}
+		for name := range gone {
+			m.move(name, series{})
+		}
+	}
+	sizes := map[string]int{}
+	for of, count := range m.counts {
+		sizes[of.set] += count
+	}
 	waitingLeases.WithLabelValues().Set(float64(len(waiting)))
-	replicas, counts, sets := map[string]series{}, map[series]float64{}, map[string][]lifecycle.Member{}
-	for _, member := range members {
-		now := series{member.Set, cmp.Or(member.State, contract.StateWaiting)}
-		replicas[member.Name], sets[member.Set] = now, append(sets[member.Set], member)
-		if counts[now]++; m.replicas[member.Name] != now {
-			replicaState.WithLabelValues(now.set, member.Name, string(now.state)).Set(1)
+	queues := queuesOf(members, waiting)
+	for set, size := range sizes {
+		if size == 0 {
+			m.forget(set)
+			continue
 		}
-	}
-	for name, old := range m.replicas {
-		if replicas[name] != old {
-			replicaState.DeleteLabelValues(old.set, name, string(old.state))
-		}
-	}
-	for set, members := range sets {
 		for _, state := range states {
-			poolReplicas.WithLabelValues(set, string(state)).Set(counts[series{set, state}])
+			poolReplicas.WithLabelValues(set, string(state)).Set(float64(m.counts[series{set, state}]))
 		}
-		measureQueue(set, members, waiting)
+		measureQueue(set, queues[set])
 	}
-	for _, set := range m.sets {
-		for _, vector := range []*prometheus.GaugeVec{poolReplicas, poolWaiting, waitingSince} {
-			if sets[set] == nil {
-				vector.DeletePartialMatch(prometheus.Labels{"set": set})
+}
+
+// move puts a replica in a series or, given the zero one, in none.
+func (m *meter) move(replica string, to series) {
+	from, known := m.replicas[replica]
+	if from == to {
+		return
+	}
+	if known {
+		m.counts[from]--
+		delete(m.replicas, replica)
+		replicaState.DeleteLabelValues(from.set, replica, string(from.state))
+	}
+	if to != (series{}) {
+		m.counts[to]++
+		m.replicas[replica] = to
+		replicaState.WithLabelValues(to.set, replica, string(to.state)).Set(1)
+	}
+}
+
+func (m *meter) forget(set string) {
+	maps.DeleteFunc(m.counts, func(of series, _ int) bool { return of.set == set })
+	for _, vector := range []*prometheus.GaugeVec{poolReplicas, poolWaiting, waitingSince} {
+		vector.DeletePartialMatch(prometheus.Labels{"set": set})
+	}
+}
+
+// queuesOf returns, by set, when each lease that it could serve was made.
+func queuesOf(members []lifecycle.Member, waiting []lifecycle.Demand) map[string][]int64 {
+	queues := map[string][]int64{}
+	for _, lease := range waiting {
+		served := map[string]bool{}
+		for i := range members {
+			if member := &members[i]; !served[member.Set] && lease.Matches(member) {
+				served[member.Set], queues[member.Set] = true, append(queues[member.Set], lease.Since.Unix())
 			}
 		}
 	}
-	m.replicas, m.sets = replicas, slices.Collect(maps.Keys(sets))
+	return queues
 }
 
-func measureQueue(set string, members []lifecycle.Member, waiting []lifecycle.Demand) {
-	var since []int64
-	for _, lease := range waiting {
-		if slices.ContainsFunc(members, lease.Matches) {
-			since = append(since, lease.Since.Unix())
-		}
-	}
+func measureQueue(set string, since []int64) {
 	poolWaiting.WithLabelValues(set).Set(float64(len(since)))
 	if since == nil {
 		waitingSince.DeleteLabelValues(set)

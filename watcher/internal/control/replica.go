@@ -31,8 +31,13 @@ type pass struct {
 
 func (c *Controller) reconcileReplica(ctx context.Context, name string) (time.Duration, error) {
 	p := &pass{Controller: c, name: name}
+	// Before it reads, so that no change falls between the two.
+	c.cloning.Store(name, true)
 	if err := p.observe(ctx, lifecycle.Cached); err != nil {
 		return 0, err
+	}
+	if !p.seen.Facts.HeedsSources() {
+		c.cloning.Delete(name)
 	}
 	var published error
 	if p.seen.Config.Differs(p.seen.Published) {
@@ -81,16 +86,15 @@ func (p *pass) decide(ctx context.Context) {
 
 // act takes the plan's step, once the facts behind it are as fresh as it needs.
 func (p *pass) act(ctx context.Context) error {
-	action := p.plan.Step.Action
-	if action != lifecycle.Hold && action.Needs() != lifecycle.FreshBoth || p.seen.Spec == nil {
+	if !p.plan.Step.Action.WaitsForTarget() || p.seen.Spec == nil {
 		return p.confirmAndStep(ctx)
 	}
 	return p.withSlot(targets.Of(p.seen.Spec), func() error { return p.confirmAndStep(ctx) })
 }
 
 func (p *pass) confirmAndStep(ctx context.Context) error {
-	for p.plan.Step.Action.Needs() > p.freshness {
-		if err := p.observe(ctx, p.plan.Step.Action.Needs()); err != nil {
+	for !p.freshness.Has(p.plan.Needs) {
+		if err := p.observe(ctx, p.freshness|p.plan.Needs); err != nil {
 			return err
 		}
 	}

@@ -60,6 +60,8 @@ func (p *pass) report(ctx context.Context) error {
 	kind := corev1.EventTypeNormal
 	if status.State == contract.StateFailed || len(warnings) > 0 {
 		kind = corev1.EventTypeWarning
+	} else if routine := status.State == contract.StateResetting || status.State == contract.StatePreparing; routine && status.State == old.State {
+		return nil // the log has each step
 	}
 	p.event(ctx, kind, string(status.State), strings.TrimSuffix(string(status.State)+": "+status.Cause, ": "))
 	return nil

@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -21,28 +20,30 @@ const scaleBatch = 100
 // scale writes on each Exporter whether it should be awake.
 func (c *Controller) scale(ctx context.Context) (time.Duration, error) {
 	read := c.cached()
-	members, exporters := observe.Members(read)
-	waiting := observe.Demands(read)
+	members, waiting := c.census.Members(read), observe.Demands(read)
 	if read.Err() != nil {
+		c.census.Forget()
 		return 0, read.Err()
 	}
 	c.meter.measurePools(members, waiting)
 	c.meter.measureWaits(kube.Leases.Find(read, kube.KeyActive), *c.watchedSince.Load())
-
 	changes, after := lifecycle.Scale(members, waiting, time.Now())
-	members = slices.DeleteFunc(members, func(m lifecycle.Member) bool { _, changed := changes[m.Name]; return !changed })
 	var failed error
 	// Each write's event brings another pass, which goes on with the rest.
-	for _, member := range members[:min(len(members), scaleBatch)] {
-		failed = cmp.Or(failed, c.wish(ctx, exporters[member.Name], changes[member.Name]))
+	for _, change := range changes[:min(len(changes), scaleBatch)] {
+		failed = cmp.Or(failed, c.wish(ctx, change))
 	}
 	return after, failed
 }
 
-func (c *Controller) wish(ctx context.Context, exporter *jumpstarter.Exporter, wish lifecycle.Wish) error {
-	err := kube.Patch(ctx, c.Management, exporter, func(e *jumpstarter.Exporter) { stored.SetWish(e, wish) })
-	if err == nil && wish.Awake != stored.WishOf(exporter).Awake {
-		log.FromContext(ctx).Info("Scaled", "replica", exporter.Name, "awake", wish.Awake)
+func (c *Controller) wish(ctx context.Context, change lifecycle.Change) error {
+	member, exporter := change.Member, kube.Exporters.Get(c.cached(), change.Member.Name)
+	if exporter == nil || stored.WishOf(exporter) != member.Wish || stored.StatusOf(exporter) != member.Status {
+		return nil // its event is on the way
 	}
-	return explain(err, "wake or rest Exporter "+exporter.Name)
+	err := kube.Patch(ctx, c.Management, exporter, func(e *jumpstarter.Exporter) { stored.SetWish(e, change.Wish) })
+	if err == nil && change.Wish.Awake != member.Wish.Awake {
+		log.FromContext(ctx).Info("Scaled", "replica", member.Name, "awake", change.Wish.Awake)
+	}
+	return explain(err, "wake or rest Exporter "+member.Name)
 }

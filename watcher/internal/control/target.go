@@ -16,10 +16,11 @@ import (
 // reconcileTarget tends a target's images, and keeps it connected for as long as
 // it has a replica or a hold.
 func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target) (time.Duration, error) {
-	replicas := kube.ConfigMaps.Find(c.cached(), target.Key())
-	inUse := len(replicas) > 0
+	replica := kube.ConfigMaps.Any(c.cached(), target.Key())
+	inUse := replica != nil
 	if !inUse && !slices.Contains(hold.Listed(c.cached()), target) {
 		c.Targets.Disconnect(target)
+		c.images.Delete(target)
 		forgetTarget(target)
 		return 0, nil
 	}
@@ -34,12 +35,13 @@ func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target)
 	}
 	up.Set(1)
 	c.measureImports(target, kube.Read(ctx, cluster, false))
-	after, err := hold.Images(ctx, c.Management, cluster, time.Now())
+	images, _ := c.images.LoadOrStore(target, &hold.Images{})
+	after, err := images.(*hold.Images).Hold(ctx, c.Management, cluster, time.Now())
 	if err != nil {
 		return 0, explain(err, "change the hold of an image")
 	}
 	if inUse {
-		if c.Targets.TryDrivers(ctx, connection, target, replicas[0].Name) {
+		if c.Targets.TryDrivers(ctx, connection, target, replica.Name) {
 			c.enqueueFound(target.Key())
 		}
 		driversRefused.WithLabelValues(target.Secret, target.Namespace).Set(oneIf(connection.Refusal() != ""))

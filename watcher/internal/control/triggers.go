@@ -25,6 +25,8 @@ const gather = 200 * time.Millisecond
 // It takes in what is left of a replica that has lost its ConfigMap.
 func (c *Controller) beginAgain() {
 	c.watchedSince.Store(new(time.Now()))
+	c.census.Forget()
+	c.images.Clear()
 	if c.queue.Load() == nil {
 		return
 	}
@@ -73,6 +75,7 @@ func (c *Controller) managementChanged(object client.Object, keys []string) {
 func (c *Controller) targetListener(target targets.Target) kube.Listener {
 	changed := func(object client.Object, keys []string) { c.targetChanged(target, object, keys) }
 	return kube.Listener{Object: changed, Health: func() {
+		c.images.Delete(target)
 		c.enqueueFound(target.Key())
 		c.enqueue(Task{Target: target})
 		// For leftovers, whose replica may have nothing else any more.
@@ -100,7 +103,7 @@ func (c *Controller) targetChanged(target targets.Target, object client.Object, 
 	case *cdiv1.DataVolume:
 		c.enqueueUsers(target, object.Name)
 		if slices.Contains(keys, kube.KeyImages) {
-			c.enqueueFound(target.Key())
+			c.enqueueCloning()
 		}
 		c.enqueue(Task{Target: target})
 	}
@@ -110,6 +113,10 @@ func (c *Controller) enqueue(t Task) {
 	switch q := c.queue.Load(); {
 	case q == nil:
 	case t.Replica != "":
+		c.census.Touch(t.Replica)
+		for _, images := range c.images.Range {
+			images.(*hold.Images).Touch(t.Replica)
+		}
 		(*q).AddAfter(t, 0)
 	default:
 		(*q).AddAfter(t, gather)
@@ -142,9 +149,25 @@ func (c *Controller) enqueueFound(key string) {
 
 // enqueueUsers enqueues the replicas whose VMs name an object.
 func (c *Controller) enqueueUsers(target targets.Target, name string) {
-	if cluster := c.Targets.Connected(target); cluster != nil {
-		for _, vm := range kube.VMs.Find(kube.Read(context.Background(), cluster, false), kube.KeyUses(name)) {
-			c.enqueue(Task{Replica: vm.Name})
-		}
+	cluster := c.Targets.Connected(target)
+	if cluster == nil {
+		return
 	}
+	read := kube.Read(context.Background(), cluster, false)
+	for _, vm := range kube.VMs.Find(read, kube.KeyUses(name)) {
+		c.enqueue(Task{Replica: vm.Name})
+	}
+	if kube.VMs.Any(read, kube.KeyClones(name)) != nil {
+		c.enqueueCloning()
+	}
+}
+
+// enqueueCloning sorts them, so that a history of the simulation can be repeated.
+func (c *Controller) enqueueCloning() {
+	var replicas []string
+	for replica := range c.cloning.Range {
+		replicas = append(replicas, replica.(string))
+	}
+	slices.Sort(replicas)
+	c.enqueueReplicas(replicas)
 }

@@ -87,26 +87,36 @@ type pool struct {
 	keepPrevious time.Duration
 }
 
-// Images holds a target's images that a management namespace needs, and releases
-// the others. It returns when to do so again though nothing has changed, or 0.
-func Images(ctx context.Context, management, target kube.Cluster, now time.Time) (after time.Duration, failed error) {
+// Images is what one target's VMs clone.
+type Images struct{ kube.Digest[cloner] }
+
+// cloner is a VM in a pool.
+type cloner struct {
+	pool string
+	uses []use
+}
+
+// Hold holds the images that a management namespace needs, and releases the others.
+// It returns when to do so again though nothing has changed, or 0.
+func (i *Images) Hold(ctx context.Context, management, target kube.Cluster, now time.Time) (after time.Duration, failed error) {
 	read, replicas := kube.Read(ctx, target, false), kube.Read(ctx, management, false)
 	cloning, pools := map[string]bool{}, map[string]*pool{}
-	for _, volume := range kube.Volumes.All(read) {
-		if volume.Status.Phase != cdiv1.Succeeded {
-			cloning[kube.ClonedClaim(volume.Spec, volume.Namespace)] = true
-		}
-		if name := volume.Annotations[contract.AnnotationPool]; volume.Labels[contract.LabelImage] != "" && ours(volume, management.Namespace()) {
+	for _, volume := range kube.Volumes.Find(read, kube.KeyImages) {
+		if name := volume.Annotations[contract.AnnotationPool]; ours(volume, management.Namespace()) {
+			cloning[volume.Name] = kube.Volumes.Any(read, kube.KeyClones(volume.Name)) != nil
 			pools[name] = cmp.Or(pools[name], &pool{keepPrevious: keepPrevious(replicas, volume.Labels[contract.LabelSet])})
 			pools[name].volumes = append(pools[name].volumes, volume)
 		}
 	}
-	for _, vm := range kube.VMs.All(read) {
-		if p := pools[vm.Annotations[contract.AnnotationPool]]; p != nil && inAPool(replicas, vm.Name, vm.Namespace) {
-			p.uses = append(p.uses, usesOf(vm)...)
+	for _, vm := range i.cloners(read, replicas) {
+		for _, use := range vm.uses {
+			if p := pools[vm.pool]; p != nil && !slices.Contains(p.uses, use) {
+				p.uses = append(p.uses, use)
+			}
 		}
 	}
 	if err := errors.Join(read.Err(), replicas.Err()); err != nil {
+		i.Forget()
 		return 0, err
 	}
 	for _, p := range pools {
@@ -114,6 +124,16 @@ func Images(ctx context.Context, management, target kube.Cluster, now time.Time)
 		after, failed = min(cmp.Or(after, due), cmp.Or(due, after)), errors.Join(failed, err)
 	}
 	return after, failed
+}
+
+func (i *Images) cloners(target, management *kube.Reader) []cloner {
+	return i.Values(func() []string { return kube.Names(kube.VMs.All(target)) }, func(name string) (cloner, bool) {
+		vm := kube.VMs.Get(target, name)
+		if vm == nil || !inAPool(management, name, vm.Namespace) {
+			return cloner{}, false
+		}
+		return cloner{vm.Annotations[contract.AnnotationPool], usesOf(vm)}, true
+	})
 }
 
 func usesOf(vm *kubevirtv1.VirtualMachine) (uses []use) {

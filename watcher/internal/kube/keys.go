@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
@@ -29,8 +30,11 @@ const (
 )
 
 // KeyUses finds the ConfigMaps and Exporters that name a Secret or a ConfigMap, the
-// VMs that name anything, and the Events of a PVC.
+// VMs that mount anything, and the Events of a PVC.
 func KeyUses(name string) string { return "uses/" + name }
+
+// KeyClones finds the VMs whose templates clone a PVC, and the DataVolumes that have yet to finish that.
+func KeyClones(claim string) string { return "clones/" + claim }
 
 // KeyVM finds the ConfigMaps that point at a VM.
 func KeyVM(name string) string { return "vm/" + name }
@@ -104,7 +108,7 @@ func vmKeys(object client.Object) []string {
 	}
 	for _, template := range vm.Spec.DataVolumeTemplates {
 		if source := template.Spec.Source; source != nil && source.PVC != nil {
-			keys = append(keys, KeyUses(source.PVC.Name))
+			keys = append(keys, KeyClones(source.PVC.Name))
 		}
 	}
 	return keys
@@ -125,6 +129,9 @@ func diskKeys(disk client.Object) []string {
 	}
 	if revision := disk.GetAnnotations()[contract.AnnotationDiskRevision]; revision != "" {
 		keys = append(keys, KeyRevision(revision))
+	}
+	if volume, ok := disk.(*cdiv1.DataVolume); ok && volume.Status.Phase != cdiv1.Succeeded {
+		keys = append(keys, KeyClones(ClonedClaim(volume.Spec, volume.Namespace)))
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)

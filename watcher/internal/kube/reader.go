@@ -31,6 +31,12 @@ func Read(ctx context.Context, cluster Cluster, fresh bool) *Reader {
 // Cached returns a reader of the same cluster's caches, whose errors are its own.
 func (r *Reader) Cached() *Reader { return Read(r.ctx, r.cluster, false) }
 
+// Fresh says whether to read past the caches from now on.
+func (r *Reader) Fresh(fresh bool) *Reader {
+	r.fresh = fresh
+	return r
+}
+
 // Err is the first error, though any other comes before ErrSyncing.
 func (r *Reader) Err() error { return r.err }
 
@@ -79,8 +85,27 @@ func (k Typed[T]) Get(r *Reader, name string) (none T) {
 func (k Typed[T]) All(r *Reader) []T { return k.list(r, r.cache(k.Kind)) }
 
 // Find returns the objects that have a key, from the cache.
-func (k Typed[T]) Find(r *Reader, key string) []T {
-	return k.list(r, r.cache(k.Kind), client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector(KeyIndex, key)})
+func (k Typed[T]) Find(r *Reader, key string) []T { return k.list(r, r.cache(k.Kind), having(key)) }
+
+// Any is Find for one object, or nil.
+func (k Typed[T]) Any(r *Reader, key string) (none T) {
+	if found := k.list(r, r.cache(k.Kind), having(key), client.Limit(1)); len(found) > 0 {
+		return found[0]
+	}
+	return none
+}
+
+func having(key string) client.ListOption {
+	return client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector(KeyIndex, key)}
+}
+
+// Names returns those of some objects.
+func Names[T client.Object](objects []T) []string {
+	names := make([]string, len(objects))
+	for i, object := range objects {
+		names[i] = object.GetName()
+	}
+	return names
 }
 
 // Of returns the objects that belong to a replica. A fresh reader lists them by

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -179,9 +180,15 @@ func handler(kind *Kind, listener Listener) toolscache.ResourceEventHandler {
 	}}
 }
 
-// differ is false for an update that trimming has emptied, such as a heartbeat.
+// differ is false for an update that trimming has emptied, such as a heartbeat, and
+// for one that only tells how far a disk has come.
 func differ(before, after client.Object) bool {
 	before = before.DeepCopyObject().(client.Object)
 	before.SetResourceVersion(after.GetResourceVersion())
+	if volume, ok := before.(*cdiv1.DataVolume); ok {
+		if status := after.(*cdiv1.DataVolume).Status; HasProgress(volume.Status) == HasProgress(status) {
+			volume.Status.Progress = status.Progress
+		}
+	}
 	return !reflect.DeepEqual(before, after)
 }

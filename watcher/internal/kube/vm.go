@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,6 +44,11 @@ func ClonedClaim(spec cdiv1.DataVolumeSpec, namespace string) string {
 		return ""
 	}
 	return spec.Source.PVC.Name
+}
+
+// HasProgress says whether anything has been written to a DataVolume yet.
+func HasProgress(status cdiv1.DataVolumeStatus) bool {
+	return !slices.Contains([]cdiv1.DataVolumeProgress{"", "N/A", "0.0%", "0.00%"}, status.Progress)
 }
 
 // Need is an object in a VM's namespace that the VM cannot start without.

@@ -25,6 +25,9 @@ func Decide(r Replica, now time.Time) Plan {
 	plan := d.next()
 	// What protects a lease comes before the replica's own next step, and what lets go comes after.
 	plan.Step = cmp.Or(d.closeQueue(plan.Step), d.hold(), record, plan.Step, d.release())
+	if plan.Needs = plan.Step.Action.needs(); record.Action != "" && plan.Step == record && d.onlyCountsLeases(r.VM.Record) {
+		plan.Needs = users
+	}
 
 	if d.VM != nil && slices.ContainsFunc(d.VM.Disks, Disk.changesUnseen) {
 		plan = plan.within(time.Minute)

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"slices"
 )
 
 // replaceable says whether to delete a disk because its template has changed.
@@ -19,6 +20,12 @@ func (d decision) replaceable(disk Disk) bool {
 	}
 	// A working disk is not traded for a mistyped URL.
 	return disk.Outdated && d.VM.Disposable() && (source.Proven || d.VM.Selected)
+}
+
+// HeedsSources is false for a replica at rest that nothing in a Disk's Source can move.
+func (r Replica) HeedsSources() bool {
+	return r.Wish.Awake || slices.ContainsFunc(r.Leases, func(l Lease) bool { return !l.Ended }) ||
+		r.VM != nil && slices.ContainsFunc(r.VM.Disks, func(d Disk) bool { return d.Stored() && (d.Outdated || !d.Filled) })
 }
 
 // changesUnseen says that no event of this replica's would tell of the next change:

@@ -15,6 +15,8 @@ type Plan struct {
 	// Cause says what it waits for or what has failed, and what to do about it.
 	Cause string
 	Step  Step
+	// Needs is what the step may not take from a cache.
+	Needs Freshness
 	// After, if not zero, is when to decide again though nothing has changed.
 	After time.Duration
 }
@@ -49,29 +51,6 @@ const (
 	WriteExits       Action = "WriteExits"
 	DropResetRequest Action = "DropResetRequest"
 )
-
-// Freshness is what must have been read past the caches for a step to be safe.
-type Freshness int
-
-// The degrees of freshness.
-const (
-	Cached Freshness = iota
-	FreshManagement
-	FreshBoth
-)
-
-// Needs says how fresh the facts behind an action must be. A cache may not yet
-// show a lease, or the watcher's own last write.
-func (a Action) Needs() Freshness {
-	switch a {
-	case "", Hold, ScaleUp, WriteExits:
-		return Cached
-	case ClosePod, CloseQueue:
-		// These must not wait for a slow target.
-		return FreshManagement
-	}
-	return FreshBoth
-}
 
 // Step is one write. The zero value is none.
 type Step struct {

@@ -31,41 +31,43 @@ const (
 )
 
 // withdrawn says that the watcher cannot return the replica to the pool.
-func (m Member) withdrawn() bool {
+func (m *Member) withdrawn() bool {
 	return m.Quarantined || m.State == contract.StateRetained || m.Listing == NotListed || m.Listing == Suspended ||
 		m.Listing == PoolMissing && !m.Wish.Awake
 }
 
-// rank fills ranks and candidates.
-func (s *scaler) rank(sets map[string][]Member) {
-	s.ranks = map[string]readiness{}
-	for _, set := range sets {
+// rank finds the candidates.
+func (s *scaler) rank() {
+	for _, set := range s.sets {
 		cameUp := lastCameUp(set)
-		failed := count(set, func(m Member) bool {
+		failed := count(set, func(m *seat) bool {
 			return m.Wish.Awake && (m.State == contract.StateFailed || s.waitedInVain(m)) && !m.Since.Before(cameUp)
 		})
-		stalled := slices.ContainsFunc(set, func(m Member) bool { return m.Wish.Awake && s.waitedInVain(m) })
+		stalled := slices.ContainsFunc(set, func(m *seat) bool { return m.Wish.Awake && s.waitedInVain(m) })
 		for _, m := range set {
 			if !m.Leased && !m.withdrawn() {
-				s.ranks[m.Name] = s.readiness(m, failed >= failuresInARow, stalled)
+				m.candidate, m.rank = true, s.readiness(m, failed >= failuresInARow, stalled)
 				s.candidates = append(s.candidates, m)
 			}
 		}
 	}
-	slices.SortFunc(s.candidates, func(a, b Member) int {
-		return cmp.Or(cmp.Compare(s.ranks[a.Name], s.ranks[b.Name]), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Name, b.Name))
+	slices.SortFunc(s.candidates, func(a, b *seat) int {
+		if order := cmp.Or(int(a.rank-b.rank), a.Index-b.Index); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.Name, b.Name)
 	})
 }
 
-func lastCameUp(set []Member) time.Time {
-	return slices.MaxFunc(set, func(a, b Member) int { return a.LastAvailable.Compare(b.LastAvailable) }).LastAvailable
+func lastCameUp(set []*seat) time.Time {
+	return slices.MaxFunc(set, func(a, b *seat) int { return a.LastAvailable.Compare(b.LastAvailable) }).LastAvailable
 }
 
-func (s *scaler) waitedInVain(m Member) bool {
+func (s *scaler) waitedInVain(m *seat) bool {
 	return m.State == contract.StateWaiting && s.passed(m.Since, patienceWaiting)
 }
 
-func (s *scaler) readiness(m Member, setIsBroken, setIsStalled bool) readiness {
+func (s *scaler) readiness(m *seat, setIsBroken, setIsStalled bool) readiness {
 	// Every new replica waits a little, and which is first to report is chance. But
 	// one that waits is no stand-in for another that does.
 	blocked := m.State == contract.StateFailed || s.waitedInVain(m) || m.State == contract.StateWaiting && setIsStalled
@@ -89,7 +91,7 @@ func (s *scaler) readiness(m Member, setIsBroken, setIsStalled bool) readiness {
 	}
 }
 
-func (s *scaler) startingFor(m Member, patience time.Duration) readiness {
+func (s *scaler) startingFor(m *seat, patience time.Duration) readiness {
 	if s.passed(m.Since, patience) {
 		return stuck
 	}

@@ -7,52 +7,51 @@ import (
 	"github.com/jumpset/jumpset/render/contract"
 )
 
-func (m Member) outdated() bool {
+func (m *Member) outdated() bool {
 	return m.Reason == ReasonAwaitsRollout || m.Reason == ReasonRolloutStopped
 }
 
 // pace gives outdated replicas their turns to leave service. It returns how many
 // spare ones to wake, so that keepFree are free meanwhile.
-func (s *scaler) pace(set []Member, rollout roster.Rollout, keepFree int) (spares int) {
-	var waiting []Member
+func (s *scaler) pace(set []*seat, rollout roster.Rollout, keepFree int) (spares int) {
+	var waiting []*seat
 	var idle, away, offered, coming int
 	for _, m := range set {
-		rank, candidate := s.ranks[m.Name]
 		switch {
-		case !candidate:
+		case !m.candidate:
 		case m.Wish.Turn && (m.State != contract.StateAvailable || m.outdated()):
-			s.turns[m.Name] = Wish{Turn: true}
+			m.turn = true
 			idle, away = idle+1, away+1
-		case rank == free:
+		case m.rank == free:
 			if idle++; m.outdated() {
 				waiting = append(waiting, m)
 			}
-			if !s.needed[m.Name] && !m.Disabled {
+			if !m.needed && !m.Disabled {
 				offered++
 			}
-		case rank < stuck && !s.needed[m.Name] && !m.Disabled:
+		case m.rank < stuck && !m.needed && !m.Disabled:
 			coming++
 		}
 	}
 	atOnce, failed := rollout.AtOnce(idle), stopper(set)
-	slices.SortFunc(waiting, func(a, b Member) int { return a.Index - b.Index })
+	slices.SortFunc(waiting, func(a, b *seat) int { return a.Index - b.Index })
 	if keepFree > 0 {
 		spares = min(atOnce, away+len(waiting))
 	}
 	for _, m := range waiting {
 		// With no spare to be had, a full pool would never move.
 		if failed == "" && away < atOnce && (offered > keepFree || coming == 0) {
-			s.turns[m.Name] = Wish{Turn: true}
+			m.turn = true
 			away, offered = away+1, offered-1
 		} else {
-			s.turns[m.Name] = Wish{StoppedBy: failed}
+			m.stoppedBy = failed
 		}
 	}
 	return spares
 }
 
 // stopper names a replica that has failed in its turn, or since any last came up.
-func stopper(set []Member) string {
+func stopper(set []*seat) string {
 	cameUp := lastCameUp(set)
 	for _, m := range set {
 		if m.State == contract.StateFailed && m.Wish.Awake && (m.Wish.Turn || !m.Since.Before(cameUp)) {

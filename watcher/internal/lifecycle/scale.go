@@ -50,30 +50,30 @@ type Demand struct {
 	Since         time.Time
 }
 
-// Scale returns the wishes that change, by replica, and when to ask again. It
-// takes every set of a namespace, because one lease may match several.
-func Scale(members []Member, waiting []Demand, now time.Time) (changes map[string]Wish, after time.Duration) {
-	s := &scaler{now: now, needed: map[string]bool{}, turns: map[string]Wish{}}
-	sets := bySet(members)
-	s.rank(sets)
-	for _, m := range members {
-		s.needed[m.Name] = m.Leased
-	}
+// Change is a new wish for a member.
+type Change struct {
+	Member *Member
+	Wish   Wish
+}
+
+// Scale returns the wishes that change, and when to ask again. It takes every set
+// of a namespace, because one lease may match several.
+func Scale(members []Member, waiting []Demand, now time.Time) (changes []Change, after time.Duration) {
+	s := newScaler(members, now)
 	for _, lease := range inTurn(waiting) {
 		s.reserve(lease)
 	}
-	for _, set := range sets {
+	for _, set := range s.sets {
 		s.tend(set)
 	}
-
-	changes = map[string]Wish{}
-	for _, m := range members {
+	for i := range s.seats {
+		m := &s.seats[i]
 		wish := s.wish(m)
 		if wish.Awake {
-			wish.Turn, wish.StoppedBy = s.turns[m.Name].Turn, s.turns[m.Name].StoppedBy
+			wish.Turn, wish.StoppedBy = m.turn, m.stoppedBy
 		}
 		if wish != m.Wish {
-			changes[m.Name] = wish
+			changes = append(changes, Change{m.Member, wish})
 		}
 	}
 	return changes, s.after
@@ -87,14 +87,33 @@ func inTurn(waiting []Demand) []Demand {
 }
 
 type scaler struct {
-	now time.Time
+	now   time.Time
+	seats []seat
+	sets  map[string][]*seat
 	// candidates are the members that could take a lease, soonest first.
-	candidates []Member
-	ranks      map[string]readiness
-	needed     map[string]bool
-	// turns has only the rollout's part of each wish.
-	turns map[string]Wish
-	after time.Duration
+	candidates []*seat
+	after      time.Duration
+}
+
+// seat is a member, with what one run of scaling has found for it.
+type seat struct {
+	*Member
+	candidate, needed bool
+	rank              readiness
+	// turn and stoppedBy are the rollout's part of its wish.
+	turn      bool
+	stoppedBy string
+}
+
+func newScaler(members []Member, now time.Time) *scaler {
+	s := &scaler{now: now, seats: make([]seat, len(members)), sets: map[string][]*seat{}}
+	for i := range members {
+		m := &members[i]
+		s.seats[i] = seat{Member: m, needed: m.Leased}
+		s.sets[m.Set] = append(s.sets[m.Set], &s.seats[i])
+	}
+	s.rank()
+	return s
 }
 
 // passed says whether a wait is over, and otherwise has Scale called when it is.
@@ -109,10 +128,10 @@ func (s *scaler) passed(since time.Time, wait time.Duration) bool {
 // reserve sets one replica aside for a lease.
 func (s *scaler) reserve(lease Demand) {
 	for _, m := range s.candidates {
-		if s.needed[m.Name] || !lease.Matches(m) {
+		if m.needed || !lease.Matches(m.Member) {
 			continue
 		}
-		s.needed[m.Name] = true
+		m.needed = true
 		// An access policy may deny this one to the client, and allow the next.
 		if m.State != contract.StateAvailable || !s.passed(m.Since, passedOver) || !s.passed(lease.Since, passedOver) {
 			return
@@ -121,7 +140,7 @@ func (s *scaler) reserve(lease Demand) {
 }
 
 // Matches says whether Jumpstarter could give the lease a replica.
-func (lease Demand) Matches(m Member) bool {
+func (lease Demand) Matches(m *Member) bool {
 	if lease.Exporter == "" {
 		return !m.Disabled && lease.Selector.Matches(m.Labels)
 	}
@@ -130,9 +149,9 @@ func (lease Demand) Matches(m Member) bool {
 
 // tend meets a set's minimums with replicas that no lease has a claim on, and
 // paces its rollout.
-func (s *scaler) tend(set []Member) {
+func (s *scaler) tend(set []*seat) {
 	// A replica that has left Git keeps its old policy.
-	first := slices.MinFunc(set, func(a, b Member) int {
+	first := slices.MinFunc(set, func(a, b *seat) int {
 		return cmp.Or(cmp.Compare(rankOf(a.Listing), rankOf(b.Listing)), cmp.Compare(a.Index, b.Index))
 	})
 	pool, keepFree := cmp.Or(first.Pool, &roster.Pool{}), int(first.Scaling.MinAvailableReplicas)
@@ -143,14 +162,14 @@ func (s *scaler) tend(set []Member) {
 		}
 	}
 	spares := s.pace(set, pool.Rollout, keepFree)
-	busy := count(set, func(m Member) bool { return s.needed[m.Name] && s.ranks[m.Name] < stuck })
+	busy := count(set, func(m *seat) bool { return m.needed && m.rank < stuck })
 	missing := max(int(first.Scaling.MinReplicas)-busy, keepFree+spares)
 	for _, m := range s.candidates {
 		if missing <= 0 {
 			return
 		}
-		if m.Set == first.Set && !s.needed[m.Name] && !m.Disabled {
-			s.needed[m.Name] = true
+		if m.Set == first.Set && !m.needed && !m.Disabled {
+			m.needed = true
 			missing--
 		}
 	}
@@ -163,13 +182,13 @@ func rankOf(listing Listing) int {
 	return 0
 }
 
-func (s *scaler) wish(m Member) Wish {
+func (s *scaler) wish(m *seat) Wish {
 	switch {
 	case m.Listing == PoolMissing:
 		// It may only be late, so nothing is woken or stopped.
 		since := cmp.Or(m.Wish.PoolMissingSince, s.now)
 		return Wish{Awake: m.Wish.Awake && !s.passed(since, poolPatience), PoolMissingSince: since}
-	case s.needed[m.Name]:
+	case m.needed:
 		return Wish{Awake: true}
 	case !m.Wish.Awake || m.withdrawn():
 		return Wish{}
@@ -184,15 +203,7 @@ func (s *scaler) wish(m Member) Wish {
 	return Wish{Awake: true, SurplusSince: since}
 }
 
-func bySet(members []Member) map[string][]Member {
-	sets := map[string][]Member{}
-	for _, m := range members {
-		sets[m.Set] = append(sets[m.Set], m)
-	}
-	return sets
-}
-
-func count(members []Member, counts func(Member) bool) (n int) {
+func count(members []*seat, counts func(*seat) bool) (n int) {
 	for _, m := range members {
 		if counts(m) {
 			n++

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,11 +33,11 @@ func pool(states string, least, leastFree int32) (members []Member) {
 }
 
 // wishes has a letter for each member: Awake, Cooling down, or "." for standby.
-func wishes(members []Member, changes map[string]Wish) (letters string) {
+func wishes(members []Member, changes []Change) (letters string) {
 	for _, m := range members {
-		wish, changed := changes[m.Name]
-		if !changed {
-			wish = m.Wish
+		wish := m.Wish
+		if i := slices.IndexFunc(changes, func(c Change) bool { return c.Member.Name == m.Name }); i >= 0 {
+			wish = changes[i].Wish
 		}
 		switch {
 		case !wish.Awake:
@@ -137,7 +138,7 @@ func TestScaleGivesAMissingPoolTwoMinutes(t *testing.T) {
 	assert.Equal(t, "A.", wishes(members, changes))
 	assert.Equal(t, 2*time.Minute, after)
 
-	members[0].Wish = changes["pool-0"]
+	members[0].Wish = changes[0].Wish
 	changes, _ = Scale(members, nil, noon.Add(after))
 	assert.Equal(t, "..", wishes(members, changes))
 }

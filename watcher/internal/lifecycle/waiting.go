@@ -15,19 +15,21 @@ import (
 // Explain says why each lease waits, oldest first. As in scaling, each has a claim on
 // the replica that could serve it soonest.
 func Explain(members []Member, waiting []Demand, now time.Time) []queue.Lease {
-	s := &scaler{now: now, needed: map[string]bool{}}
-	s.rank(bySet(members))
+	s := newScaler(members, now)
 	explained := []queue.Lease{}
 	for _, demand := range inTurn(waiting) {
 		lease := queue.Lease{Name: demand.Lease, Client: demand.Client, Since: demand.Since, Pools: []string{}}
 		lease.Wants = cmp.Or(demand.Exporter, demand.Selector.String())
-		matching := slices.DeleteFunc(slices.Clone(members), func(m Member) bool { return !demand.Matches(m) })
-		lease.Pools = slices.AppendSeq(lease.Pools, maps.Keys(bySet(matching)))
-		slices.Sort(lease.Pools)
-		if i := slices.IndexFunc(s.candidates, func(m Member) bool { return !s.needed[m.Name] && demand.Matches(m) }); i >= 0 {
+		var matching []*seat
+		for _, set := range slices.Sorted(maps.Keys(s.sets)) {
+			if of := slices.DeleteFunc(slices.Clone(s.sets[set]), func(m *seat) bool { return !demand.Matches(m.Member) }); len(of) > 0 {
+				matching, lease.Pools = append(matching, of...), append(lease.Pools, set)
+			}
+		}
+		if i := slices.IndexFunc(s.candidates, func(m *seat) bool { return !m.needed && demand.Matches(m.Member) }); i >= 0 {
 			next := s.candidates[i]
-			s.needed[next.Name] = true
-			lease.Reason, lease.Cause = whyNotYet(next, s.ranks[next.Name])
+			next.needed = true
+			lease.Reason, lease.Cause = whyNotYet(next)
 		} else {
 			lease.Reason, lease.Cause = whyNone(matching)
 		}
@@ -37,9 +39,9 @@ func Explain(members []Member, waiting []Demand, now time.Time) []queue.Lease {
 	return explained
 }
 
-func whyNotYet(next Member, rank readiness) (queue.Reason, string) {
+func whyNotYet(next *seat) (queue.Reason, string) {
 	state := strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", next.Name, cmp.Or(next.State, contract.StateWaiting), next.Cause), ": ")
-	switch {
+	switch rank := next.rank; {
 	case rank == free:
 		return queue.NotAssigned, next.Name + " is Available; if that lasts, check Jumpstarter's controller and its access policies"
 	case rank == hopeless && next.State == contract.StateStandby:
@@ -52,12 +54,12 @@ func whyNotYet(next Member, rank readiness) (queue.Reason, string) {
 	return queue.Starting, state
 }
 
-func whyNone(matching []Member) (queue.Reason, string) {
-	withdrawn := count(matching, func(m Member) bool { return m.withdrawn() && !m.Leased })
+func whyNone(matching []*seat) (queue.Reason, string) {
+	withdrawn := count(matching, func(m *seat) bool { return m.withdrawn() && !m.Leased })
 	switch {
 	case len(matching) == 0:
 		return queue.NoMatch, "no enabled replica matches it, so it waits for another exporter"
-	case !slices.ContainsFunc(matching, func(m Member) bool { return m.Listing != Suspended }):
+	case !slices.ContainsFunc(matching, func(m *seat) bool { return m.Listing != Suspended }):
 		return queue.Suspended, "its pool is suspended"
 	case withdrawn == 0:
 		return queue.AllLeased, "every matching replica is leased, or promised to another lease; wait, or raise maxReplicas"

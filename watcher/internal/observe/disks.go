@@ -29,10 +29,14 @@ func (r *Replica) readDisks(target *kube.Reader, volumes []*cdiv1.DataVolume, cl
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		// A flashed disk has no label, so a fresh list by label may have missed it.
-		if r.Volumes[name] == nil {
+		listed := r.freshness.Has(lifecycle.FreshStrays)
+		if r.Volumes[name] == nil || !listed {
 			r.Volumes[name] = kube.Volumes.Get(target, name)
 		}
-		if r.Claims[name] == nil {
+		switch volume := r.Volumes[name]; {
+		case volume != nil && volume.Status.Phase == cdiv1.Succeeded:
+			r.Claims[name] = kube.Claims.Get(target.Cached(), name) // nothing depends on it
+		case r.Claims[name] == nil || !listed:
 			r.Claims[name] = kube.Claims.Get(target, name)
 		}
 		if disk := r.describeDisk(name, target.Cached()); disk.Wanted || disk.Stored() {

@@ -20,9 +20,9 @@ import (
 
 func (r *Replica) readRendered(read *kube.Reader, cluster kube.Cluster) {
 	name := r.Facts.Name
-	r.ConfigMap = labelled(kube.ConfigMaps.Get(read, name), name)
-	r.Exporter = labelled(kube.Exporters.Get(read, name), name)
-	r.Deployment = labelled(kube.Deployments.Get(read, name), name)
+	r.ConfigMap = labelled(kube.ConfigMaps.Get(r.asAsked(read, lifecycle.FreshConfig), name), name)
+	r.Exporter = labelled(kube.Exporters.Get(r.asAsked(read, lifecycle.FreshExporter), name), name)
+	r.Deployment = labelled(kube.Deployments.Get(r.asAsked(read, lifecycle.FreshHolds), name), name)
 	found := func(kind string, object client.Object, present bool) bool {
 		if present {
 			r.Holds.Management = append(r.Holds.Management, hold.Object{Object: object, Cluster: cluster})

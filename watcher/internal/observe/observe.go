@@ -56,23 +56,25 @@ type Replica struct {
 	Services []*corev1.Service
 
 	Holds hold.Replica
+
+	freshness lifecycle.Freshness
 }
 
 // Replica reads a replica. It fails only if the management cluster cannot be read.
 func (o Observer) Replica(ctx context.Context, name string, freshness lifecycle.Freshness) (*Replica, error) {
-	r := &Replica{Facts: lifecycle.Replica{Name: name}}
-	management := kube.Read(ctx, o.Management, freshness >= lifecycle.FreshManagement)
+	r := &Replica{Facts: lifecycle.Replica{Name: name}, freshness: freshness}
+	management := kube.Read(ctx, o.Management, false)
 	cached := management.Cached()
 
 	// Pods, target, leases: lifecycle.Decide depends on this order.
-	r.Pods = kube.Pods.Of(management, name)
+	r.Pods = kube.Pods.Of(r.asAsked(management, lifecycle.FreshPods), name)
 	r.readRendered(management, o.Management)
 	if r.Spec != nil {
 		r.readSecrets(management.Cached(), o.Targets)
-		r.readTarget(ctx, freshness == lifecycle.FreshBoth, o.Management.Namespace())
+		r.readTarget(ctx, o.Management.Namespace())
 		r.resolveConfig(ctx, cached)
 	}
-	r.readLeases(management)
+	r.readLeases(r.asAsked(management, lifecycle.FreshLeases))
 
 	if !r.Facts.TargetUnreachable {
 		for _, target := range hold.Listed(cached) {
@@ -84,6 +86,11 @@ func (o Observer) Replica(ctx context.Context, name string, freshness lifecycle.
 	r.Facts.Holds = r.Holds.Facts()
 	r.describePods()
 	return r, cmp.Or(management.Err(), cached.Err())
+}
+
+// asAsked has a reader go past the caches if some facts must be fresh, and else not.
+func (r *Replica) asAsked(read *kube.Reader, facts lifecycle.Freshness) *kube.Reader {
+	return read.Fresh(r.freshness.Has(facts))
 }
 
 func (r *Replica) obstruct(problem lifecycle.Problem) {

@@ -3,37 +3,46 @@ package observe
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
-// Members returns what scaling knows of every replica that has its ConfigMap and its Exporter.
-func Members(read *kube.Reader) (members []lifecycle.Member, exporters map[string]*jumpstarter.Exporter) {
-	exporters, leased := map[string]*jumpstarter.Exporter{}, map[string]bool{}
-	for _, exporter := range kube.Exporters.All(read) {
-		exporters[exporter.Name] = exporter
-	}
+// Census keeps what scaling knows of every replica that has its ConfigMap and its Exporter.
+type Census struct{ kube.Digest[lifecycle.Member] }
+
+// Members returns that, until the next call.
+func (c *Census) Members(read *kube.Reader) []lifecycle.Member {
+	members := c.Values(
+		func() []string { return kube.Names(kube.ConfigMaps.Find(read, kube.KeyReplicas)) },
+		func(name string) (lifecycle.Member, bool) { return member(read, name) },
+	)
+	// These come straight from the cache, like Demands, so that no lease is in neither.
+	leased := map[string]bool{}
 	for _, lease := range kube.Leases.Find(read, kube.KeyActive) {
 		leased[lease.Status.ExporterRef.Name] = true
 	}
-	for _, configMap := range kube.ConfigMaps.Find(read, kube.KeyReplicas) {
-		spec, err := kube.SpecOf(configMap)
-		exporter := exporters[configMap.Name]
-		if err != nil || exporter == nil || exporter.Labels[contract.LabelReplica] != configMap.Name {
-			continue
-		}
-		pool, listing := PoolOf(read, spec)
-		members = append(members, lifecycle.Member{
-			Name: exporter.Name, Set: spec.Set, Index: spec.Index, Scaling: spec.Scaling, Labels: exporter.Labels,
-			Pool: pool, Listing: listing, Quarantined: spec.Quarantined, Leased: leased[exporter.Name],
-			Disabled: exporter.Spec.Enabled != nil && !*exporter.Spec.Enabled,
-			Status:   stored.StatusOf(exporter), Wish: stored.WishOf(exporter),
-		})
+	for i := range members {
+		members[i].Leased = leased[members[i].Name]
 	}
-	return members, exporters
+	return members
+}
+
+func member(read *kube.Reader, name string) (lifecycle.Member, bool) {
+	configMap, exporter := labelled(kube.ConfigMaps.Get(read, name), name), labelled(kube.Exporters.Get(read, name), name)
+	if configMap == nil || exporter == nil {
+		return lifecycle.Member{}, false
+	}
+	spec, err := kube.SpecOf(configMap)
+	if err != nil {
+		return lifecycle.Member{}, false
+	}
+	pool, listing := PoolOf(read, spec)
+	return lifecycle.Member{
+		Name: name, Set: spec.Set, Index: spec.Index, Scaling: spec.Scaling, Labels: exporter.Labels,
+		Pool: pool, Listing: listing, Quarantined: spec.Quarantined, Disabled: exporter.Spec.Enabled != nil && !*exporter.Spec.Enabled,
+		Status: stored.StatusOf(exporter), Wish: stored.WishOf(exporter),
+	}, true
 }
 
 // Demands returns the leases that wait.

@@ -20,18 +20,19 @@ import (
 )
 
 // readTarget reads the VM and all that goes with it, if the VM is the replica's.
-func (r *Replica) readTarget(ctx context.Context, fresh bool, namespace string) {
+func (r *Replica) readTarget(ctx context.Context, namespace string) {
 	if r.obstruct(r.Target.Problem); r.Target.Cluster == nil {
 		r.Facts.TargetUnreachable = true
 		return
 	}
 	name, where := r.Facts.Name, r.Spec.Target
-	read := kube.Read(ctx, r.Target.Cluster, fresh)
-	instance := kube.Instances.Get(read, where.VirtualMachine)
-	volumes, claims := kube.Volumes.Of(read, where.VirtualMachine), kube.Claims.Of(read, where.VirtualMachine)
-	services := kube.Services.Of(read, name)
-	vm := kube.VMs.Get(read, where.VirtualMachine)
-	secrets, secretsErr := r.readVMSecrets(ctx, fresh)
+	read := kube.Read(ctx, r.Target.Cluster, false)
+	instance := kube.Instances.Get(r.asAsked(read, lifecycle.FreshInstance), where.VirtualMachine)
+	volumes := kube.Volumes.Of(r.asAsked(read, lifecycle.FreshStrays), where.VirtualMachine)
+	claims := kube.Claims.Of(read, where.VirtualMachine)
+	services := kube.Services.Of(r.asAsked(read, lifecycle.FreshHolds), name)
+	vm := kube.VMs.Get(r.asAsked(read, lifecycle.FreshVM), where.VirtualMachine)
+	secrets, secretsErr := r.readVMSecrets(ctx)
 	if read.Err() != nil || r.noteSyncing(secretsErr) {
 		r.unreachable(cmp.Or(read.Err(), secretsErr))
 		return
@@ -47,7 +48,7 @@ func (r *Replica) readTarget(ctx context.Context, fresh bool, namespace string) 
 		r.awaitSync("VirtualMachine", where.VirtualMachine)
 	} else {
 		r.VM, r.Facts.VM = vm, describeVM(vm, instance)
-		if r.readDisks(read, volumes, claims); read.Err() != nil {
+		if r.readDisks(r.asAsked(read, lifecycle.FreshDisks), volumes, claims); read.Err() != nil {
 			r.VM, r.Facts.VM = nil, nil
 			r.unreachable(read.Err())
 			return
@@ -95,11 +96,11 @@ func (r *Replica) takeNamed(pool string, services []*corev1.Service, secrets []*
 }
 
 // readVMSecrets has an error of its own, since the watcher need not be allowed to.
-func (r *Replica) readVMSecrets(ctx context.Context, fresh bool) ([]*corev1.Secret, error) {
+func (r *Replica) readVMSecrets(ctx context.Context) ([]*corev1.Secret, error) {
 	if len(r.Spec.Target.Secrets) == 0 {
 		return nil, nil
 	}
-	read := kube.Read(ctx, r.Target.Cluster, fresh)
+	read := kube.Read(ctx, r.Target.Cluster, r.freshness.Has(lifecycle.FreshHolds))
 	secrets := kube.Secrets.Of(read, r.Facts.Name)
 	return secrets, read.Err()
 }

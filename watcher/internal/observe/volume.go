@@ -49,7 +49,7 @@ func volumeFailure(status cdiv1.DataVolumeStatus, now time.Time) string {
 	case status.Phase == cdiv1.Failed || status.Phase == cdiv1.Unknown:
 		return "it has failed"
 	// Each retry clears the error for a moment.
-	case status.RestartCount > 1 && slices.Contains([]cdiv1.DataVolumeProgress{"", "N/A", "0.0%", "0.00%"}, status.Progress):
+	case status.RestartCount > 1 && !kube.HasProgress(status):
 		return "its importer keeps restarting"
 	}
 	return ""

@@ -150,7 +150,7 @@ func (w *world) askForReset(replica string) bool {
 	if w.watcher.dead {
 		return false
 	}
-	seen, err := w.watcher.Replica(quietly, replica, lifecycle.FreshBoth)
+	seen, err := w.watcher.Replica(quietly, replica, lifecycle.FreshAll)
 	if err != nil || seen.VM == nil || seen.Exporter == nil || seen.Facts.Quarantined || seen.Lease != nil && lifecycle.InUse(seen.Facts) {
 		return false
 	}

@@ -186,7 +186,7 @@ func parseTime(text string) time.Time {
 		return time.Time{}
 	}
 	t, _ := time.Parse(time.RFC3339Nano, text)
-	return t
+	return t.UTC()
 }
 
 func formatTime(t time.Time) string {

@@ -1,0 +1,64 @@
+package lifecycle
+
+// Freshness is a set of facts that are read past the caches. A cache may not yet
+// show a lease, or the watcher's own last write.
+type Freshness int
+
+// Each costs one request, or one for each disk.
+const (
+	FreshPods Freshness = 1 << iota
+	FreshConfig
+	FreshExporter
+	FreshVM
+	FreshInstance
+	// FreshDisks is those that the VM names or a cache has, and FreshStrays any others.
+	FreshDisks
+	FreshStrays
+	FreshLeases
+	// FreshHolds is all else that carries one.
+	FreshHolds
+
+	FreshAll           = FreshHolds<<1 - 1
+	Cached   Freshness = 0
+)
+
+// Has says whether all of some facts are in the set.
+func (f Freshness) Has(facts Freshness) bool { return f&facts == facts }
+
+// users says whether anybody has the VM, or is about to.
+const users = FreshPods | FreshLeases
+
+// needs leaves out the object that an action patches, since the patch fails if that
+// has changed. It leaves out what only says that the step is worth taking, too.
+func (a Action) needs() Freshness {
+	switch a {
+	case "", Hold, ScaleUp, WriteExits:
+		return Cached
+	case ClosePod:
+		return FreshLeases
+	case CloseQueue:
+		return FreshPods
+	case HaltVM:
+		return users
+	case ScaleDown, EvictPod, KillPod, ForgetPod:
+		return users | FreshExporter | FreshVM
+	case CreateDisk:
+		return FreshLeases | FreshVM | FreshDisks
+	case DeleteDisk:
+		return users | FreshConfig | FreshVM | FreshInstance | FreshDisks
+	case WriteRecord, BootVM:
+		return FreshAll &^ (FreshVM | FreshHolds)
+	case AdmitPod, Release, ReleaseLeftovers, DropResetRequest:
+	}
+	return FreshAll
+}
+
+// WaitsForTarget is false for the steps that a slow target must not hold up.
+func (a Action) WaitsForTarget() bool {
+	return a == Hold || a.needs() != Cached && a != ClosePod && a != CloseQueue
+}
+
+// onlyCountsLeases says that no disk or instance bears on how a record has changed.
+func (d decision) onlyCountsLeases(stored Record) bool {
+	return stored.Used || stored.Exists && d.pod.Admitted && d.VM.Record.Lease != ""
+}
