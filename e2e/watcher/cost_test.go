@@ -4,8 +4,6 @@ package watcher_test
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"testing"
 	"time"
 
@@ -89,9 +87,4 @@ func BenchmarkLease(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric((w.metric(b, allRequests)-requests)/leases, "requests")
 	b.ReportMetric((w.metric(b, allWrites)-writes)/leases, "writes")
-	if os.Getenv("DBG") != "" {
-		b.Log()
-		fmt.Println(w.logged())
-		fmt.Println(regexp.MustCompile(`rest_client_requests_total.*`).FindAllString(fetch(b, w.metrics, "/metrics"), -1))
-	}
 }

@@ -63,6 +63,8 @@ type Controller struct {
 	images sync.Map
 	// cloning has the replicas that a change to an image, or another source, may move.
 	cloning sync.Map
+	// lastSteps has those that the caches may not show yet, by replica.
+	lastSteps sync.Map
 
 	meter meter
 	// importing has the UIDs of the images that were seen before they had imported.

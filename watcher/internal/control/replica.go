@@ -39,6 +39,9 @@ func (c *Controller) reconcileReplica(ctx context.Context, name string) (time.Du
 	if !p.seen.Facts.HeedsSources() {
 		c.cloning.Delete(name)
 	}
+	if wait := p.awaitOwnStep(); wait > 0 {
+		return wait, nil
+	}
 	var published error
 	if p.seen.Config.Differs(p.seen.Published) {
 		if published = p.publish(ctx); published == nil || overtaken(published) {
@@ -54,6 +57,23 @@ func (c *Controller) reconcileReplica(ctx context.Context, name string) (time.Du
 		p.plan.State, p.plan.Reason, p.plan.Cause = contract.StateFailed, lifecycle.ReasonWatcherRefused, err.Error()
 	}
 	return p.plan.After, cmp.Or(err, p.report(ctx))
+}
+
+// taken is a replica's last step.
+type taken struct {
+	step lifecycle.Step
+	at   time.Time
+}
+
+// awaitOwnStep gives the caches a moment to show a step, when another change has come
+// first. Taking it again would only cost the reads that show it to be done.
+func (p *pass) awaitOwnStep() time.Duration {
+	const moment = 250 * time.Millisecond
+	if last, ok := p.lastSteps.Load(p.name); ok && last.(taken).step == p.plan.Step {
+		return moment - time.Since(last.(taken).at)
+	}
+	p.lastSteps.Delete(p.name)
+	return 0
 }
 
 func (p *pass) observe(ctx context.Context, freshness lifecycle.Freshness) error {

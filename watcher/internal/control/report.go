@@ -42,6 +42,10 @@ func (p *pass) report(ctx context.Context) error {
 	if status.Alarm = p.seen.Alarm(); status == old {
 		return nil
 	}
+	// The step's own event brings a pass with more to say.
+	if plan.Step.Action != "" && status.State == old.State && status.Cause == "" {
+		return nil
+	}
 	if err := p.editExporter(ctx, func(e *jumpstarter.Exporter) {
 		if stored.SetStatus(e, status); status.State == contract.StateAvailable && old.State != status.State {
 			e.Labels[stored.LabelAvailable] = strconv.FormatInt(status.Since.UnixMilli(), 10)

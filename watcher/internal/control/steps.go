@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +28,7 @@ func (p *pass) step(ctx context.Context) error {
 	if err := p.apply(ctx, step); err != nil {
 		return explain(err, strings.TrimSpace(fmt.Sprint("do ", step.Action, " ", step.Name)))
 	}
+	p.lastSteps.Store(p.name, taken{step, time.Now()})
 	p.count(ctx, string(step.Action), step.Name)
 	return nil
 }

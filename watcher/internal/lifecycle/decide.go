@@ -19,13 +19,13 @@ import (
 func Decide(r Replica, now time.Time) Plan {
 	d := newDecision(r, now)
 	var record Step
-	if r.VM != nil && d.VM.Record != r.VM.Record {
+	if r.VM != nil && d.outdates(r.VM.Record) {
 		record = Step{Action: WriteRecord, Record: d.VM.Record}
 	}
 	plan := d.next()
 	// What protects a lease comes before the replica's own next step, and what lets go comes after.
 	plan.Step = cmp.Or(d.closeQueue(plan.Step), d.hold(), record, plan.Step, d.release())
-	if plan.Needs = plan.Step.Action.needs(); record.Action != "" && plan.Step == record && d.onlyCountsLeases(r.VM.Record) {
+	if plan.Needs = plan.Step.needs(); record.Action != "" && plan.Step == record && d.onlyCountsLeases(r.VM.Record) {
 		plan.Needs = users
 	}
 

@@ -1,5 +1,7 @@
 package lifecycle
 
+import "slices"
+
 // Freshness is a set of facts that are read past the caches. A cache may not yet
 // show a lease, or the watcher's own last write.
 type Freshness int
@@ -28,10 +30,10 @@ func (f Freshness) Has(facts Freshness) bool { return f&facts == facts }
 // users says whether anybody has the VM, or is about to.
 const users = FreshPods | FreshLeases
 
-// needs leaves out the object that an action patches, since the patch fails if that
+// needs leaves out the object that a step patches, since the patch fails if that
 // has changed. It leaves out what only says that the step is worth taking, too.
-func (a Action) needs() Freshness {
-	switch a {
+func (s Step) needs() Freshness {
+	switch s.Action {
 	case "", Hold, ScaleUp, WriteExits:
 		return Cached
 	case ClosePod:
@@ -47,15 +49,20 @@ func (a Action) needs() Freshness {
 	case DeleteDisk:
 		return users | FreshConfig | FreshVM | FreshInstance | FreshDisks
 	case WriteRecord, BootVM:
-		return FreshAll &^ (FreshVM | FreshHolds)
-	case AdmitPod, Release, ReleaseLeftovers, DropResetRequest:
+		if s.Action == BootVM || s.Record.ResetAccepted {
+			return FreshAll &^ (FreshVM | FreshHolds)
+		}
+		return users | FreshInstance | FreshDisks | FreshStrays
+	case AdmitPod:
+		return FreshAll &^ FreshStrays
+	case Release, ReleaseLeftovers, DropResetRequest:
 	}
 	return FreshAll
 }
 
 // WaitsForTarget is false for the steps that a slow target must not hold up.
 func (a Action) WaitsForTarget() bool {
-	return a == Hold || a.needs() != Cached && a != ClosePod && a != CloseQueue
+	return !slices.Contains([]Action{"", ScaleUp, WriteExits, ClosePod, CloseQueue}, a)
 }
 
 // onlyCountsLeases says that no disk or instance bears on how a record has changed.

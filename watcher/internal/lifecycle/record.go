@@ -105,6 +105,15 @@ func (d decision) recordUse() Record {
 	return record
 }
 
+// outdates says whether a stored record has to be written again. On a VM that is bound
+// to be wiped, the end of its lease and of its boot are not worth it.
+func (d decision) outdates(stored Record) bool {
+	if d.VM.spent() && d.VM.Disposable() && !d.leased() && !d.Quarantined {
+		stored.Counted, stored.BootedAt = d.VM.Record.Counted, d.VM.Record.BootedAt
+	}
+	return stored != d.VM.Record
+}
+
 // lostLease says that a lease has had the VM, or may have, and its Lease is deleted.
 func (d decision) lostLease() bool {
 	if mark := d.pod.ClosedFor; mark != "" {
