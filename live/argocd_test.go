@@ -33,8 +33,8 @@ func (l *lab) startArgoCD() {
 	l.run("kubectl -n argocd apply --server-side --force-conflicts -f " + source(argoCDInstall) + "; ln -s " + program("argocd") + " bin/argocd")
 	plugins := container{pod: repoServerPod()}.volume("plugins")
 
-	start := func(name string, flags ...string) {
-		startDaemon(l.t, "argocd-"+name, []string{
+	start := func(name string, flags ...string) *daemon {
+		return startDaemon(l.t, "argocd-"+name, []string{
 			"ARGOCD_BINARY_NAME=argocd-" + name, "KUBECONFIG=" + argo.AccountKubeconfig("argocd-"+name), "ARGOCD_FAKE_IN_CLUSTER=true",
 			"PATH=" + os.Getenv("PATH") + ":" + source(argoCDHelpers), "ARGOCD_PLUGINSOCKFILEPATH=" + plugins, "ARGOCD_GPG_ENABLED=false",
 			"ARGOCD_ASK_PASS_SOCK=" + scratch + "/ask-pass", "ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
@@ -45,7 +45,7 @@ func (l *lab) startArgoCD() {
 		"--redis", redis, "--repo-server", repoServer, "--dex-server=127.0.0.1:5556")
 	awaitListener(l.t, argoCDServer)
 	start("repo-server", "--address=127.0.0.1", "--port=7081", "--metrics-port=7091", "--redis", redis)
-	start("application-controller", "--metrics-port=7092", "--redis", redis, "--repo-server", repoServer, "--commit-server=127.0.0.1:7086")
+	l.argoCD = start("application-controller", "--metrics-port=7092", "--redis", redis, "--repo-server", repoServer, "--commit-server=127.0.0.1:7086")
 	start("applicationset-controller", "--argocd-repo-server", repoServer,
 		"--metrics-addr=127.0.0.1:7093", "--probe-addr=127.0.0.1:7094", "--webhook-addr=127.0.0.1:7095")
 

@@ -29,6 +29,7 @@ type lab struct {
 	cert, key string
 
 	jumpstarter *daemon
+	argoCD      *daemon
 	storage     *storage
 }
 

@@ -46,7 +46,7 @@ func TestLive(t *testing.T) {
 		scenario{"scale-down", scaleDownWithAStandingQueue},
 		scenario{"manual syncs", manualSyncsHaltNothing},
 	)
-	l.sideBySide("warm", scenario{"hooks", hooksRun}, scenario{"guest", aWarmGuestIsKeptRunning})
+	l.sideBySide("warm", scenario{"hooks", hooksRun}, scenario{"guest", aWarmGuestIsKeptRunning}, scenario{"two paths", oneSelectorSpansPaths})
 	// Each alone, since they measure.
 	l.sideBySide("first lease", scenario{"measured", aWarmLeaseIsQuick})
 	l.sideBySide("turnaround", scenario{"measured", turnaround})
@@ -58,6 +58,8 @@ func TestLive(t *testing.T) {
 	l.sideBySide("argocd", scenario{"in mid-sync", midSync})
 	// Alone, since it takes Jumpstarter from everyone.
 	l.sideBySide("jumpstarter", scenario{"outage and restart", outageIsNoFault})
+	// Last, since its pools are slow to go.
+	l.sideBySide("sync cost", scenario{"measured", firstSyncCost})
 }
 
 func (l *lab) sideBySide(name string, scenarios ...scenario) {

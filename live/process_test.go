@@ -44,6 +44,7 @@ type daemon struct {
 	name string
 	env  []string
 	argv []string
+	pid  int
 	// stop kills it.
 	stop func()
 }
@@ -62,6 +63,7 @@ func (d *daemon) start() {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = scratch, log, log
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + scratch, "TMPDIR=" + scratch, "GOGC=300"}, d.env...)
 	require.NoError(d.t, cmd.Start())
+	d.pid = cmd.Process.Pid
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)

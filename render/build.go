@@ -3,15 +3,14 @@ package render
 import (
 	"fmt"
 	"iter"
-	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/internal/named"
+	"github.com/jumpset/jumpset/internal/parallel"
 	"github.com/jumpset/jumpset/render/internal/identity"
 	"github.com/jumpset/jumpset/render/internal/management"
 	"github.com/jumpset/jumpset/render/internal/patch"
@@ -72,10 +71,10 @@ func (r *run) build(pools []*spec.Pool) (built []*builtPool) {
 		}
 		for _, variant := range pool.Variants {
 			addresses.Claim(variant)
-			patches[i] = append(patches[i], patch.Compile(variant, &r.reader))
+			patches[i] = append(patches[i], patch.Compile(variant, &r.budget))
 		}
 	}
-	failed := r.reader.Log.Failed()
+	failed := r.log.Failed()
 	room := maxOutputBytes
 	for i, pool := range pools {
 		if failed {
@@ -137,7 +136,7 @@ func (b variantBuilder) replicas(room *int) []builtReplica {
 		return nil
 	}
 	var size atomic.Int64
-	inParallel(len(made)-1, func(n int) {
+	parallel.For(len(made)-1, func(n int) {
 		if size.Load() <= int64(*room) {
 			made[n+1] = b.replica(b.pool.Indexes[n+1])
 			for _, object := range made[n+1].objects {
@@ -224,18 +223,4 @@ func encode(cluster Cluster, built []spec.Built) []Object {
 func refOf(object spec.Built) Ref {
 	apiVersion, kind := object.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
 	return Ref{APIVersion: apiVersion, Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}
-}
-
-// inParallel calls work for each number below n, on every core.
-func inParallel(n int, work func(int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
-				work(int(i))
-			}
-		})
-	}
-	workers.Wait()
 }

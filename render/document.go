@@ -8,6 +8,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/lines"
+	"github.com/jumpset/jumpset/internal/list"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -34,6 +36,9 @@ func Parse(file string, data []byte) ([]Document, Findings) {
 		return nil, Findings{fault(code.Limit, file, "",
 			fmt.Sprintf("the input is over the limit of %d MiB", MaxInputBytes>>20), "split it between applications")}
 	}
+	if lines.Count(data) > lines.Max {
+		return nil, Findings{fault(code.Limit, file, "", lines.Excess, "split it between applications")}
+	}
 	nodes, err := tree.Parse(data)
 	if err != nil {
 		return nil, Findings{{
@@ -42,13 +47,15 @@ func Parse(file string, data []byte) ([]Document, Findings) {
 		}}
 	}
 	var documents []Document
-	reader := tree.Reader{Log: &tree.Log{}}
+	log, budget := &tree.Log{}, tree.Budget{}
 	for _, node := range nodes {
 		// Callers may hand these nodes to code that expands aliases without a limit.
-		if reader.Read(file, node, true) == nil {
-			return nil, findingsOf(reader.Log).sorted()
+		if !budget.Admits(log, file, node.Line, node) {
+			return nil, findingsOf(log)
 		}
-		documents = appendItems(documents, file, node)
+		for _, item := range list.Open(node) {
+			documents = append(documents, Document{File: file, Node: yaml.NewRNode(item)})
+		}
 	}
 	return documents, nil
 }
@@ -67,32 +74,4 @@ func syntaxRemedy(message string, data []byte) string {
 		}
 	}
 	return "check the indentation and the quoting here and just below"
-}
-
-func appendItems(documents []Document, file string, node *yaml.Node) []Document {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
-	kind, items := soleValue(node, "kind"), soleValue(node, "items")
-	if kind == nil || items == nil || !strings.HasSuffix(kind.Value, "List") ||
-		(items.Kind != yaml.SequenceNode && items.ShortTag() != yaml.NodeTagNull) {
-		return append(documents, Document{File: file, Node: yaml.NewRNode(node)})
-	}
-	for _, item := range items.Content {
-		documents = appendItems(documents, file, item)
-	}
-	return documents
-}
-
-// soleValue is nil for a repeated key, which leaves that for Render to report.
-func soleValue(node *yaml.Node, key string) (value *yaml.Node) {
-	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-		if node.Content[i].Value == key {
-			if value != nil {
-				return nil
-			}
-			value = node.Content[i+1]
-		}
-	}
-	return value
 }

@@ -30,12 +30,12 @@ func (r *run) intake(documents []Document) intake {
 	var in intake
 	for i := range documents {
 		document := &documents[i]
-		root := r.reader.Read(document.File, document.Node.YNode(), !document.NoLines)
+		root := r.read(r.log, document, !document.NoLines)
 		if root == nil {
 			r.incomplete = true
 			continue
 		}
-		item := input{r.reader.Log.At(root), document}
+		item := input{r.log.At(root), document}
 		if !isObject(item.at) {
 			r.incomplete = true
 			continue
@@ -51,6 +51,18 @@ func (r *run) intake(documents []Document) intake {
 		}
 	}
 	return in
+}
+
+// read returns nil for a document that is past a limit.
+func (r *run) read(log *tree.Log, document *Document, lines bool) *tree.Node {
+	node, line := document.Node.YNode(), 0
+	if lines {
+		line = node.Line
+	}
+	if !r.budget.Admits(log, document.File, line, node) {
+		return nil
+	}
+	return tree.Read(log, document.File, node, lines)
 }
 
 func isObject(at tree.At) bool {
@@ -96,18 +108,42 @@ func (r *run) placed(item input) input {
 	object := item.at.Object()
 	object.Namespace = cmp.Or(object.Namespace, r.options.Namespace)
 	removeAnnotations(item.root(), append([]string{localConfig}, bookkeepingPrefixes...))
-	if !item.document.NoLines {
-		return item
-	}
-	// A build may have added a prefix or a suffix; the longest name fits best.
-	sources := slices.DeleteFunc(slices.Clone(item.document.Sources), func(source Document) bool {
-		return source.Node.YNode().Kind != yaml.MappingNode || source.Node.GetKind() != object.Kind || !strings.Contains(object.Name, source.Node.GetName())
-	})
-	slices.SortStableFunc(sources, func(a, b Document) int { return len(b.Node.GetName()) - len(a.Node.GetName()) })
-	for _, source := range sources {
-		item.root().Locate((&tree.Reader{Log: &tree.Log{}}).Read(source.File, source.Node.YNode(), true))
+	if item.document.NoLines {
+		// A build may have added a prefix or a suffix.
+		for _, source := range r.sourcesOf(item.document)[object.Kind] {
+			if strings.Contains(object.Name, source.Object.Name) {
+				item.root().Locate(source)
+			}
+		}
 	}
 	return item
+}
+
+// sources are the sets and the classes that a build has read, by kind. The longest
+// name comes first, since it fits best.
+type sources map[string][]*tree.Node
+
+// sourcesOf reads each list once, since all the documents of a build share one.
+func (r *run) sourcesOf(document *Document) sources {
+	if len(document.Sources) == 0 {
+		return nil
+	}
+	if known := r.sources[&document.Sources[0]]; known != nil {
+		return known
+	}
+	found, reported := sources{}, &tree.Log{} // what matters of their faults is in the result too
+	for i, source := range document.Sources {
+		if source.Node.YNode().Kind == yaml.MappingNode && slices.Contains([]string{spec.SetKind, spec.ClassKind}, source.Node.GetKind()) {
+			if root := r.read(reported, &document.Sources[i], true); root != nil {
+				found[root.Object.Kind] = append(found[root.Object.Kind], root)
+			}
+		}
+	}
+	for _, roots := range found {
+		slices.SortStableFunc(roots, func(a, b *tree.Node) int { return len(b.Object.Name) - len(a.Object.Name) })
+	}
+	r.sources[&document.Sources[0]] = found
+	return found
 }
 
 func (in input) key() string { return contract.Ref(in.ref().Namespace, in.ref().Name) }

@@ -8,9 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/jumpset/jumpset/internal/canonical"
 	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/render/contract"
-	"github.com/jumpset/jumpset/render/internal/canonical"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -49,7 +49,7 @@ func (r *run) passThrough(items []input, pools []*spec.Pool, built []*builtPool)
 			keep(item.root().Get("metadata"))
 		}
 		removeBookkeeping(item.root())
-		t.JSON = item.root().JSON()
+		t.JSON = canonical.Sorted(item.root().JSON())
 		travellers = append(travellers, t)
 	}
 	if len(travellers) > 0 {
@@ -99,11 +99,11 @@ func (t *traveller) copies() (copies []passed) {
 		}
 	}
 	for namespace, cluster := range places {
-		if namespace != "" {
-			t.at.Node().Get("metadata").Set("namespace", namespace)
-		}
 		placed := t.passed
-		placed.Namespace, placed.Cluster, placed.JSON = namespace, cluster, canonical.Sorted(t.at.Node().JSON())
+		if placed.Namespace, placed.Cluster = namespace, cluster; namespace != "" && namespace != t.written() {
+			t.at.Node().Get("metadata").Set("namespace", namespace)
+			placed.JSON = canonical.Sorted(t.at.Node().JSON())
+		}
 		copies = append(copies, placed)
 	}
 	return copies

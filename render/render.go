@@ -48,20 +48,24 @@ type Result struct {
 func Render(documents []Document, options Options) Result {
 	options.Cluster = cmp.Or(options.Cluster, All)
 	findings := append(checkOptions(options), options.Earlier...)
-	run := &run{options: options, incomplete: findings.HasErrors(), reader: tree.Reader{Log: &tree.Log{}}}
+	run := &run{options: options, incomplete: findings.HasErrors(), log: &tree.Log{}, sources: map[*Document]sources{}}
 
 	in := run.intake(documents)
 	pools := run.resolve(&in)
 	built := run.build(pools)
-	if !run.reader.Log.Failed() {
+	if !run.log.Failed() {
 		checkIdentities(built)
 	}
 	passed := run.passThrough(in.others, pools, built)
 	checkNames(passed, built)
 	chosen, unknown := run.chooseTarget(pools, passed)
+	objects := chosen.objects(passed, built)
+	if !run.log.Failed() {
+		noteSize(objects, built)
+	}
 
 	findings = slices.DeleteFunc(findings, func(f Finding) bool { return accepted(f, pools) })
-	findings = slices.Concat(findings, unknown, findingsOf(run.reader.Log))
+	findings = slices.Concat(findings, unknown, findingsOf(run.log))
 	if len(pools) == 0 && !options.AllowEmpty && !findings.HasErrors() {
 		findings = append(findings, fault(code.NoPool, "", "",
 			"the input has no ExporterSet of provisioner kubevirt.jumpstarter.dev, and syncing it would prune every pool",
@@ -75,8 +79,7 @@ func Render(documents []Document, options Options) Result {
 	if findings = findings.sorted(); findings.HasErrors() {
 		return Result{Findings: findings}
 	}
-	result := Result{Objects: chosen.objects(passed, built), Findings: findings}
-	result.Objects = slices.DeleteFunc(result.Objects, func(o Object) bool { return !o.On(options.Cluster) })
+	result := Result{Objects: slices.DeleteFunc(objects, func(o Object) bool { return !o.On(options.Cluster) }), Findings: findings}
 	for _, pool := range built {
 		result.Pools = append(result.Pools, pool.summary)
 	}
@@ -92,7 +95,10 @@ func accepted(finding Finding, pools []*spec.Pool) bool {
 // run is the state of one Render.
 type run struct {
 	options Options
-	reader  tree.Reader
+	log     *tree.Log
+	budget  tree.Budget
+	// sources are those of the documents, by the first of each list.
+	sources map[*Document]sources
 	// incomplete says that some input could not be read, so that what seems to be
 	// missing may not be.
 	incomplete bool

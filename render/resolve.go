@@ -19,6 +19,9 @@ type class struct {
 	spec *spec.Placed[spec.Class]
 }
 
+// maxSearches is for how many sets the class that may have been meant is looked for.
+const maxSearches = 100
+
 // resolve joins sets to their classes, and moves those of other provisioners
 // to in.others. The pools come sorted by namespace and name.
 func (r *run) resolve(in *intake) []*spec.Pool {
@@ -32,6 +35,7 @@ func (r *run) resolve(in *intake) []*spec.Pool {
 		}
 	}
 	var pools []*spec.Pool
+	var orphans int
 	for _, item := range distinct(in.sets) {
 		namespace := item.ref().Namespace
 		class, found := classes[contract.Ref(namespace, item.root().Value("spec", "virtualTargetClassName"))]
@@ -50,7 +54,11 @@ func (r *run) resolve(in *intake) []*spec.Pool {
 			}
 			pools = append(pools, pool)
 		} else if !r.incomplete && pool.Set.VirtualTargetClassName != "" {
-			reportMissingClass(pool, classes)
+			if orphans++; orphans <= maxSearches {
+				reportMissingClass(pool, classes)
+			} else {
+				reportMissingClass(pool, nil)
+			}
 		}
 	}
 	return pools

@@ -25,6 +25,7 @@ with any of the keys cluster, target, namespace, strict and allowEmpty.`,
   kpt fn eval my-package --exec "jumpset fn" -- cluster=target strict=true`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			collectLessOften()
 			var findings render.Findings
 			if pluginConfig != "" {
 				findings, err = krm.RunPlugin(pluginConfig, cmd.InOrStdin(), cmd.OutOrStdout())

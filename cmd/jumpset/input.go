@@ -56,11 +56,11 @@ func (in *inputFlags) objects(cmd *cobra.Command, args []string) ([]render.Objec
 	return result.Objects, reportFindings(cmd.ErrOrStderr(), result.Findings)
 }
 
-// collectLessOften suits a short run that makes mostly garbage. The soft limit
-// keeps 10,000 replicas under 500 MB; an input that needs more runs slower.
+// collectLessOften suits a short run that makes mostly garbage. The soft limit keeps
+// the largest input under 1 GB; below what that needs, the collector would never rest.
 func collectLessOften() {
 	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(350 << 20)
+	debug.SetMemoryLimit(850 << 20)
 }
 
 // reportFindings prints findings, and returns errReported if any is an error.

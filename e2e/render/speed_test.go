@@ -3,18 +3,18 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"syscall"
+	"regexp"
+	"strings"
 	"testing"
-	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/jumpset/jumpset/internal/cluster"
 )
@@ -53,47 +53,72 @@ spec:
   template: {metadata: {labels: {app: kubevirt-pool}}}
 `
 
-// BenchmarkRender times whole processes. Where a Helm chart of the same pool is
-// at hand, in HELM_BASELINE or beside the repository, it takes turns with it, so
-// that both meet the same load.
+// patched is pool with a patch on every VM.
+var patched = strings.Replace(pool, "    namespace: my-vms\n", `    namespace: my-vms
+    patches:
+      - target: {kind: VirtualMachine}
+        patch: "spec: {template: {spec: {terminationGracePeriodSeconds: 30, domain: {ioThreadsPolicy: auto}}}}"
+`, 1)
+
+func helmTemplate(t testing.TB, replicas int) []string {
+	return []string{"helm", "template", filepath.Join(cluster.Root(t), "e2e/render/testdata/chart"), "--set", fmt.Sprint("replicas=", replicas)}
+}
+
+func TestTheBaselineChartMakesTheSameObjects(t *testing.T) {
+	objects := func(command ...string) (all []string) {
+		output, err := exec.Command(command[0], command[1:]...).Output()
+		require.NoError(t, err)
+		nodes, err := kio.FromBytes(regexp.MustCompile("macAddress: .*").ReplaceAll(output, []byte("macAddress: any")))
+		require.NoError(t, err)
+		for _, node := range nodes {
+			text, err := node.MarshalJSON()
+			require.NoError(t, err)
+			all = append(all, string(text))
+		}
+		return all
+	}
+	rendered := objects(cluster.Binary(t), "render", "-f", save(t, "pool.yaml", fmt.Sprintf(pool, 3)))
+	require.Len(t, rendered, 2+3*7)
+	assert.ElementsMatch(t, rendered, objects(helmTemplate(t, 3)...))
+}
+
+// resourceList is what a host gives the function: kpt, if the items have a path.
+func resourceList(t testing.TB, text, path string) string {
+	nodes, err := kio.FromBytes([]byte(text))
+	require.NoError(t, err)
+	for _, node := range nodes {
+		if path != "" {
+			require.NoError(t, node.PipeE(yaml.SetAnnotation(kioutil.PathAnnotation, path)))
+		}
+	}
+	var list strings.Builder
+	require.NoError(t, kio.ByteWriter{Writer: &list, WrappingAPIVersion: kio.ResourceListAPIVersion, WrappingKind: kio.ResourceListKind}.Write(nodes))
+	return list.String()
+}
+
+// BenchmarkRender runs whole processes in turns, so that all meet the same load.
 func BenchmarkRender(b *testing.B) {
-	chart := cmp.Or(os.Getenv("HELM_BASELINE"), filepath.Join(cluster.Root(b), "..", "shared", "baseline"))
-	_, noChart := os.Stat(chart)
-	for _, size := range []struct{ replicas, runs int }{{3, 21}, {1000, 7}, {10000, 3}} {
+	for _, size := range []struct{ replicas, runs int }{{3, 21}, {1000, 9}, {10000, 3}} {
 		b.Run(fmt.Sprint("replicas=", size.replicas), func(b *testing.B) {
-			input := filepath.Join(b.TempDir(), "pool.yaml")
-			require.NoError(b, os.WriteFile(input, fmt.Appendf(nil, pool, size.replicas), 0o644))
-			commands := map[string][]string{
-				"yaml": {cluster.Binary(b), "render", "-f", input},
-				"json": {cluster.Binary(b), "render", "-f", input, "-o", "json"},
+			jumpset, text := cluster.Binary(b), fmt.Sprintf(pool, size.replicas)
+			input := save(b, "pool.yaml", text)
+			jobs := map[string]job{
+				"yaml":    {command: []string{jumpset, "render", "-f", input}},
+				"json":    {command: []string{jumpset, "render", "-f", input, "-o", "json"}},
+				"patched": {command: []string{jumpset, "render", "-f", save(b, "pool.yaml", fmt.Sprintf(patched, size.replicas))}},
+				"fn":      {command: []string{jumpset, "fn"}, stdin: resourceList(b, text, "")},
+				"fn-kpt":  {command: []string{jumpset, "fn"}, stdin: resourceList(b, text, "pool.yaml")},
+				"helm":    {command: helmTemplate(b, size.replicas)},
 			}
-			if noChart == nil {
-				commands["helm"] = []string{"helm", "template", chart, "--set", fmt.Sprint("replicas=", size.replicas)}
-			}
-			times, peaks := map[string][]float64{}, map[string]float64{}
-			for range size.runs * b.N {
-				for name, command := range commands {
-					seconds, megabytes := measure(b, command)
-					times[name], peaks[name] = append(times[name], seconds), max(peaks[name], megabytes)
+			usages := map[string][]usage{}
+			for range size.runs {
+				for name, job := range jobs {
+					usages[name] = append(usages[name], job.measure(b))
 				}
 			}
-			b.ReportMetric(0, "ns/op")
-			for name, all := range times {
-				slices.Sort(all)
-				b.ReportMetric(all[len(all)/2], name+"-s")
-				b.ReportMetric(peaks[name], name+"-MB")
+			for name, all := range usages {
+				report(b, name+"-", all)
 			}
 		})
 	}
-}
-
-func measure(b *testing.B, command []string) (seconds, megabytes float64) {
-	cmd := exec.Command(command[0], command[1:]...)
-	start := time.Now()
-	require.NoError(b, cmd.Run())
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS == "linux" {
-		peak *= 1024 // macOS counts in bytes
-	}
-	return time.Since(start).Seconds(), peak / 1e6
 }

@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/jumpset/jumpset/internal/application"
+	"github.com/jumpset/jumpset/internal/code"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
 )
@@ -28,7 +30,24 @@ func Generate(getenv func(string) string) (render.Result, error) {
 		return render.Result{}, err
 	}
 	options.Earlier = findings
-	return render.Render(docs, options), nil
+	return checkSize(render.Render(docs, options), options.Strict), nil
+}
+
+// checkSize raises the renderer's note once this Application is too large to sync.
+// Elsewhere the objects may be meant for no Application at all.
+func checkSize(result render.Result, strict bool) render.Result {
+	size := 0
+	for _, o := range result.Objects {
+		size += application.Size(o.APIVersion, o.Kind, o.Namespace, o.Name, o.JSON)
+	}
+	for i := range result.Findings {
+		if finding := &result.Findings[i]; finding.Code == code.ApplicationSize.Name && size >= application.Limit {
+			if finding.Severity = render.Warning; strict {
+				finding.Severity, result.Objects, result.Pools = render.Error, nil, nil
+			}
+		}
+	}
+	return result
 }
 
 // repositoryRoot climbs from the application's directory for as long as its

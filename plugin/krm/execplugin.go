@@ -56,9 +56,9 @@ func RunPlugin(configFile string, in io.Reader, out io.Writer) (render.Findings,
 	if len(items) == 0 {
 		return noResources(), nil
 	}
-	items, findings, err = transform(items, config)
-	if err != nil || len(items) == 0 {
-		return findings, err
+	answer, err := transform(items, config)
+	if err != nil {
+		return nil, err
 	}
-	return findings, kio.ByteWriter{Writer: out}.Write(items)
+	return answer.findings, answer.writeStream(out)
 }

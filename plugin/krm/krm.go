@@ -5,13 +5,12 @@ package krm
 import (
 	"io"
 	"slices"
-	"strings"
 
-	"sigs.k8s.io/kustomize/kyaml/fn/framework"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/list"
 	"github.com/jumpset/jumpset/plugin/internal/settings"
 	"github.com/jumpset/jumpset/render"
 )
@@ -23,21 +22,23 @@ func Run(in io.Reader, out io.Writer) (render.Findings, error) {
 	if err != nil || findings != nil {
 		return findings, err
 	}
-	read := false
-	err = framework.Execute(framework.ResourceListProcessorFunc(func(list *framework.ResourceList) (err error) {
-		read = true
-		process := transform
-		if isPackage(list.Items) {
-			process = update
-		}
-		list.Items, findings, err = process(list.Items, list.FunctionConfig)
-		list.Results = results(findings)
-		return err
-	}), &kio.ByteReadWriter{Reader: in, Writer: out, KeepReaderAnnotations: true, OmitReaderAnnotations: true})
-	if !read {
-		return unreadable("a ResourceList"), nil
+	reader := &kio.ByteReader{Reader: in, OmitReaderAnnotations: true}
+	items, err := reader.Read()
+	if err != nil {
+		return unreadable("a ResourceList"), nil //nolint:nilerr // it has become a finding
 	}
-	return findings, err
+	process := transform
+	if isPackage(items) {
+		process = update
+	}
+	answer, err := process(items, reader.FunctionConfig)
+	if err != nil {
+		return nil, err
+	}
+	if reader.WrappingKind == "" {
+		return answer.findings, answer.writeStream(out)
+	}
+	return answer.findings, answer.writeList(out, reader)
 }
 
 // unreadable leaves out the parser's own message, which may quote a Secret.
@@ -53,21 +54,12 @@ func isPackage(items []*yaml.RNode) bool {
 		slices.ContainsFunc(items, func(item *yaml.RNode) bool { return pathOf(item) != "" })
 }
 
+// documents opens Lists, which kpt hands over whole.
 func documents(items []*yaml.RNode) (docs []render.Document) {
 	for _, item := range items {
-		docs = appendUnwrapped(docs, pathOf(item), item)
-	}
-	return docs
-}
-
-// appendUnwrapped opens Lists, which kpt hands over whole.
-func appendUnwrapped(docs []render.Document, file string, node *yaml.RNode) []render.Document {
-	list := node.Field("items")
-	if list == nil || list.Value.YNode().Kind != yaml.SequenceNode || !strings.HasSuffix(node.GetKind(), "List") {
-		return append(docs, render.Document{File: file, Node: node, NoLines: true})
-	}
-	for _, item := range list.Value.Content() {
-		docs = appendUnwrapped(docs, file, yaml.NewRNode(item))
+		for _, node := range list.Open(item.YNode()) {
+			docs = append(docs, render.Document{File: pathOf(item), Node: yaml.NewRNode(node), NoLines: true})
+		}
 	}
 	return docs
 }
@@ -79,34 +71,4 @@ func pathOf(item *yaml.RNode) string {
 
 func refOf(item *yaml.RNode) render.Ref {
 	return render.Ref{APIVersion: item.GetApiVersion(), Kind: item.GetKind(), Namespace: item.GetNamespace(), Name: item.GetName()}
-}
-
-var severities = map[render.Severity]framework.Severity{
-	render.Error: framework.Error, render.Warning: framework.Warning, render.Note: framework.Info,
-}
-
-func results(findings render.Findings) framework.Results {
-	var list framework.Results
-	for _, finding := range findings {
-		result := &framework.Result{Severity: severities[finding.Severity], Message: finding.Message}
-		if finding.Remedy != "" {
-			result.Message += "; " + finding.Remedy
-		}
-		result.Message += " [" + finding.Code + "]"
-		result.Tags = map[string]string{"code": finding.Code}
-		if object := finding.Object; object.Kind != "" {
-			result.ResourceRef = &yaml.ResourceIdentifier{
-				TypeMeta: yaml.TypeMeta{APIVersion: object.APIVersion, Kind: object.Kind},
-				NameMeta: yaml.NameMeta{Namespace: object.Namespace, Name: object.Name},
-			}
-		}
-		if finding.Field != "" {
-			result.Field = &framework.Field{Path: finding.Field}
-		}
-		if finding.File != "" {
-			result.File = &framework.File{Path: finding.File}
-		}
-		list = append(list, result)
-	}
-	return list
 }

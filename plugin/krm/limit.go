@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/lines"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -19,8 +20,11 @@ const maxStream = render.MaxInputBytes + 512<<20
 // readStream refuses, before it is parsed, input that is sure to be too large.
 func readStream(in io.Reader) (io.Reader, render.Findings, error) {
 	data, err := io.ReadAll(io.LimitReader(in, maxStream+1))
-	if len(data) > maxStream || (len(data) > render.MaxInputBytes && !bytes.Contains(data, []byte(contract.AnnotationPool))) {
+	switch usersOwn := !bytes.Contains(data, []byte(contract.AnnotationPool)); {
+	case len(data) > maxStream, usersOwn && len(data) > render.MaxInputBytes:
 		return nil, tooLarge(), nil
+	case usersOwn && lines.Count(data) > lines.Max:
+		return nil, overLimit(lines.Excess), nil
 	}
 	return bytes.NewReader(data), nil, err
 }
@@ -48,8 +52,9 @@ func textSize(node *yaml.Node) int {
 }
 
 func tooLarge() render.Findings {
-	return render.Findings{{
-		Severity: render.Error, Code: code.Limit.Name, Remedy: "split it between packages",
-		Message: fmt.Sprintf("the input, apart from jumpset's own output, is over the limit of %d MiB", render.MaxInputBytes>>20),
-	}}
+	return overLimit(fmt.Sprintf("the input, apart from jumpset's own output, is over the limit of %d MiB", render.MaxInputBytes>>20))
+}
+
+func overLimit(message string) render.Findings {
+	return render.Findings{{Severity: render.Error, Code: code.Limit.Name, Message: message, Remedy: "split it between packages"}}
 }

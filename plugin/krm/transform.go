@@ -1,9 +1,11 @@
 package krm
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/sjson"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -21,35 +23,39 @@ func fromKustomize(item *yaml.RNode) bool {
 
 // transform replaces the items with what they render to, or with nothing if
 // there are errors.
-func transform(items []*yaml.RNode, config *yaml.RNode) ([]*yaml.RNode, render.Findings, error) {
+func transform(items []*yaml.RNode, config *yaml.RNode) (answer, error) {
 	options, findings := readConfig(config)
 	if findings = append(findings, checkSize(items)...); findings.HasErrors() {
-		return nil, findings, nil
+		return answer{findings: findings}, nil
 	}
 	// kustomize gives a generator nothing but its own configuration.
 	if len(items) == 1 && config != nil && refOf(items[0]) == refOf(config) && !fromKustomize(items[0]) {
-		return nil, noResources(), nil
+		return answer{findings: noResources()}, nil
 	}
 	final := items
 	if slices.ContainsFunc(items, fromKustomize) {
 		if final, findings = kustomize.Finish(items); findings.HasErrors() {
-			return nil, findings, nil
+			return answer{findings: findings}, nil
 		}
 	}
 	result := render.Render(documents(final), options)
-	output := make([]*yaml.RNode, len(result.Objects))
-	for i, object := range result.Objects {
-		output[i] = object.Node()
-		if object.Source == nil {
-			continue
-		}
-		if at := slices.Index(final, object.Source.Node); at >= 0 && fromKustomize(items[at]) {
-			if err := unfinish(output[i], items[at]); err != nil {
-				return nil, nil, err
-			}
+	originals := map[*yaml.Node]*yaml.RNode{}
+	for i, item := range final {
+		if fromKustomize(items[i]) {
+			originals[item.YNode()] = items[i]
 		}
 	}
-	return output, result.Findings, nil
+	a := answer{findings: result.Findings}
+	for _, object := range result.Objects {
+		if object.Source != nil && originals[object.Source.Node.YNode()] != nil {
+			var err error
+			if object.JSON, err = unfinish(object.JSON, originals[object.Source.Node.YNode()]); err != nil {
+				return answer{}, err
+			}
+		}
+		a.rendered = append(a.rendered, object.JSON)
+	}
+	return a, nil
 }
 
 // noResources is an error even under allowEmpty: beside a generator, the sets
@@ -61,15 +67,12 @@ func noResources() render.Findings {
 
 // unfinish gives an object that passes through its name and history back, which
 // kustomize needs to repair the references that only its user's configuration knows.
-func unfinish(object, original *yaml.RNode) error {
-	annotations := object.GetAnnotations()
-	for key, value := range original.GetAnnotations() {
-		if strings.HasPrefix(key, konfig.ConfigAnnoDomain+"/") {
-			annotations[key] = value
-		}
+func unfinish(object []byte, original *yaml.RNode) ([]byte, error) {
+	history := original.GetAnnotations()
+	maps.DeleteFunc(history, func(key, _ string) bool { return !strings.HasPrefix(key, konfig.ConfigAnnoDomain+"/") })
+	object, err := annotate(object, history)
+	if err != nil {
+		return nil, err
 	}
-	if err := object.SetAnnotations(annotations); err != nil {
-		return err
-	}
-	return object.SetName(original.GetName())
+	return sjson.SetBytes(object, "metadata.name", original.GetName())
 }

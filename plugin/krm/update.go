@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/canonical"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -18,10 +19,10 @@ const generatedDir = "generated"
 
 // update renders a package in place. The host deletes every file that is left
 // out, so the user's all come back, and after an error so does everything else.
-func update(items []*yaml.RNode, config *yaml.RNode) ([]*yaml.RNode, render.Findings, error) {
+func update(items []*yaml.RNode, config *yaml.RNode) (answer, error) {
 	options, findings := readConfig(config)
 	if findings = append(findings, checkSize(items)...); findings.HasErrors() {
-		return items, findings, nil
+		return answer{kept: items, findings: findings}, nil
 	}
 	input := documents(slices.DeleteFunc(slices.Clone(items), func(item *yaml.RNode) bool {
 		return isGenerated(item, render.All) || config != nil && refOf(item) == refOf(config)
@@ -31,17 +32,17 @@ func update(items []*yaml.RNode, config *yaml.RNode) ([]*yaml.RNode, render.Find
 	options.Cluster = render.All
 	result := render.Render(input, options)
 	if result.Findings.HasErrors() {
-		return items, result.Findings, nil
+		return answer{kept: items, findings: result.Findings}, nil
 	}
 	files, err := generate(result.Objects, side)
 	if err == nil {
 		err = markConsumed(input, result.Objects)
 	}
 	if err != nil {
-		return items, nil, err
+		return answer{}, err
 	}
 	kept := slices.DeleteFunc(items, func(item *yaml.RNode) bool { return isGenerated(item, side) })
-	return append(kept, files...), result.Findings, nil
+	return answer{kept, files, result.Findings}, nil
 }
 
 // isGenerated tells jumpset's own files from any that a user keeps among them.
@@ -60,8 +61,7 @@ func belongsTo(file string, side render.Cluster) bool {
 
 // generate returns one side's files. An object that passes through is copied,
 // so that each folder is all that its cluster needs.
-func generate(objects []render.Object, side render.Cluster) ([]*yaml.RNode, error) {
-	var files []*yaml.RNode
+func generate(objects []render.Object, side render.Cluster) (files [][]byte, err error) {
 	for _, object := range objects {
 		if object.Source != nil && belongsTo(object.Source.File, render.All) {
 			continue // the user has put it there already
@@ -70,16 +70,18 @@ func generate(objects []render.Object, side render.Cluster) ([]*yaml.RNode, erro
 			if file = path.Join(generatedDir, file); !belongsTo(file, side) {
 				continue
 			}
-			node := object.Node()
-			annotations := node.GetAnnotations()
-			annotations[kioutil.PathAnnotation] = file
+			annotations := map[string]string{kioutil.PathAnnotation: file, kioutil.LegacyPathAnnotation: file} //nolint:staticcheck // older hosts know no other
 			if object.Source != nil {
 				annotations[contract.AnnotationCopyOf] = object.Source.File
 			}
-			if err := node.SetAnnotations(annotations); err != nil {
+			text, err := annotate(object.JSON, annotations)
+			if err != nil {
 				return nil, err
 			}
-			files = append(files, node)
+			if object.Source != nil {
+				text = canonical.Sorted(text)
+			}
+			files = append(files, text)
 		}
 	}
 	return files, nil

@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,6 +47,9 @@ type buildFiles struct {
 	sources       []render.Document
 }
 
+// maxBuilt bounds the documents of one build. kustomize compares each object with all the others.
+const maxBuilt = 2000
+
 var errRefused = errors.New("refused")
 
 // ReadFile implements filesys.FileSystem.
@@ -75,7 +79,11 @@ func (f *buildFiles) ReadFile(path string) ([]byte, error) {
 		f.loader.findings = append(f.loader.findings, findings...)
 		return nil, errRefused
 	}
-	f.sources = append(f.sources, documents...)
+	if f.sources = append(f.sources, documents...); len(f.sources) > maxBuilt {
+		f.loader.report(code.Limit, f.kustomization, fmt.Sprintf("the kustomization reads more than the limit of %d documents", maxBuilt),
+			"split it between applications, or give jumpset the files without kustomize")
+		return nil, errRefused
+	}
 	return data, nil
 }
 

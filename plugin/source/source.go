@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/lines"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -60,8 +61,9 @@ type loader struct {
 	options Options
 	skip    []string
 	// seen holds real paths, so that nothing is read twice and links cannot loop.
-	seen map[string]bool
-	room int
+	seen  map[string]bool
+	room  int
+	lines int
 
 	documents []render.Document
 	findings  render.Findings
@@ -198,12 +200,16 @@ func (l *loader) read(name string, r io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
-	if l.room -= len(data); l.room < 0 {
-		l.report(code.Limit, name, errTooLarge.Error(),
-			"move files that are no manifests out of it, or split it between applications")
-		return nil, errTooLarge
+	const remedy = "move files that are no manifests out of it, or split it between applications"
+	switch l.room, l.lines = l.room-len(data), l.lines+lines.Count(data); {
+	case l.room < 0:
+		l.report(code.Limit, name, errTooLarge.Error(), remedy)
+	case l.lines > lines.Max:
+		l.report(code.Limit, name, lines.Excess, remedy)
+	default:
+		return data, nil
 	}
-	return data, nil
+	return nil, errTooLarge
 }
 
 func (l *loader) report(c code.Code, file, message, remedy string) {

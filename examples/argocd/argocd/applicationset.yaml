@@ -59,3 +59,6 @@ spec:
         syncOptions:
           - RespectIgnoreDifferences=true
           - ApplyOutOfSyncOnly=true
+          # Most of a sync's CPU goes on this. Without it, a field that the cluster
+          # does not know is dropped instead of refused; jumpset checks its own.
+          - Validate=false

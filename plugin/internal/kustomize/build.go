@@ -66,7 +66,7 @@ func build(fs filesys.FileSystem, top *layer, others ...*layer) ([]*yaml.RNode, 
 	}
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, top.dir.String())
 	if err != nil {
-		return nil, cannotBuild(top.file, err)
+		return nil, cannotBuild(top.file, err, append(others, top)...)
 	}
 	nodes := built.ToRNodeSlice()
 	objects := make([]object, len(nodes))

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jumpset/jumpset/internal/code"
@@ -19,15 +20,17 @@ func explain(err error) string {
 	return redact.URLs(quoting.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1$2"))
 }
 
-// unmatchedPatch matches kustomize's errors for a patch that names an object which it lacks.
-var unmatchedPatch = regexp.MustCompile("no matches for Id|no resource matches")
-
-func cannotBuild(file string, err error) render.Findings {
+// cannotBuild takes the layers that were being built, if any.
+func cannotBuild(file string, err error, layers ...*layer) render.Findings {
 	remedy := "correct the kustomization"
-	if unmatchedPatch.MatchString(err.Error()) {
-		remedy = "correct the patch's kind and name; if it is for an object that jumpset renders, " + patchRemedy
+	if slices.ContainsFunc(layers, (*layer).hasPatches) {
+		remedy += "; if a patch is for an object that jumpset renders, " + patchRemedy
 	}
 	return fault(file, "kustomize cannot build this: "+explain(err), remedy)
+}
+
+func (l *layer) hasPatches() bool {
+	return len(l.Patches)+len(l.PatchesStrategicMerge)+len(l.PatchesJson6902) > 0 //nolint:staticcheck // kustomize still applies them
 }
 
 func fault(file, message, remedy string) render.Findings {

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -72,8 +71,4 @@ func unshared(a, b []string) int {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
 	return len(a) + len(b)
-}
-
-func (o object) wasCalled(kind, name string) bool {
-	return o.GetKind() == kind && slices.Contains(o.names, name)
 }

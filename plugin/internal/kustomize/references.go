@@ -77,7 +77,11 @@ func (r reference) fields(node *yaml.RNode) (names []*yaml.Node) {
 func repairReferences(objects []object, file string) (findings render.Findings) {
 	var pools []object
 	var vmNamespaces []string
+	called := map[[2]string][]object{}
 	for _, o := range objects {
+		for _, name := range o.names {
+			called[[2]string{o.GetKind(), name}] = append(called[[2]string{o.GetKind(), name}], o)
+		}
 		if strings.HasPrefix(o.GetApiVersion(), poolGroup+"/") {
 			pools, vmNamespaces = append(pools, o), append(vmNamespaces, o.vmNamespace())
 		}
@@ -85,11 +89,11 @@ func repairReferences(objects []object, file string) (findings render.Findings) 
 	for _, o := range pools {
 		for _, r := range references {
 			for _, field := range r.fields(o.RNode) {
-				namespaces := o.namespaces(r, vmNamespaces)
-				names := o.nearest(objects, r.kind, field.Value, func(other object) bool { return slices.Contains(namespaces, other.GetNamespace()) })
+				namespaces, namesakes := o.namespaces(r, vmNamespaces), called[[2]string{r.kind, field.Value}]
+				names := o.nearest(namesakes, func(other object) bool { return slices.Contains(namespaces, other.GetNamespace()) })
 				if len(names) == 0 && r.inVMs {
 					// The renderer takes back to the VMs what an overlay's namespace has moved.
-					names = o.nearest(objects, r.kind, field.Value, func(other object) bool {
+					names = o.nearest(namesakes, func(other object) bool {
 						return slices.Contains(namespaces, other.written) || (other.written == "default" && other.GetNamespace() != "default" && !r.inSource)
 					})
 				}
@@ -126,12 +130,11 @@ func (o object) namespaces(r reference, vmNamespaces []string) []string {
 	return vmNamespaces // o's own empty one is among them
 }
 
-// nearest returns the final names of the objects that were called name and that
-// share the most layers with o.
-func (o object) nearest(objects []object, kind, name string, inReach func(object) bool) (names []string) {
+// nearest returns the final names of the objects that share the most layers with o.
+func (o object) nearest(objects []object, inReach func(object) bool) (names []string) {
 	best := math.MaxInt
 	for _, other := range objects {
-		if !other.wasCalled(kind, name) || !inReach(other) {
+		if !inReach(other) {
 			continue
 		}
 		if distance := o.distance(other); distance < best {

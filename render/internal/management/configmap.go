@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/jumpset/jumpset/internal/canonical"
 	"github.com/jumpset/jumpset/internal/roster"
 	"github.com/jumpset/jumpset/render/contract"
-	"github.com/jumpset/jumpset/render/internal/canonical"
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 

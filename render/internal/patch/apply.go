@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync/atomic"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -27,7 +28,9 @@ type step struct {
 // for concurrent use.
 func (s Set) Apply(object spec.Built, replica *spec.Replica) spec.Built {
 	var steps []step
-	for _, e := range s {
+	// fixed says that the object's peers in other replicas get the very same patches.
+	fixed, matched := replica != nil, []byte{}
+	for i, e := range s {
 		p := e.of(object, replica)
 		if p == nil {
 			continue
@@ -35,6 +38,7 @@ func (s Set) Apply(object spec.Built, replica *spec.Replica) spec.Built {
 		if steps == nil {
 			steps = []step{{data: object.JSON()}}
 		}
+		fixed, matched = fixed && !e.perReplica, fmt.Append(matched, i, " ")
 		if data, ok := p.apply(steps[len(steps)-1].data, object); ok {
 			steps = append(steps, step{p, data})
 		}
@@ -44,7 +48,20 @@ func (s Set) Apply(object spec.Built, replica *spec.Replica) spec.Built {
 	}
 	// Only the end result counts: one patch may add a disk, and the next its volume.
 	o := original{object, steps[0].data, s[0].At.Accepted()}
-	patched, problems := o.examine(steps[len(steps)-1].data)
+	after := steps[len(steps)-1].data
+	peers := new(atomic.Int32)
+	if fixed {
+		peers = s[0].peers.of(object, replica, string(matched), after)
+	}
+	if peers.Load() >= enoughPeers {
+		if patched, ok := o.decodeQuickly(after); ok {
+			return patched
+		}
+	}
+	patched, problems := o.examine(after)
+	if fixed && len(problems) == 0 && o.sameQuickly(after, patched) {
+		peers.Add(1)
+	}
 	failed := slices.ContainsFunc(problems, tree.Problem.Fails)
 	if o.blame(steps, problems); failed {
 		return object

@@ -28,6 +28,8 @@ type entry struct {
 	first      *patch
 	perReplica bool
 	matched    atomic.Bool
+	// peers is the whole set's, and only its first entry has any.
+	peers peerCounts
 }
 
 // patch is an entry with its placeholders filled in, ready to apply.
@@ -45,11 +47,11 @@ type patch struct {
 type Set []*entry
 
 // Compile reads a pool's patches, leaving out those at fault.
-func Compile(pool *spec.Pool, reader *tree.Reader) Set {
+func Compile(pool *spec.Pool, budget *tree.Budget) Set {
 	var set Set
 	for _, placed := range pool.Patches {
 		first := expand(placed.Value, pool.First())
-		if p := compile(placed.At, first, reader); p != nil {
+		if p := compile(placed.At, first, budget); p != nil {
 			set = append(set, &entry{Placed: placed, first: p, perReplica: !reflect.DeepEqual(first, placed.Value)})
 		}
 	}
@@ -74,7 +76,7 @@ func expand(written spec.Patch, replica spec.Replica) spec.Patch {
 func (e *entry) of(object spec.Built, replica *spec.Replica) *patch {
 	p := e.first
 	if e.perReplica && replica != nil && p.kind.MatchString(object.Kind()) {
-		p = compile(e.At, expand(e.Value, *replica), &tree.Reader{})
+		p = compile(e.At, expand(e.Value, *replica), nil)
 	}
 	if p == nil || !p.selects(object) {
 		return nil
@@ -89,17 +91,17 @@ func (e *entry) of(object spec.Built, replica *spec.Replica) *patch {
 	return p
 }
 
-// compile returns nil for a patch that is at fault.
-func compile(at tree.At, written spec.Patch, reader *tree.Reader) *patch {
+// compile returns nil for a patch that is at fault. The run's budget pays for one replica's.
+func compile(at tree.At, written spec.Patch, budget *tree.Budget) *patch {
 	p := &patch{at: at}
-	body := parseBody(at.Key("patch"), written.Patch, reader)
+	body := parseBody(at.Key("patch"), written.Patch, budget)
 	if body == nil || !p.compileTarget(written.Target, body) || !p.compileBody(body) {
 		return nil
 	}
 	return p
 }
 
-func parseBody(at tree.At, text string, reader *tree.Reader) *tree.Node {
+func parseBody(at tree.At, text string, budget *tree.Budget) *tree.Node {
 	documents, err := tree.Parse([]byte(text))
 	if err != nil {
 		at.Report(code.PatchInvalid, "the patch is not valid YAML: "+err.Message,
@@ -110,7 +112,8 @@ func parseBody(at tree.At, text string, reader *tree.Reader) *tree.Node {
 		at.Report(code.PatchInvalid, "a patch must be exactly one YAML document", "give each its own entry in patches")
 		return nil
 	}
-	body, problems := reader.ReadEmbedded(documents[0])
+	body, log := tree.Embedded(documents[0], budget)
+	problems := log.Problems()
 	for _, problem := range problems {
 		relay(at, "in the patch, ", problem)
 	}

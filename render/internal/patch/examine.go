@@ -27,17 +27,16 @@ type original struct {
 
 // examine decodes a patched object and finds all that is wrong with it.
 func (o original) examine(after []byte) (spec.Built, []tree.Problem) {
-	log := &tree.Log{}
-	documents, _ := tree.Parse(after)
 	var root *tree.Node
-	if len(documents) == 1 {
-		root = (&tree.Reader{Log: log}).Read("", documents[0], false)
+	var log *tree.Log
+	if documents, _ := tree.Parse(after); len(documents) == 1 {
+		root, log = tree.Embedded(documents[0], nil)
 	}
 	if root == nil {
 		return o.Built, []tree.Problem{{Code: code.PatchInvalid, Message: "nothing usable is left of the object", Remedy: "patch fields, not the whole object"}}
 	}
 	at := log.At(root).Accepting(o.accepted)
-	patched := spec.Built{Object: reflect.New(reflect.TypeOf(o.Object).Elem()).Interface().(spec.Object)}
+	patched := o.blank()
 	shape.Decoder{Unlisted: code.PatchValue, Unknown: func(field tree.At, known []string) {
 		if value := field.Node(); value.Kind != tree.Null {
 			patched.Newer = append(patched.Newer, spec.Field{Path: value.Pointer(), Value: value.JSON()})
@@ -51,6 +50,11 @@ func (o original) examine(after []byte) (spec.Built, []tree.Problem) {
 		admit(at, patched.Object)
 	}
 	return patched, log.Problems()
+}
+
+// blank is an empty object of the same kind.
+func (o original) blank() spec.Built {
+	return spec.Built{Object: reflect.New(reflect.TypeOf(o.Object).Elem()).Interface().(spec.Object)}
 }
 
 // doubt reports a field that the Go types lack. Words as short as sev and snp are

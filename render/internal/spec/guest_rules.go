@@ -74,7 +74,8 @@ func (p *Pool) cloudConfig() *tree.Node {
 	if len(documents) == 0 {
 		return &tree.Node{Kind: tree.Map}
 	}
-	return (&tree.Reader{Log: &tree.Log{}}).Read("", documents[0], false)
+	config, _ := tree.Embedded(documents[0], nil)
+	return config
 }
 
 // addUser renames the image's default user, who is the one to get KubeVirt's

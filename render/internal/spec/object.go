@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/jumpset/jumpset/render/internal/canonical"
+	"github.com/jumpset/jumpset/internal/canonical"
 )
 
 // Object is a rendered object of any kind.

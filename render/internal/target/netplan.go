@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jumpset/jumpset/render/internal/canonical"
+	"github.com/jumpset/jumpset/internal/canonical"
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 

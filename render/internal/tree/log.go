@@ -38,7 +38,9 @@ func (l *Log) Problems() []Problem {
 
 // Failed reports whether an error has been logged.
 func (l *Log) Failed() bool {
-	return slices.ContainsFunc(l.Problems(), Problem.Fails)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.problems, Problem.Fails)
 }
 
 func (l *Log) add(p Problem) {

@@ -101,7 +101,8 @@ func changedFields(old, now *render.Pool) []Cause {
 	}
 	// A map that was or becomes empty says less than the entries that come or go.
 	return slices.DeleteFunc(slices.Clone(causes), func(c Cause) bool {
-		return slices.ContainsFunc(causes, func(inner Cause) bool { return strings.HasPrefix(inner.Field, c.Field+".") })
+		next, _ := slices.BinarySearchFunc(causes, c.Field+".", func(inner Cause, field string) int { return strings.Compare(inner.Field, field) })
+		return next < len(causes) && strings.HasPrefix(causes[next].Field, c.Field+".")
 	})
 }
 
