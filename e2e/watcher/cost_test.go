@@ -52,7 +52,9 @@ func BenchmarkEvent(b *testing.B) {
 					return cluster.Edit(f.management, exporter, func(e *jumpstarter.Exporter) { e.Labels["rack"] = "new" })
 				},
 				"vm": func(n int) error {
-					return f.setPrintable(cluster.Get[kubevirtv1.VirtualMachine](f.target, f.replicas[n]), kubevirtv1.VirtualMachineStatusProvisioning)
+					return cluster.EditStatus(f.target, cluster.Get[kubevirtv1.VirtualMachine](f.target, f.replicas[n]), func(vm *kubevirtv1.VirtualMachine) {
+						vm.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusProvisioning
+					})
 				},
 				"image-progress": image(func(n int, s *cdiv1.DataVolumeStatus) {
 					s.Progress = cdiv1.DataVolumeProgress(fmt.Sprintf("%d.5%%", n))

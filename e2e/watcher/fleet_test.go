@@ -5,20 +5,22 @@ package watcher_test
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/jumpset/jumpset/internal/cluster"
@@ -39,7 +41,7 @@ const awakeOneIn = 10
 
 // newFleet leaves it at rest, with the watcher that has brought it there.
 func newFleet(b *testing.B, pools, size int) (*fleet, *process) {
-	f := &fleet{lab: startSite(b).newLab(b)}
+	f := &fleet{lab: startBareSite(b).newLab(b)}
 	f.commit("minReplicas: 1", fmt.Sprint("minReplicas: ", size/awakeOneIn), "maxReplicas: 3", fmt.Sprint("maxReplicas: ", size))
 	names := []string{"pool"}
 	for n := 1; n < pools; n++ {
@@ -51,10 +53,10 @@ func newFleet(b *testing.B, pools, size int) (*fleet, *process) {
 			f.replicas = append(f.replicas, contract.ReplicaName(pool, index))
 		}
 	}
-	f.inParallel(f.createAll())
+	f.restore()
 	w := f.watch()
 	// The stand-ins poll, which at this size would leave the API servers no time.
-	stop := f.play(f.cdi, f.kubelet, f.reportOnline, func(context.Context) { time.Sleep(time.Duration(len(f.replicas)) * 2 * time.Millisecond) })
+	stop := f.play(f.cdi, f.kubelet, f.reportOnline, func(context.Context) { time.Sleep(time.Duration(len(f.replicas)) * 4 * time.Millisecond) })
 	f.awaitRest(w)
 	stop()
 	return f, w
@@ -79,38 +81,41 @@ func (f *fleet) inParallel(jobs []func() error) {
 	require.NoError(f.t, group.Wait())
 }
 
-// createAll is a first sync, with each controller's first word on what it makes.
-func (f *fleet) createAll() (jobs []func() error) {
-	for _, object := range f.render(render.All) {
-		jobs = append(jobs, func() error {
-			decoded, _, err := serializer.NewCodecFactory(cluster.Scheme).UniversalDeserializer().Decode(object.JSON, nil, nil)
-			require.NoError(f.t, err)
-			live := &unstructured.Unstructured{}
-			require.NoError(f.t, live.UnmarshalJSON(object.JSON))
-			// As Argo CD's apply leaves it, which doubles an object's size.
-			annotations := live.GetAnnotations()
-			annotations[corev1.LastAppliedConfigAnnotation] = string(object.JSON)
-			live.SetAnnotations(annotations)
-			if err := f.side(object.Cluster).Create(context.Background(), live); err != nil {
-				return err
-			}
-			require.NoError(f.t, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, decoded))
-			switch created := decoded.(type) {
-			case *corev1.Service:
-				return f.setIngress(created, firstAddress)
-			case *jumpstarter.Exporter:
-				return f.issueToken(context.Background(), created)
-			case *kubevirtv1.VirtualMachine:
-				return f.setPrintable(created, kubevirtv1.VirtualMachineStatusStopped)
-			}
-			return nil
-		})
+// restore puts in what a first sync leaves, with each controller's first word on it.
+func (f *fleet) restore() {
+	decoder, objects := serializer.NewCodecFactory(cluster.Scheme).UniversalDeserializer(), map[render.Cluster][]client.Object{}
+	for _, rendered := range f.render(render.All) {
+		decoded, _, err := decoder.Decode(rendered.JSON, nil, nil)
+		require.NoError(f.t, err)
+		object := decoded.(client.Object)
+		// As Argo CD's apply leaves it, which doubles an object's size.
+		object.GetAnnotations()[corev1.LastAppliedConfigAnnotation] = string(rendered.JSON)
+		objects[rendered.Cluster] = append(append(objects[rendered.Cluster], object), f.settle(object)...)
 	}
-	return jobs
+	for side, all := range objects {
+		f.side(side).Restore(all)
+	}
 }
 
-func (f *fleet) setPrintable(vm *kubevirtv1.VirtualMachine, status kubevirtv1.VirtualMachinePrintableStatus) error {
-	return cluster.EditStatus(f.target, vm, func(vm *kubevirtv1.VirtualMachine) { vm.Status.PrintableStatus = status })
+// settle gives an object its status, and returns what a controller would have made for it.
+func (f *fleet) settle(object client.Object) (made []client.Object) {
+	switch o := object.(type) {
+	case *corev1.Service:
+		o.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: firstAddress}}
+	case *kubevirtv1.VirtualMachine:
+		o.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusStopped
+	case *jumpstarter.Exporter:
+		o.Status.Credential, o.Status.Endpoint = &corev1.LocalObjectReference{Name: o.Name + "-exporter"}, f.world.endpoint
+		token := tokenPrefix + strings.Repeat("x", 400)
+		return []client.Object{&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: o.Status.Credential.Name}, Data: map[string][]byte{"token": []byte(token)}}}
+	case *appsv1.Deployment:
+		if !slices.Contains(f.replicas[:f.awake()], o.Name) {
+			o.Spec.Replicas = new(int32(0))
+			return nil
+		}
+		return []client.Object{&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: o.Name, Labels: o.Spec.Template.Labels}, Spec: o.Spec.Template.Spec}}
+	}
+	return nil
 }
 
 // addEndedLeases gives every replica a past, as Jumpstarter leaves it. It all lies
@@ -123,17 +128,13 @@ func (f *fleet) addEndedLeases(each int) {
 		meta.SetStatusCondition(&lease.Status.Conditions, condition("Pending", true))
 		meta.SetStatusCondition(&lease.Status.Conditions, condition("Ready", false))
 	}))
-	lease.APIVersion, lease.Kind, lease.ResourceVersion = jumpstarter.GroupVersion.String(), "Lease", ""
 	lease.Labels = map[string]string{jumpstarter.LabelLeaseEnded: "true"}
-	var past []*unstructured.Unstructured
+	var past []client.Object
 	for i := range each * len(exporters) {
-		exporter := &exporters[i%len(exporters)]
-		lease.UID, lease.OwnerReferences = uuid.NewUUID(), nil
-		lease.Name, lease.Status.ExporterRef.Name = string(uuid.NewUUID()), exporter.Name
-		require.NoError(f.t, controllerutil.SetControllerReference(exporter, lease, cluster.Scheme))
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(lease)
-		require.NoError(f.t, err)
-		past = append(past, &unstructured.Unstructured{Object: fields})
+		exporter, ended := &exporters[i%len(exporters)], lease.DeepCopy()
+		ended.Name, ended.Status.ExporterRef.Name = string(uuid.NewUUID()), exporter.Name
+		require.NoError(f.t, controllerutil.SetControllerReference(exporter, ended, cluster.Scheme))
+		past = append(past, ended)
 	}
-	f.management.Restore(jumpstarter.GroupVersion.WithResource("leases").GroupResource(), past)
+	f.management.Restore(past)
 }

@@ -39,10 +39,16 @@ type site struct {
 }
 
 func startSite(t testing.TB) *site {
-	s := &site{management: cluster.Start(t), target: cluster.Start(t)}
+	s := startBareSite(t)
 	s.management.StartControllers(t, "garbage-collector-controller", "deployment-controller", "replicaset-controller")
-	s.target.StartControllers(t, "garbage-collector-controller", "persistentvolumeclaim-protection-controller", "serviceaccount-token-controller",
-		"persistentvolume-binder-controller")
+	s.target.StartControllers(t, "garbage-collector-controller", "persistentvolumeclaim-protection-controller", "persistentvolume-binder-controller")
+	return s
+}
+
+// startBareSite has no controller but the one that issues tokens.
+func startBareSite(t testing.TB) *site {
+	s := &site{management: cluster.Start(t), target: cluster.Start(t)}
+	s.target.StartControllers(t, "serviceaccount-token-controller")
 	for _, c := range []*cluster.Cluster{s.management, s.target} {
 		c.Kubectl(t, "", "apply", "-k", filepath.Join(cluster.Root(t), "manifests", "policy"))
 	}

@@ -71,24 +71,20 @@ func (l *lab) serveJumpstarter() {
 
 func (l *lab) issueTokens(ctx context.Context) {
 	for _, e := range cluster.List[jumpstarter.ExporterList](l.management).Items {
-		if e.Status.Credential == nil {
-			_ = l.issueToken(ctx, &e)
+		if e.Status.Credential != nil {
+			continue
+		}
+		secret := &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name + "-exporter"},
+			StringData: map[string]string{"token": tokenPrefix + string(e.UID)},
+		}
+		_ = controllerutil.SetControllerReference(&e, secret, l.management.Scheme())
+		if l.management.Create(ctx, secret) == nil {
+			_ = cluster.EditStatus(l.management, &e, func(e *jumpstarter.Exporter) {
+				e.Status.Credential, e.Status.Endpoint = &corev1.LocalObjectReference{Name: secret.Name}, l.world.endpoint
+			})
 		}
 	}
-}
-
-func (l *lab) issueToken(ctx context.Context, e *jumpstarter.Exporter) error {
-	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name + "-exporter"},
-		StringData: map[string]string{"token": tokenPrefix + string(e.UID)},
-	}
-	_ = controllerutil.SetControllerReference(e, secret, l.management.Scheme())
-	if err := l.management.Create(ctx, secret); err != nil {
-		return err
-	}
-	return cluster.EditStatus(l.management, e, func(e *jumpstarter.Exporter) {
-		e.Status.Credential, e.Status.Endpoint = &corev1.LocalObjectReference{Name: secret.Name}, l.world.endpoint
-	})
 }
 
 func condition(kind string, holds bool) metav1.Condition {

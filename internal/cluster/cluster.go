@@ -53,7 +53,7 @@ func Start(t testing.TB, changes ...func(*envtest.Environment)) *Cluster {
 	server.Configure().
 		Set("bind-address", "127.0.0.1").
 		Set("service-cluster-ip-range", "10.96.0.0/16").
-		Set("service-node-port-range", "10000-32767").
+		Set("service-node-port-range", "20000-32767").
 		// OpenShift turns this on, and it asks more of RBAC.
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		// Open watches would otherwise hold up every test's end.
