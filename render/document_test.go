@@ -101,6 +101,7 @@ func TestUnreadableInput(t *testing.T) {
 		"an alias of itself":  {"a: &a [*a]", "an alias contains itself"},
 		"a merge of itself":   {"a: &a {<<: *a}", "an alias contains itself"},
 		"deep JSON":           {strings.Repeat("[", 5000) + strings.Repeat("]", 5000), "limit of 200 levels"},
+		"too many lines":      {strings.Repeat("- [1, 2]\n", 500_001), "over the limit of 1,000,000 lines"},
 		"too much":            {strings.Repeat("#", render.MaxInputBytes+1), "over the limit of 32 MiB"},
 		"a missing separator": {strings.Replace(blockStyle, "---\n", "", 1), "put --- between two objects"},
 	} {

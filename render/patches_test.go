@@ -152,3 +152,27 @@ func TestTheSizeLimitHoldsForEveryReplica(t *testing.T) {
 	input := patched("kind: Service, name: pool-3-ssh", "metadata: {annotations: {a: "+strings.Repeat("x", 251<<10)+"}}")
 	assert.Equal(t, []string{"limit"}, codes(try(input, render.Options{}).Findings))
 }
+
+func TestLaterReplicasArePatchedLikeTheFirst(t *testing.T) {
+	for _, patch := range []string{
+		domain("memory: {guest: 2048Mi}"), domain("cpu: {newerThanTheTypes: true}"), "metadata: {labels: {virtual: true}}",
+		"spec: {template: {spec: {hostname: 'h{index}'}}}", "[{op: copy, from: /metadata/name, path: /spec/template/spec/hostname}]",
+	} {
+		all, alone := patched(vms, patch), patched(vms+", name: pool-7", patch)
+		all.set, alone.set = "maxReplicas: 9", "maxReplicas: 9"
+		const later = "VirtualMachine/pool-7"
+		assert.JSONEq(t, string(find(t, valid(t, alone).Objects, later).JSON), string(find(t, valid(t, all).Objects, later).JSON), patch)
+	}
+}
+
+func TestAPatchThatSuitsOnlySomeReplicasIsRefused(t *testing.T) {
+	for name, pairs := range map[string][]string{
+		"the first's own name": {vms, add("/metadata/name", "pool-0")},
+		"the first's selector": {"kind: Service", "spec: {selector: {gitops.jumpstarter.dev/vm: pool-0}}"},
+		"a later one's only":   {vms, domain("cpu: {model: host-model}"), vms + ", name: pool-7", add("/spec/runStrategy", "Always")},
+	} {
+		input := patched(pairs...)
+		input.set = "maxReplicas: 9"
+		assert.True(t, try(input, render.Options{}).Findings.HasErrors(), name)
+	}
+}

@@ -110,6 +110,13 @@ func BenchmarkRender(b *testing.B) {
 				"fn-kpt":  {command: []string{jumpset, "fn"}, stdin: resourceList(b, text, "pool.yaml")},
 				"helm":    {command: helmTemplate(b, size.replicas)},
 			}
+			if size.replicas == 1000 {
+				first := exec.Command(jumpset, "fn")
+				first.Stdin = strings.NewReader(jobs["fn-kpt"].stdin)
+				rendered, err := first.Output()
+				require.NoError(b, err)
+				jobs["fn-kpt-again"] = job{command: first.Args, stdin: string(rendered)}
+			}
 			usages := map[string][]usage{}
 			for range size.runs {
 				for name, job := range jobs {

@@ -150,3 +150,21 @@ func TestManifestIsCurrent(t *testing.T) {
 	require.NoError(t, err)
 	golden.Check(t, "../../manifests/argocd/plugin.yaml", string(text))
 }
+
+func TestAnApplicationThatWouldHang(t *testing.T) {
+	const management, strict = `{"name": "cluster", "string": "management"}`, `{"name": "strict", "string": "true"}`
+	for _, c := range []struct {
+		replicas         int
+		parameters, says string
+	}{
+		{600, management + "," + strict, "^$"},
+		{800, management + "," + strict, "note: .*the management cluster's 2401 objects .* about 5\\d% .*application-size"},
+		{1600, management, "warning: .*the management cluster's 4801 objects"},
+		{1600, management + "," + strict, "error: .*another path"},
+	} {
+		checkOut(t, files{"pool.yaml": strings.Replace(pool(t), "maxReplicas: 1", fmt.Sprint("maxReplicas: ", c.replicas), 1)})
+		objects, said := generate(t, parameters("["+c.parameters+"]"))
+		assert.Regexp(t, c.says, said)
+		assert.Equal(t, strings.HasPrefix(c.says, "error"), len(objects) == 0, c.says)
+	}
+}

@@ -2,6 +2,7 @@ package krm
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -215,4 +216,21 @@ func TestTheLimitOnInputSparesJumpsetsOwnOutput(t *testing.T) {
 	}
 	_, results := call(t, "", large("generated/management/large.yaml", own))
 	assert.Empty(t, results)
+}
+
+func TestTheFunctionWritesWhatRenderDoes(t *testing.T) {
+	text := pool(t) + `---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: texts, namespace: a}, zz: {"on": "yes", "=": "010", long: "` + strings.Repeat("word ", 40) + `", z: "kept\n\n\n"}}`
+	documents, _ := render.Parse("", []byte(text))
+	want := render.Render(documents, render.Options{}).Objects
+	output, _ := call(t, "", items(t, "", text))
+	require.Len(t, output, len(want))
+	require.NotEmpty(t, want)
+	for i, node := range output {
+		require.NoError(t, errors.Join(node.PipeE(yaml.ClearAnnotation(kioutil.IndexAnnotation)), node.PipeE(yaml.ClearAnnotation("config.kubernetes.io/index"))))
+		require.NoError(t, yaml.ClearEmptyAnnotations(node))
+		got, err := node.MarshalJSON()
+		require.NoError(t, err)
+		assert.JSONEq(t, string(want[i].JSON), string(got))
+	}
 }

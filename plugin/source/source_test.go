@@ -52,6 +52,10 @@ func TestWhatIsRead(t *testing.T) {
 func TestWhatIsRefused(t *testing.T) {
 	half := "#" + strings.Repeat("x", render.MaxInputBytes/2)
 	for says, files := range map[string]map[string]string{
+		"in/b.yaml: the input is over the limit of 1,000,000 lines": {"in/a.yaml": strings.Repeat("\n", 600_000), "in/b.yaml": strings.Repeat("\n", 600_000)},
+		"in/kustomization.yaml: the kustomization reads more than the limit of 2000 documents": {
+			"in/kustomization.yaml": "resources: [a.yaml]", "in/a.yaml": strings.Repeat(secret("a")+"\n---\n", 2001),
+		},
 		"in/b.yaml: the input is over the limit of 32 MiB": {"in/a.yaml": half, "in/b.yaml": half},
 		"in/a.yaml: this leads out of the repository":      {"in/a.yaml": "->../secret.yaml", "secret.yaml": secret("s")},
 		"in/b.yaml:2: not valid YAML":                      {"in/a.yaml": "a: [", "in/b.yaml": "a: 1\n\tb: 2"},
