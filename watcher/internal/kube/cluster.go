@@ -21,10 +21,17 @@ type Cluster interface {
 	Namespace() string
 	// Client writes, and reads past the caches.
 	Client() client.Client
-	// Cache returns the cache of a kind, indexed by KeyIndex, or why it cannot be
-	// believed. It is nil, with no error, for an optional kind that is not served.
-	Cache(*Kind) (client.Reader, error)
+	// Cache returns the cache of a kind, or why it cannot be believed. It is nil,
+	// with no error, for an optional kind that is not served.
+	Cache(*Kind) (Store, error)
 	Close()
+}
+
+// Store is the cache of one kind, as an informer keeps it. Its one index is KeyIndex.
+type Store interface {
+	GetByKey(namespaceAndName string) (object any, exists bool, err error)
+	ByIndex(index, key string) ([]any, error)
+	List() []any
 }
 
 // Listener hears of changes. It must not block.

@@ -104,7 +104,7 @@ func (c *dialed) Client() client.Client {
 	return c.session.client
 }
 
-func (c *dialed) Cache(kind *Kind) (client.Reader, error) {
+func (c *dialed) Cache(kind *Kind) (Store, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch err, read := c.health[kind]; {
@@ -116,7 +116,7 @@ func (c *dialed) Cache(kind *Kind) (client.Reader, error) {
 		}
 		return nil, ErrSyncing
 	case err == nil:
-		return c.session.cache, nil
+		return c.session.informerOf(kind).GetIndexer(), nil
 	case kind.optional && errors.Is(err, kind.notServed()):
 		return nil, nil
 	default:

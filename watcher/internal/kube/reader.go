@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -55,7 +54,7 @@ func (r *Reader) Open(kinds ...*Kind) *Reader {
 }
 
 // cache is nil when there is nothing to read.
-func (r *Reader) cache(kind *Kind) client.Reader {
+func (r *Reader) cache(kind *Kind) Store {
 	cache, err := r.cluster.Cache(kind)
 	r.fail(err)
 	return cache
@@ -65,38 +64,58 @@ func (r *Reader) cache(kind *Kind) client.Reader {
 type Typed[T client.Object] struct{ *Kind }
 
 // Get returns the object of a name, or nil.
-func (k Typed[T]) Get(r *Reader, name string) (none T) {
-	from := r.cache(k.Kind)
-	if from == nil || r.fresh && r.err != nil {
-		return none
-	}
-	if r.fresh {
-		from = r.cluster.Client()
-	}
-	object := k.New().(T)
-	if err := from.Get(r.ctx, client.ObjectKey{Namespace: r.cluster.Namespace(), Name: name}, object); err != nil {
-		r.fail(client.IgnoreNotFound(err))
-		return none
+func (k Typed[T]) Get(r *Reader, name string) (object T) {
+	cache, key := r.cache(k.Kind), client.ObjectKey{Namespace: r.cluster.Namespace(), Name: name}
+	switch {
+	case cache == nil, r.fresh && r.err != nil:
+	case !r.fresh:
+		cached, _, err := cache.GetByKey(key.String())
+		r.fail(err)
+		object, _ = cached.(T)
+	default:
+		fresh := k.New().(T)
+		err := r.cluster.Client().Get(r.ctx, key, fresh)
+		if r.fail(client.IgnoreNotFound(err)); err == nil {
+			return fresh
+		}
 	}
 	return object
 }
 
 // All returns every object, from the cache.
-func (k Typed[T]) All(r *Reader) []T { return k.list(r, r.cache(k.Kind)) }
+func (k Typed[T]) All(r *Reader) []T {
+	if cache := r.cache(k.Kind); cache != nil {
+		return sorted[T](cache.List())
+	}
+	return nil
+}
 
 // Find returns the objects that have a key, from the cache.
-func (k Typed[T]) Find(r *Reader, key string) []T { return k.list(r, r.cache(k.Kind), having(key)) }
+func (k Typed[T]) Find(r *Reader, key string) []T { return sorted[T](k.having(r, key)) }
 
 // Any is Find for one object, or nil.
 func (k Typed[T]) Any(r *Reader, key string) (none T) {
-	if found := k.list(r, r.cache(k.Kind), having(key), client.Limit(1)); len(found) > 0 {
-		return found[0]
+	if found := k.having(r, key); len(found) > 0 {
+		return found[0].(T)
 	}
 	return none
 }
 
-func having(key string) client.ListOption {
-	return client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector(KeyIndex, key)}
+func (k Typed[T]) having(r *Reader, key string) []any {
+	cache := r.cache(k.Kind)
+	if cache == nil {
+		return nil
+	}
+	found, err := cache.ByIndex(KeyIndex, key)
+	r.fail(err)
+	return found
+}
+
+func sorted[T client.Object](cached []any) (objects []T) {
+	for _, object := range cached {
+		objects = append(objects, object.(T))
+	}
+	return byName(objects)
 }
 
 // Names returns those of some objects.
@@ -115,7 +134,7 @@ func (k Typed[T]) Of(r *Reader, replica string) []T {
 	if !r.fresh || r.err != nil || r.cache(k.Kind) == nil {
 		return cached
 	}
-	found := k.list(r, r.cluster.Client(), client.InNamespace(r.cluster.Namespace()), client.MatchingLabelsSelector{Selector: k.selector(replica)})
+	found := k.list(r, replica)
 	for _, object := range cached {
 		if slices.ContainsFunc(found, func(o T) bool { return o.GetName() == object.GetName() }) {
 			continue
@@ -129,19 +148,17 @@ func (k Typed[T]) Of(r *Reader, replica string) []T {
 	return byName(slices.DeleteFunc(found, func(object T) bool { return !slices.Contains(k.Keys(object), replica) }))
 }
 
-func (k Typed[T]) list(r *Reader, from client.Reader, options ...client.ListOption) (found []T) {
-	if from == nil {
-		return nil
-	}
+func (k Typed[T]) list(r *Reader, replica string) (found []T) {
 	list := k.newList()
-	if err := from.List(r.ctx, list, options...); err != nil && (!k.optional || !apierrors.IsNotFound(err)) {
+	err := r.cluster.Client().List(r.ctx, list, client.InNamespace(r.cluster.Namespace()), client.MatchingLabelsSelector{Selector: k.selector(replica)})
+	if err != nil && (!k.optional || !apierrors.IsNotFound(err)) {
 		r.fail(err)
 	}
 	r.fail(meta.EachListItem(list, func(object runtime.Object) error {
 		found = append(found, object.(T))
 		return nil
 	}))
-	return byName(found)
+	return found
 }
 
 func byName[T client.Object](objects []T) []T {

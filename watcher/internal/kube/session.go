@@ -10,6 +10,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
@@ -31,6 +32,8 @@ type session struct {
 	http   *http.Client
 	client client.Client
 	cache  cache.Cache
+	// informers are the cache's, by their objects' type. Its own reader would index each key twice.
+	informers sync.Map
 	// refusals receives when a watch has been refused.
 	refusals chan error
 
@@ -53,7 +56,7 @@ func (c *dialed) newSession() (s *session, err error) {
 	s.cache, err = cache.New(c.config, cache.Options{
 		HTTPClient: s.http, Scheme: Scheme, Mapper: mapper, DefaultNamespaces: map[string]cache.Config{c.namespace: {}},
 		ByObject:   map[client.Object]cache.ByObject{ClaimWarnings.object: {Field: claimWarnings}},
-		SyncPeriod: new(time.Duration(0)), DefaultTransform: trim, DefaultUnsafeDisableDeepCopy: new(true), ReaderFailOnMissingInformer: true,
+		SyncPeriod: new(time.Duration(0)), DefaultTransform: trim, NewInformer: s.newInformer,
 		DefaultWatchErrorHandler: func(_ context.Context, _ *toolscache.Reflector, err error) {
 			if IsRefused(err) || apierrors.IsNotFound(err) {
 				select {
@@ -64,6 +67,17 @@ func (c *dialed) newSession() (s *session, err error) {
 		},
 	})
 	return s, err
+}
+
+func (s *session) newInformer(source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
+	informer := toolscache.NewSharedIndexInformer(source, object, resync, toolscache.Indexers{})
+	s.informers.Store(reflect.TypeOf(object), informer)
+	return informer
+}
+
+func (s *session) informerOf(kind *Kind) toolscache.SharedIndexInformer {
+	informer, _ := s.informers.Load(reflect.TypeOf(kind.object))
+	return informer.(toolscache.SharedIndexInformer)
 }
 
 // run returns why the caches can no longer be believed.
@@ -148,7 +162,8 @@ func (s *session) start(ctx context.Context, kind *Kind) error {
 	if err != nil {
 		return err
 	}
-	if err := s.cache.IndexField(ctx, kind.object, KeyIndex, kind.Keys); err != nil {
+	keys := func(object any) ([]string, error) { return kind.Keys(object.(client.Object)), nil }
+	if err := informer.AddIndexers(toolscache.Indexers{KeyIndex: keys}); err != nil {
 		return err
 	}
 	if _, err := informer.AddEventHandler(handler(kind, s.listener)); err != nil {

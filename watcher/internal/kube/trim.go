@@ -1,11 +1,15 @@
 package kube
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/lru"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,11 +31,13 @@ func trim(stored any) (any, error) {
 		return stored, nil
 	}
 	object.SetManagedFields(nil)
-	object.SetAnnotations(only(object.GetAnnotations(), func(key string) bool {
+	object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	object.SetNamespace(intern(object.GetNamespace()))
+	object.SetAnnotations(share(only(object.GetAnnotations(), func(key string) bool {
 		return ours(key) || key == contract.AnnotationSyncOptions || key == contract.AnnotationCompareOptions
-	}))
+	})))
 	if _, selectable := object.(*jumpstarter.Exporter); !selectable {
-		object.SetLabels(only(object.GetLabels(), func(key string) bool { return ours(key) || key == labelPersistentState }))
+		object.SetLabels(share(only(object.GetLabels(), func(key string) bool { return ours(key) || key == labelPersistentState })))
 	}
 	trimBody(object)
 	return object, nil
@@ -116,8 +122,23 @@ func only[V any](all map[string]V, keep func(string) bool) (kept map[string]V) {
 			if kept == nil {
 				kept = map[string]V{}
 			}
-			kept[key] = value
+			kept[intern(key)] = value
 		}
 	}
 	return kept
+}
+
+func intern(text string) string { return unique.Make(text).Value() }
+
+// recentMaps is small, since a list brings a replica's objects, and a pool's, one after another.
+var recentMaps = lru.New(100)
+
+// share returns an equal map that another object has, if it knows of one.
+func share(entries map[string]string) map[string]string {
+	key := fmt.Sprintf("%q", entries)
+	if known, ok := recentMaps.Get(key); ok {
+		return known.(map[string]string)
+	}
+	recentMaps.Add(key, entries)
+	return entries
 }

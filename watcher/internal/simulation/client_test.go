@@ -3,6 +3,7 @@ package simulation_test
 import (
 	"context"
 	"errors"
+	"path"
 	"reflect"
 	"slices"
 
@@ -52,7 +53,7 @@ func (c *fakeCluster) cutOff() bool {
 	return c.store == c.store.world.target && c.store.world.targetDown
 }
 
-func (c *fakeCluster) Cache(kind *kube.Kind) (client.Reader, error) {
+func (c *fakeCluster) Cache(kind *kube.Kind) (kube.Store, error) {
 	if c.cutOff() {
 		return nil, errUnreachable
 	}
@@ -104,16 +105,25 @@ func (c *fakeCache) take(next change) {
 	}
 }
 
-func (c *fakeCache) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-	return copyOut(c.objects.get(key.Name), into)
+func (c *fakeCache) GetByKey(key string) (any, bool, error) {
+	object := c.objects.get(path.Base(key))
+	return object, object != nil, nil
 }
 
-func (c *fakeCache) List(_ context.Context, into client.ObjectList, options ...client.ListOption) error {
-	if len(options) == 0 {
-		return copyList(c.objects, into, func(client.Object) bool { return true })
+func (c *fakeCache) List() (all []any) {
+	for _, object := range c.objects {
+		all = append(all, object)
 	}
-	key, _ := options[0].(client.MatchingFieldsSelector).RequiresExactMatch(kube.KeyIndex)
-	return copyList(c.objects, into, func(o client.Object) bool { return slices.Contains(c.keys[o.GetName()], key) })
+	return all
+}
+
+func (c *fakeCache) ByIndex(_, key string) (found []any, _ error) {
+	for _, object := range c.objects {
+		if slices.Contains(c.keys[object.GetName()], key) {
+			found = append(found, object)
+		}
+	}
+	return found, nil
 }
 
 func copyOut(object, into client.Object) error {
