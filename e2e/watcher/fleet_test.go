@@ -37,7 +37,10 @@ type fleet struct {
 	replicas []string
 }
 
-const awakeOneIn = 10
+const (
+	awakeOneIn      = 10
+	awakeAnnotation = contract.Group + "/awake"
+)
 
 // newFleet leaves it at rest, with the watcher that has brought it there.
 func newFleet(b *testing.B, pools, size int) (*fleet, *process) {
@@ -64,12 +67,16 @@ func newFleet(b *testing.B, pools, size int) (*fleet, *process) {
 
 func (f *fleet) awake() int { return len(f.replicas) / awakeOneIn }
 
+func (f *fleet) startsAwake(replica string) bool {
+	return slices.Contains(f.replicas[:f.awake()], replica)
+}
+
 func (f *fleet) awaitRest(w *process) {
 	require.EventuallyWithT(f.t, func(c *assert.CollectT) {
 		assert.EqualValues(c, f.awake(), w.metric(c, `jumpset_pool_replicas.*"Available"`))
 		assert.EqualValues(c, len(f.replicas)-f.awake(), w.metric(c, `jumpset_pool_replicas.*"Standby"`))
 		assert.Zero(c, w.metric(c, "workqueue_depth"))
-	}, 10*time.Minute, 2*time.Second)
+	}, 6*time.Minute, 2*time.Second)
 }
 
 func (f *fleet) inParallel(jobs []func() error) {
@@ -105,11 +112,15 @@ func (f *fleet) settle(object client.Object) (made []client.Object) {
 	case *kubevirtv1.VirtualMachine:
 		o.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusStopped
 	case *jumpstarter.Exporter:
+		// Left to choose, the watcher could wake one that has no pod: no controller makes any here.
+		if f.startsAwake(o.Name) {
+			o.Annotations[awakeAnnotation] = "true"
+		}
 		o.Status.Credential, o.Status.Endpoint = &corev1.LocalObjectReference{Name: o.Name + "-exporter"}, f.world.endpoint
 		token := tokenPrefix + strings.Repeat("x", 400)
 		return []client.Object{&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: o.Status.Credential.Name}, Data: map[string][]byte{"token": []byte(token)}}}
 	case *appsv1.Deployment:
-		if !slices.Contains(f.replicas[:f.awake()], o.Name) {
+		if !f.startsAwake(o.Name) {
 			o.Spec.Replicas = new(int32(0))
 			return nil
 		}

@@ -128,7 +128,7 @@ func (f *fleet) wakeForBurst() time.Duration {
 	f.inParallel(ask("burst-"))
 	for event := range exporters.ResultChan() {
 		e := event.Object.(*jumpstarter.Exporter)
-		if e.Annotations[contract.Group+"/awake"] != "" && slices.Index(f.replicas, e.Name) >= f.awake() {
+		if e.Annotations[awakeAnnotation] != "" && !f.startsAwake(e.Name) {
 			if woken[e.Name] = true; len(woken) == burst {
 				break
 			}
