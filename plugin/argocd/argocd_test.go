@@ -152,6 +152,7 @@ func TestManifestIsCurrent(t *testing.T) {
 }
 
 func TestAnApplicationThatWouldHang(t *testing.T) {
+	text := pool(t)
 	const management, strict = `{"name": "cluster", "string": "management"}`, `{"name": "strict", "string": "true"}`
 	for _, c := range []struct {
 		replicas         int
@@ -162,7 +163,7 @@ func TestAnApplicationThatWouldHang(t *testing.T) {
 		{1600, management, "warning: .*the management cluster's 4801 objects"},
 		{1600, management + "," + strict, "error: .*another path"},
 	} {
-		checkOut(t, files{"pool.yaml": strings.Replace(pool(t), "maxReplicas: 1", fmt.Sprint("maxReplicas: ", c.replicas), 1)})
+		checkOut(t, files{"pool.yaml": strings.Replace(text, "maxReplicas: 1", fmt.Sprint("maxReplicas: ", c.replicas), 1)})
 		objects, said := generate(t, parameters("["+c.parameters+"]"))
 		assert.Regexp(t, c.says, said)
 		assert.Equal(t, strings.HasPrefix(c.says, "error"), len(objects) == 0, c.says)
