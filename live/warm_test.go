@@ -18,24 +18,23 @@ func (l *lab) newWarmPool(name string, pairs ...string) pool {
 	return p
 }
 
-func (l *lab) bootOf(replica string) types.UID {
-	if instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, replica); instance != nil && instance.IsRunning() {
-		return instance.UID
-	}
-	return ""
-}
-
 func aWarmGuestIsKeptRunning(l *lab) {
+	boot := func() types.UID {
+		if instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "warm-0"); instance != nil && instance.IsRunning() {
+			return instance.UID
+		}
+		return ""
+	}
 	p := l.newWarmPool("warm")
-	last := l.bootOf("warm-0")
+	last := boot()
 	require.NotEmpty(l.t, last)
 	awaitNewBoot := func(why string) {
 		eventually(l.t, "a new boot after "+why, func(c *assert.CollectT) {
-			assert.NotContains(c, []types.UID{"", last}, l.bootOf("warm-0"))
+			assert.NotContains(c, []types.UID{"", last}, boot())
 			state, cause := l.state("warm-0")
 			assert.Equal(c, []any{contract.StateAvailable, ""}, []any{state, cause})
 		})
-		last = l.bootOf("warm-0")
+		last = boot()
 	}
 	for _, name := range []string{"alice", "bob"} {
 		s := l.shell(name, ofSet("warm"))
@@ -56,7 +55,7 @@ func aWarmGuestIsKeptRunning(l *lab) {
 
 	p.merge(with("suspend: true")...)
 	l.awaitState("warm-0", contract.StateStandby, "suspended")
-	eventually(l.t, "the VM to halt", func(c *assert.CollectT) { assert.Empty(c, l.bootOf("warm-0")) })
+	eventually(l.t, "the VM to halt", func(c *assert.CollectT) { assert.Empty(c, boot()) })
 	assert.NotEmpty(l.t, l.storage.volumeOf(l.target.Namespace, "warm-0-root"))
 }
 

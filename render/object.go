@@ -27,8 +27,7 @@ const (
 
 // ParseCluster reads a value for Options.Cluster.
 func ParseCluster(text string) (Cluster, error) {
-	switch cluster := Cluster(text); cluster {
-	case All, Management, Target:
+	if cluster := Cluster(text); cluster == All || cluster == Management || cluster == Target {
 		return cluster, nil
 	}
 	return "", fmt.Errorf("%s is not a cluster; %s", tree.Quote(text), tree.Suggest(text, []string{"all", "management", "target"}))

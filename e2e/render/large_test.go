@@ -95,7 +95,7 @@ func BenchmarkLargeInput(b *testing.B) {
 		{"30 MiB of objects", render(small + repeat(30<<20/len(passing), passing))},
 		{"kustomization of 1990 sets", kustomization(1990)},
 		{"kustomization of 4000 sets", refused(kustomization(4000), "limit of 2000 documents")},
-		{"5000 misnamed classes", refused(render(repeat(5000, class)+repeat(5000, strings.Replace(set, "class-0", "clas-%[1]d", 1))), "did you mean")},
+		{"5000 misnamed classes", refused(render(repeat(5000, class)+repeat(5000, strings.Replace(set, "class-0", "klass-%[1]d", 1))), "did you mean")},
 		{"diff of 9000 fields", job{command: []string{jumpset, "diff", withFields("a"), withFields("b")}}},
 	} {
 		b.Run(c.name, func(b *testing.B) { report(b, "", []usage{c.job.measure(b)}) })

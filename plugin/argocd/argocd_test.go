@@ -161,11 +161,11 @@ func TestAnApplicationThatWouldHang(t *testing.T) {
 		{600, management + "," + strict, "^$"},
 		{800, management + "," + strict, "note: .*the management cluster's 2401 objects .* about 5\\d% .*application-size"},
 		{1600, management, "warning: .*the management cluster's 4801 objects"},
-		{1600, management + "," + strict, "error: .*another path"},
+		{1600, management + "," + strict, `^pool.yaml:\d+: ExporterSet/fedora: .*another path`},
 	} {
 		checkOut(t, files{"pool.yaml": strings.Replace(text, "maxReplicas: 1", fmt.Sprint("maxReplicas: ", c.replicas), 1)})
 		objects, said := generate(t, parameters("["+c.parameters+"]"))
 		assert.Regexp(t, c.says, said)
-		assert.Equal(t, strings.HasPrefix(c.says, "error"), len(objects) == 0, c.says)
+		assert.Equal(t, strings.HasPrefix(c.says, "^pool.yaml"), len(objects) == 0, c.says)
 	}
 }

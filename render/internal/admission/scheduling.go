@@ -114,13 +114,16 @@ func checkNodeAffinity(at tree.At, affinity *corev1.NodeAffinity) {
 
 func checkNodeTerm(term tree.At, value corev1.NodeSelectorTerm) {
 	for i, requirement := range value.MatchExpressions {
-		valid, needs := len(requirement.Values) > 0, "at least one value"
+		var valid bool
+		var needs string
 		switch requirement.Operator {
 		case corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist:
-			valid, needs = !valid, "no values"
+			valid, needs = len(requirement.Values) == 0, "no values"
 		case corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt:
 			_, err := strconv.Atoi(strings.Join(requirement.Values, ","))
 			valid, needs = err == nil, "one whole number"
+		default:
+			valid, needs = len(requirement.Values) > 0, "at least one value"
 		}
 		if at := term.Key("matchExpressions").Index(i); !valid && at.Sound() {
 			at.Key("values").Report(code.Scheduling, fmt.Sprintf("these do not suit operator %s", requirement.Operator),

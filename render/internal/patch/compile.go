@@ -181,6 +181,7 @@ func (p *patch) compileBody(body *tree.Node) bool {
 		if p.operations, err = jsonpatch.DecodePatch(body.JSON()); err == nil {
 			return true
 		}
+	case tree.Null, tree.Bool, tree.Number, tree.String:
 	}
 	at.Report(code.PatchInvalid, "the patch is neither a map to merge nor a list of JSON Patch operations",
 		"give each operation an op, a path and, for add and replace, a value")
