@@ -36,7 +36,7 @@ spec:
       expression: >-
         request.operation != 'UPDATE' ||
         ['gitops.jumpstarter.dev/held', 'gitops.jumpstarter.dev/record'].all(key,
-          !(key in variables.before) || key in variables.after && variables.after[key] == variables.before[key])
+        !(key in variables.before) || key in variables.after && variables.after[key] == variables.before[key])
     - reason: Forbidden
       message: a sync may not power a pool's VM on or off; it is tried again, and needs RespectIgnoreDifferences=true
       expression: >-

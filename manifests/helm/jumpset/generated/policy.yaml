@@ -67,10 +67,9 @@ spec:
     message: jumpset holds this object while its replica is awake; it is pruned after
       that
     reason: Forbidden
-  - expression: |-
-      request.operation != 'UPDATE' || ['gitops.jumpstarter.dev/held', 'gitops.jumpstarter.dev/record'].all(key,
-
-        !(key in variables.before) || key in variables.after && variables.after[key] == variables.before[key])
+  - expression: request.operation != 'UPDATE' || ['gitops.jumpstarter.dev/held', 'gitops.jumpstarter.dev/record'].all(key,
+      !(key in variables.before) || key in variables.after && variables.after[key]
+      == variables.before[key])
     message: a sync may not drop what the jumpset watcher has stored here; sync without
       Replace
     reason: Forbidden
