@@ -20,24 +20,24 @@ func (l *lab) newWarmPool(name string, pairs ...string) pool {
 
 func aWarmGuestIsKeptRunning(l *lab) {
 	boot := func() types.UID {
-		if instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "warm-0"); instance != nil && instance.IsRunning() {
+		if instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "booted-0"); instance != nil && instance.IsRunning() {
 			return instance.UID
 		}
 		return ""
 	}
-	p := l.newWarmPool("warm")
+	p := l.newWarmPool("booted")
 	last := boot()
 	require.NotEmpty(l.t, last)
 	awaitNewBoot := func(why string) {
 		eventually(l.t, "a new boot after "+why, func(c *assert.CollectT) {
 			assert.NotContains(c, []types.UID{"", last}, boot())
-			state, cause := l.state("warm-0")
+			state, cause := l.state("booted-0")
 			assert.Equal(c, []any{contract.StateAvailable, ""}, []any{state, cause})
 		})
 		last = boot()
 	}
 	for _, name := range []string{"alice", "bob"} {
-		s := l.shell(name, ofSet("warm"))
+		s := l.shell(name, ofSet("booted"))
 		found := s.say(name)
 		assert.Equal(l.t, last, found.Boot, "nobody had to power it on")
 		assert.Equal(l.t, []string{"first.img"}, found.Found["root"])
@@ -45,18 +45,18 @@ func aWarmGuestIsKeptRunning(l *lab) {
 		awaitNewBoot("a lease")
 	}
 
-	l.target.Run("patch", "virtualmachine", "warm-0", "--type=merge", "-p", `{"spec": {"runStrategy": "Halted"}}`)
+	l.target.Run("patch", "virtualmachine", "booted-0", "--type=merge", "-p", `{"spec": {"runStrategy": "Halted"}}`)
 	awaitNewBoot("a halt")
 	p.merge(with("cloudInit: '#!/bin/sh'")...)
 	awaitNewBoot("a merge")
-	assert.Contains(l.t, l.target.Run("get", "virtualmachineinstance", "warm-0", "-o", "yaml"), "#!/bin/sh")
+	assert.Contains(l.t, l.target.Run("get", "virtualmachineinstance", "booted-0", "-o", "yaml"), "#!/bin/sh")
 	p.awaitHealthy()
-	assert.NotContains(l.t, l.statesOf("warm-0"), "Failed")
+	assert.NotContains(l.t, l.statesOf("booted-0"), "Failed")
 
 	p.merge(with("suspend: true")...)
-	l.awaitState("warm-0", contract.StateStandby, "suspended")
+	l.awaitState("booted-0", contract.StateStandby, "suspended")
 	eventually(l.t, "the VM to halt", func(c *assert.CollectT) { assert.Empty(c, boot()) })
-	assert.NotEmpty(l.t, l.storage.volumeOf(l.target.Namespace, "warm-0-root"))
+	assert.NotEmpty(l.t, l.storage.volumeOf(l.target.Namespace, "booted-0-root"))
 }
 
 func hooksRun(l *lab) {
