@@ -172,7 +172,9 @@ func aRolloutKeepsTheMinimum(l *lab) {
 		}
 		return names
 	}
-	s.when("four to be available", func() bool { return len(available()) == 4 })
+	// Which are woken depends on the order in which the first sync made them.
+	var awake []string
+	s.when("four to be available", func() bool { awake = available(); return len(awake) >= 4 })
 
 	p.change("pool.yaml", "first.img", "next.img")
 	p.push()
@@ -180,11 +182,11 @@ func aRolloutKeepsTheMinimum(l *lab) {
 	onOldImage := func(replica string) bool {
 		return !slices.Contains(l.storage.append(l.storage.volumeOf(l.target.Namespace, replica+"-root")), "next.img")
 	}
-	for i := range 4 {
+	for _, replica := range awake {
 		s.when("a replica to move", func() bool {
 			now := available()
 			fewest = min(fewest, len(now))
-			return slices.Contains(now, fmt.Sprint("roll-", i)) && !onOldImage(fmt.Sprint("roll-", i))
+			return slices.Contains(now, replica) && !onOldImage(replica)
 		})
 	}
 	l.t.Log("from the push to the last replica:", time.Since(began).Round(time.Second), "with at least", fewest, "available")

@@ -10,12 +10,14 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,6 +30,9 @@ type node struct {
 	client.Client
 	ctx     context.Context
 	running *sync.WaitGroup
+	cache   cache.Cache
+	// turn lets one part play at a time.
+	turn *sync.Mutex
 }
 
 func (l *lab) newNode(side cluster.Side) node {
@@ -42,7 +47,7 @@ func (l *lab) follow(side cluster.Side) node {
 	require.NoError(l.t, err)
 	c, err := client.New(side.As(l.t, virtController).Config(), client.Options{Scheme: cluster.Scheme, Cache: &client.CacheOptions{Reader: cached}})
 	require.NoError(l.t, err)
-	n := node{c, ctx, &sync.WaitGroup{}}
+	n := node{c, ctx, &sync.WaitGroup{}, cached, &sync.Mutex{}}
 	n.running.Go(func() { _ = cached.Start(ctx) })
 	l.t.Cleanup(func() { stop(); n.running.Wait() })
 	return n
@@ -52,10 +57,25 @@ func (n node) play(parts ...func()) {
 	n.running.Go(func() {
 		for ; n.ctx.Err() == nil; time.Sleep(tick) {
 			for _, part := range parts {
-				part()
+				n.playOnce(part)
 			}
 		}
 	})
+}
+
+func (n node) playOnce(part func()) {
+	n.turn.Lock()
+	defer n.turn.Unlock()
+	part()
+}
+
+// react also plays a part whenever an object of a kind changes. The real ones do not poll,
+// and their delays count in what is measured.
+func (n node) react(t *testing.T, kind client.Object, part func()) {
+	informer, err := n.cache.GetInformer(n.ctx, kind)
+	require.NoError(t, err)
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(_, _ any) { n.playOnce(part) }})
+	require.NoError(t, err)
 }
 
 func all[T any, P interface {

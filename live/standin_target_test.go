@@ -26,6 +26,8 @@ func (l *lab) startTargetNode() {
 	l.storage = &storage{node: l.newNode(l.target), content: map[string][]string{}}
 	n, network := targetNode{l.storage}, &guests{storage: l.storage, listening: map[string]func() error{}}
 	n.play(n.provision, n.runPods, n.runInstances, network.serve)
+	n.react(l.t, &corev1.Pod{}, n.runPods)
+	n.react(l.t, &kubevirtv1.VirtualMachineInstance{}, n.runInstances)
 }
 
 func (n targetNode) runPods() {
