@@ -11,7 +11,6 @@ packages=(
   kubernetes-helm=4.2.0
   kubernetes-server=1.34.3
   kustomize=5.8.1
-  prometheus=2.34.0
 )
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/jumpset/tools-$(echo "${packages[*]}" | cksum | cut -d' ' -f1)
 
@@ -25,21 +24,21 @@ if [[ ! -e $prefix/complete ]]; then
   touch "$prefix/complete"
 fi
 
-# conda-forge ends at etcd 3.4, with which an API server can neither stream a list nor
-# serve a consistent one from its cache. `go install` refuses etcd's own go.mod.
-if [[ ! -e $prefix/bin/etcd ]]; then
-  mkdir -p "$prefix/etcd-module"
-  (
-    cd "$prefix/etcd-module"
-    echo "module etcd" >go.mod
-    go get go.etcd.io/etcd/server/v3@v3.6.5
-    CGO_ENABLED=0 go build -o "$prefix/bin/etcd" go.etcd.io/etcd/server/v3
+# build NAME PACKAGE VERSION is for programs whose own go.mod `go install` refuses.
+build() {
+  [[ -e $prefix/bin/$1 ]] || (
+    mkdir -p "$prefix/modules/$1"
+    cd "$prefix/modules/$1"
+    echo "module $1" >go.mod
+    go get "$2@$3"
+    CGO_ENABLED=0 go build -tags remove_all_sd -o "$prefix/bin/$1" "$2"
   ) >&2
-fi
+}
 
-# conda-forge has no kpt.
-if ! PATH=$prefix/bin:$PATH command -v kpt >/dev/null; then
-  CGO_ENABLED=0 GOBIN=$prefix/bin go install github.com/kptdev/kpt@v1.0.0-beta.61 >&2
-fi
+# conda-forge ends at etcd 3.4, with which an API server can neither stream a list nor
+# serve a consistent one from its cache.
+build etcd go.etcd.io/etcd/server/v3 v3.6.5
+# Its Prometheus comes without this. The tag above leaves out every cloud's client.
+build promtool github.com/prometheus/prometheus/cmd/promtool v0.316.0
 
 echo "$prefix/bin"

@@ -28,7 +28,7 @@ var mutants = []mutant{
 	{"the queue is closed", "protect.go", "case d.Exporter.QueueOpen &&", "case false &&"},
 	{"a switch of policy closes it", "protect.go", "d.pod.Outdated || d.VM != nil && !d.VM.Reuse ||", ""},
 	{"an unlisted replica has left Git", "replica.go", "l == NotListed ||", ""},
-	{"so has one with no pool", "replica.go", "l == PoolMissing &&", "false &&"},
+	{"so has one with no pool", "replica.go", "poolPatience = 2 * time.Minute", "poolPatience = 2000 * time.Hour"},
 	{"pods and leases are read afresh", "freshness.go", "const users = FreshPods | FreshLeases", "const users = Cached"},
 	{"a lease keeps its VM", "decide.go", "case d.inUse():", "case false:"},
 	{"a quarantined VM is left alone", "decide.go", "case d.Quarantined:", "case false:"},
