@@ -97,6 +97,9 @@ func (s *site) newLab(t testing.TB) *lab {
 	return l
 }
 
+// installing keeps two labs from both creating the ClusterRole.
+var installing sync.Mutex
+
 // install applies a folder of manifests/ as docs/watcher.md says to.
 func install(s cluster.Side, folder string) {
 	dir := s.T.TempDir()
@@ -110,6 +113,8 @@ func install(s cluster.Side, folder string) {
 	text, err := yaml.Marshal(overlay)
 	require.NoError(s.T, err)
 	require.NoError(s.T, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), text, 0o600))
+	installing.Lock()
+	defer installing.Unlock()
 	s.Run("apply", "-k", dir)
 }
 

@@ -50,7 +50,8 @@ func (r *run) tokens(id identity) (tokens []*token, err error) {
 		case secret.Annotations[corev1.ServiceAccountNameKey] != id.account || value == revoked:
 		case value != "" && value == stored:
 			tokens = slices.Insert(tokens, 0, &token{&secret, true})
-		case secret.Annotations[annotationFor] == r.owner():
+		// A dry run has not marked those that it retires.
+		case secret.Annotations[annotationFor] == r.owner(), slices.Contains(r.retiring, secret.Name):
 			tokens = append(tokens, &token{&secret, false})
 		}
 	}
