@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -115,11 +116,20 @@ func aWarmLeaseIsQuick(l *lab) {
 }
 
 func turnaround(l *lab) {
-	const set, replica = "turn", "turn-0"
-	l.newWarmPool(set)
-	s, times := l.newStopwatch(), map[string][]time.Duration{}
+	l.newWarmPool("turn")
+	s := l.newStopwatch()
+	lease := s.turnRound("turn", s.request("turn"))
+	// It takes no part, but compares its Applications after each write, on the same cores.
+	l.t.Log("with Argo CD's controller paused:")
+	require.NoError(l.t, syscall.Kill(l.argoCD.pid, syscall.SIGSTOP))
+	defer func() { assert.NoError(l.t, syscall.Kill(l.argoCD.pid, syscall.SIGCONT)) }()
+	s.release(s.turnRound("turn", lease))
+}
+
+// turnRound hands a pool of one from lease to lease, and returns the last.
+func (s stopwatch) turnRound(set string, lease client.Object) client.Object {
+	l, replica, times := s.lab, set+"-0", map[string][]time.Duration{}
 	disk := func() *cdiv1.DataVolume { return cached[cdiv1.DataVolume](s.remote, l.target, replica+"-root") }
-	lease := s.request(set)
 	for range rounds {
 		s.when("the lease", func() bool { return s.isReady(lease, replica) })
 		next, used := s.request(set), disk().UID
@@ -158,7 +168,7 @@ func turnaround(l *lab) {
 	for _, part := range slices.Sorted(maps.Keys(times)) {
 		l.t.Log(part, spread(times[part]))
 	}
-	s.release(lease)
+	return lease
 }
 
 func aRolloutKeepsTheMinimum(l *lab) {

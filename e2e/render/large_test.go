@@ -93,8 +93,8 @@ func BenchmarkLargeInput(b *testing.B) {
 		{"8 MiB list", longList(repeat(940_000, "- %d\n"))},
 		{"8 MiB list of digits", refused(longList(strings.Repeat("- 1\n", 2<<20)), "limit of 1,000,000 lines")},
 		{"30 MiB of objects", render(small + repeat(30<<20/len(passing), passing))},
-		{"kustomization of 1990 sets", kustomization(1990)},
-		{"kustomization of 4000 sets", refused(kustomization(4000), "limit of 2000 documents")},
+		{"kustomization of 1290 sets", kustomization(1290)},
+		{"kustomization of 4000 sets", refused(kustomization(4000), "limit of 1300 documents")},
 		{"5000 misnamed classes", refused(render(repeat(5000, class)+repeat(5000, strings.Replace(set, "class-0", "klass-%[1]d", 1))), "did you mean")},
 		{"diff of 9000 fields", job{command: []string{jumpset, "diff", withFields("a"), withFields("b")}}},
 	} {

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -31,6 +32,9 @@ func (j job) measure(b *testing.B) usage {
 	cmd := exec.Command(j.command[0], j.command[1:]...)
 	var stderr strings.Builder
 	cmd.Stdin, cmd.Stderr = strings.NewReader(j.stdin), &stderr
+	// On Linux a child's peak starts at its parent's, so bring that down.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	start := time.Now()
 	_ = cmd.Run()
 	state, said := cmd.ProcessState, stderr.String()[:min(stderr.Len(), 2000)]

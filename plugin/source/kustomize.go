@@ -48,7 +48,7 @@ type buildFiles struct {
 }
 
 // maxBuilt bounds the documents of one build. kustomize compares each object with all the others.
-const maxBuilt = 2000
+const maxBuilt = 1300
 
 var errRefused = errors.New("refused")
 

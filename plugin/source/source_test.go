@@ -53,7 +53,7 @@ func TestWhatIsRefused(t *testing.T) {
 	half := "#" + strings.Repeat("x", render.MaxInputBytes/2)
 	for says, files := range map[string]map[string]string{
 		"in/b.yaml: the input is over the limit of 1,000,000 lines": {"in/a.yaml": strings.Repeat("\n", 600_000), "in/b.yaml": strings.Repeat("\n", 600_000)},
-		"in/kustomization.yaml: the kustomization reads more than the limit of 2000 documents": {
+		"in/kustomization.yaml: the kustomization reads more than the limit of 1300 documents": {
 			"in/kustomization.yaml": "resources: [a.yaml]", "in/a.yaml": strings.Repeat(secret("a")+"\n---\n", 2001),
 		},
 		"in/b.yaml: the input is over the limit of 32 MiB": {"in/a.yaml": half, "in/b.yaml": half},
