@@ -35,6 +35,7 @@ func metricsTellTheStory(t *testing.T, l *lab) {
 	l.playAll()
 	l.request("first", "")
 	l.awaitServed("first")
+	awaitMetrics(map[string]float64{"lease_wait_seconds_count": 1})
 	l.request("second", "")
 	l.release("first")
 	l.awaitServed("second")

@@ -24,7 +24,7 @@ func Decide(r Replica, now time.Time) Plan {
 	}
 	plan := d.next()
 	// What protects a lease comes before the replica's own next step, and what lets go comes after.
-	plan.Step = cmp.Or(d.closeQueue(plan.Step), d.hold(), record, plan.Step, d.release())
+	plan.Step = cmp.Or(d.closeQueue(plan), d.hold(), record, plan.Step, d.release())
 	if plan.Needs = plan.Step.needs(); record.Action != "" && plan.Step == record && d.onlyCountsLeases(r.VM.Record) {
 		plan.Needs = users
 	}

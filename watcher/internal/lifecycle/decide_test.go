@@ -156,6 +156,14 @@ func TestALingeringPodHoldsUpOnlyItsSuccessor(t *testing.T) {
 	})
 }
 
+func TestNoLeaseReachesAUsedVMWhileItsHookRuns(t *testing.T) {
+	// The pod was admitted under InPlaceReuse, so its queue is still open.
+	r := available()
+	used(&r)
+	r.Pods[0].Mode, r.AfterLeaseHook, r.Exporter.Busy, r.Reported.Since = ServeMany, time.Minute, true, noon
+	assert.Equal(t, Step{Action: ClosePod, Name: "pod"}, Decide(r, noon).Step)
+}
+
 func TestAHookGetsItsTimeAfterAGapInWatching(t *testing.T) {
 	hooked := func(r *Replica) {
 		r.AfterLeaseHook, r.Exporter.Busy, r.Reported.Since = time.Minute, true, ago(time.Hour)

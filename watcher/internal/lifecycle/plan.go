@@ -10,6 +10,9 @@ import (
 
 // Plan is what to do for a replica now, and how to describe it.
 type Plan struct {
+	// awaitsHook says that the pod is to be stopped once its afterLease hook is done.
+	awaitsHook bool
+
 	State  contract.State
 	Reason Reason
 	// Cause says what it waits for or what has failed, and what to do about it.

@@ -165,7 +165,7 @@ func (d decision) removePod() Plan {
 	case d.podIsLost():
 		plan = do(ForgetPod, pod.Name)
 	case d.timeForHook() > 0:
-		plan.After = d.timeForHook()
+		plan.After, plan.awaitsHook = d.timeForHook(), true
 	case pod.Killed:
 		if plan.After = d.until(pod.Evicted, overdue); plan.After == 0 {
 			return plan.as(contract.StateFailed, Fault(ReasonPodDoesNotStop,

@@ -11,12 +11,12 @@ import (
 // to exit. Safety does not rest on this: a lease that lands on a used VM waits for the reset.
 //
 // The pod is marked first, since a closed queue looks like a pod that has yet to register.
-func (d decision) closeQueue(next Step) Step {
+func (d decision) closeQueue(next Plan) Step {
 	var lease types.UID
 	if d.leased() {
 		lease = d.active[0].UID
 	}
-	stopping := d.pod.evicted() || slices.Contains([]Action{ScaleDown, EvictPod, KillPod}, next.Action)
+	stopping := d.pod.evicted() || next.awaitsHook || slices.Contains([]Action{ScaleDown, EvictPod, KillPod}, next.Step.Action)
 	switch pod := d.pod; {
 	case pod.live() && !pod.Closed && stopping, pod.live() && pod.ClosedFor == "" && d.leased() && d.leaseIsPodsLast():
 		return Step{Action: ClosePod, Name: pod.Name, Lease: lease}
