@@ -10,9 +10,6 @@ import (
 
 // Plan is what to do for a replica now, and how to describe it.
 type Plan struct {
-	// awaitsHook says that the pod is to be stopped once its afterLease hook is done.
-	awaitsHook bool
-
 	State  contract.State
 	Reason Reason
 	// Cause says what it waits for or what has failed, and what to do about it.
@@ -22,6 +19,8 @@ type Plan struct {
 	Needs Freshness
 	// After, if not zero, is when to decide again though nothing has changed.
 	After time.Duration
+	// awaitsHook says that the pod is to be stopped once its afterLease hook is done.
+	awaitsHook bool
 }
 
 // Action is a kind of write. The watcher can die between any two requests.
