@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 )
 
 // warm has powerOn, and booted is one that the watcher has switched on some time ago.
@@ -67,4 +69,14 @@ func TestSuspension(t *testing.T) {
 		{"and keeps even a used disk", given(suspended, serving, ended, stopped), standby, ReasonSuspended, Release},
 		{"unless a person asks", given(suspended, serving, ended, stopped, requested), resetting, ReasonUsed, DeleteDisk},
 	})
+}
+
+func TestAGuestThatALeaseLeftStuckIsRestarted(t *testing.T) {
+	// A lease was waiting for it, so it was never reported Available.
+	r := available()
+	reuse(&r)
+	stopped(&r)
+	r.VM.On, r.VM.Instance, r.VM.Boot = true, true, Boot{Revision: "a", Timeout: time.Minute}
+	r.VM.Record.Booted, r.VM.Record.BootedAt, r.VM.Record.Counted.Before = "a", ago(time.Hour).UnixMilli(), ago(time.Minute).Unix()
+	assert.Equal(t, HaltVM, Decide(r, noon).Step.Action)
 }
