@@ -130,6 +130,7 @@ func (w *world) deleteLease(replica string) {
 	for lease := range each[*jumpstarter.Lease](w.management) {
 		if lease.Status.ExporterRef.Name == replica && (lease.Status.Ended || w.chance(2)) {
 			w.management.remove(lease)
+			w.fleeting[lease.Name] = time.Since(lease.Status.BeginTime.Time) < 3*time.Second
 			// Race 1.
 			if !w.lastUnwatched.Before(lease.Status.BeginTime.Add(-time.Second)) {
 				w.excuse(replica)

@@ -132,8 +132,7 @@ func (w *world) double(leases ...*jumpstarter.Lease) {
 // judgeAssignment wants the queue closed in time: a client that is given an exporter which is about to exit fails.
 func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
 	last := w.lastAssigned[replica]
-	// A Lease that is deleted as soon as it is assigned may never be seen.
-	fleeting := last != nil && get[*jumpstarter.Lease](w.management, last.Name) == nil && time.Since(last.Status.BeginTime.Time) < 3*time.Second
+	fleeting := last != nil && w.fleeting[last.Name]
 	if last != nil && last.Status.BeginTime.Equal(&lease.Status.BeginTime) {
 		w.double(last, lease)
 	}

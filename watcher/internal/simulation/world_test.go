@@ -47,6 +47,8 @@ type world struct {
 	lastUnwatched, lastDown                           time.Time
 	// lastAssigned is each replica's newest lease.
 	lastAssigned map[string]*jumpstarter.Lease
+	// fleeting Leases were deleted as soon as they were assigned, and may never be seen.
+	fleeting map[string]bool
 	// admittedFor is the lease that a pod's replica had at its admission.
 	admittedFor map[string]string
 	contents    map[types.UID]*content
@@ -58,8 +60,8 @@ const kubeconfig = `{"current-context": "c", "contexts": [{"name": "c", "context
 func newWorld(seed uint64) *world {
 	w := &world{
 		random: rand.New(rand.NewPCG(seed, 0)), stormy: true, registry: map[string]*registry{},
-		lastAssigned: map[string]*jumpstarter.Lease{},
-		admittedFor:  map[string]string{}, served: map[string]*exporter{}, hadVM: map[string]bool{}, doubled: map[string]bool{},
+		lastAssigned: map[string]*jumpstarter.Lease{}, fleeting: map[string]bool{},
+		admittedFor: map[string]string{}, served: map[string]*exporter{}, hadVM: map[string]bool{}, doubled: map[string]bool{},
 		excused: map[string]bool{}, asked: map[string]bool{}, everLeft: map[string]bool{}, everKept: map[string]bool{}, contents: map[types.UID]*content{},
 		lastReused: map[string]time.Time{}, lastDisposable: map[string]time.Time{}, startedByHand: map[string]bool{}, quarantinedSince: map[string]time.Time{},
 	}
