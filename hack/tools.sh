@@ -41,4 +41,9 @@ build etcd go.etcd.io/etcd/server/v3 v3.6.5
 # Its Prometheus comes without this. The tag above leaves out every cloud's client.
 build promtool github.com/prometheus/prometheus/cmd/promtool v0.316.0
 
+# conda-forge has no kpt.
+if ! PATH=$prefix/bin:$PATH command -v kpt >/dev/null; then
+  CGO_ENABLED=0 GOBIN=$prefix/bin go install github.com/kptdev/kpt@v1.0.0-beta.61 >&2
+fi
+
 echo "$prefix/bin"
