@@ -41,7 +41,7 @@ func TestAddresses(t *testing.T) {
 }
 
 func configAppearsAndFollows(t *testing.T, l *lab) {
-	l.watch()
+	w := l.watch()
 	l.commit()
 	l.sync(render.Management)
 	l.awaitState("pool-0", contract.StateWaiting, "VirtualMachine", "sync the target")
@@ -77,6 +77,8 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	l.awaitRunning(func(c config) bool { return c.Export["relay"].Config["initial"] == "on" })
 	l.awaitState("pool-0", contract.StateAvailable)
 
+	// Its turn in the rollout is taken back a moment after it is Available.
+	l.awaitQuiet(w)
 	assertReapplyChangesNothing(t, l)
 	l.assertNoSecrets(l.management.Run("get", "events,exporters", "-o", "yaml"))
 }
@@ -110,6 +112,15 @@ func (l *lab) awaitRunning(wanted func(config) bool) {
 	})
 }
 
+func (l *lab) awaitQuiet(w *process) {
+	l.t.Helper()
+	l.eventually("the watcher to settle", func(c *assert.CollectT) {
+		before := w.metric(c, "controller_runtime_reconcile_total")
+		time.Sleep(aWhile)
+		assert.Equal(c, before, w.metric(c, "controller_runtime_reconcile_total"))
+	})
+}
+
 func assertReapplyChangesNothing(t *testing.T, l *lab) {
 	written := func() string {
 		return l.management.Run("get", "exporter/pool-0", "deployment/pool-0", "secret/exporter-config-pool-0", "-o",
@@ -136,11 +147,7 @@ func quietWhenNothingChanges(t *testing.T, l *lab) {
 	l.awaitState("pool-2", contract.StateStandby)
 	assert.Equal(t, "ok", fetch(t, w.health, "/healthz"))
 	assert.Equal(t, "ok", fetch(t, w.health, "/readyz"))
-	l.eventually("the watcher to settle", func(c *assert.CollectT) {
-		before := w.metric(c, "controller_runtime_reconcile_total")
-		time.Sleep(aWhile)
-		assert.Equal(c, before, w.metric(c, "controller_runtime_reconcile_total"))
-	})
+	l.awaitQuiet(w)
 	assert.EqualValues(t, 1, w.metric(t, `jumpset_replica_state{replica="pool-0",set="pool",state="Available"}`))
 	assert.EqualValues(t, 3, w.metric(t, "jumpset_replica_state"))
 	assert.EqualValues(t, 1, w.metric(t, "jumpset_target_up"))
