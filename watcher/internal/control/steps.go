@@ -18,6 +18,7 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
+	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
 func (p *pass) step(ctx context.Context) error {
@@ -36,6 +37,12 @@ func (p *pass) step(ctx context.Context) error {
 func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 	switch seen := p.seen; step.Action {
 	case lifecycle.Hold:
+		// A hold must be found again, but is worth more than its entry: the target's task reports a refusal.
+		if len(seen.Holds.Target) > 0 {
+			if err := p.setListed(ctx, targets.Of(seen.Spec), true); err != nil && !refused(err) {
+				return err
+			}
+		}
 		return seen.Holds.Place(ctx)
 	case lifecycle.WriteRecord:
 		return kube.Patch(ctx, seen.Target.Cluster, seen.VM, func(vm *kubevirtv1.VirtualMachine) { stored.SetRecord(vm, step.Record) })

@@ -58,9 +58,13 @@ func (c *Controller) managementChanged(object client.Object, keys []string) {
 			}
 		}
 		if object.Name == hold.Ledger {
-			c.enqueueTargets(hold.ListedIn(object))
+			for _, target := range hold.ListedIn(object) {
+				c.enqueueHeld(target)
+			}
 		} else if object.Data[roster.Key] != "" {
-			c.enqueueTargets(hold.Listed(c.cached()))
+			for _, target := range hold.Listed(c.cached()) {
+				c.enqueue(Task{Target: target})
+			}
 		}
 	case *corev1.Secret:
 		c.enqueueFound(kube.KeyUses(object.Name))
@@ -77,11 +81,7 @@ func (c *Controller) targetListener(target targets.Target) kube.Listener {
 	return kube.Listener{Object: changed, Health: func() {
 		c.images.Delete(target)
 		c.enqueueFound(target.Key())
-		c.enqueue(Task{Target: target})
-		// For leftovers, whose replica may have nothing else any more.
-		if cluster := c.Targets.Connected(target); cluster != nil {
-			hold.Each(kube.Read(context.Background(), cluster, false), c.Management.Namespace(), func(_ client.Object, keys []string) { c.enqueueReplicas(keys) })
-		}
+		c.enqueueHeld(target)
 	}}
 }
 
@@ -123,9 +123,11 @@ func (c *Controller) enqueue(t Task) {
 	}
 }
 
-func (c *Controller) enqueueTargets(listed []targets.Target) {
-	for _, target := range listed {
-		c.enqueue(Task{Target: target})
+// enqueueHeld enqueues a target and the replicas that have holds in it, which may be all that is left of them.
+func (c *Controller) enqueueHeld(target targets.Target) {
+	c.enqueue(Task{Target: target})
+	if cluster := c.Targets.Connected(target); cluster != nil {
+		hold.Each(kube.Read(context.Background(), cluster, false), c.Management.Namespace(), func(_ client.Object, keys []string) { c.enqueueReplicas(keys) })
 	}
 }
 

@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -130,6 +131,7 @@ func (w *world) deleteLease(replica string) {
 	for lease := range each[*jumpstarter.Lease](w.management) {
 		if lease.Status.ExporterRef.Name == replica && (lease.Status.Ended || w.chance(2)) {
 			w.management.remove(lease)
+			w.endedAt[lease.Name] = cmp.Or(w.endedAt[lease.Name], time.Now())
 			w.fleeting[lease.Name] = time.Since(lease.Status.BeginTime.Time) < 3*time.Second
 			// Race 1.
 			if !w.lastUnwatched.Before(lease.Status.BeginTime.Add(-time.Second)) {

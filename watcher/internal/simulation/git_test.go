@@ -74,7 +74,7 @@ func (c commit) more() string {
 		fmt.Sprintf("cloudInit: '#!/bin/%d'", c.userData),
 		either(c.powerOn, "powerOn: true\n    bootTimeout: 30s", ""),
 		either(c.suspend, "suspend: true", ""),
-		either(c.hook, "exporter: {hooks: {afterLease: {script: j, timeout: 10}}}", ""),
+		either(c.hook, fmt.Sprintf("exporter: {hooks: {afterLease: {script: j, timeout: %.0f}}}", hookTimeout.Seconds()), ""),
 		either(c.keepPrevious, "rollout: {keepPrevious: 3m}", ""),
 		either(c.atOnce > 0, fmt.Sprintf("rollout: {maxUnavailable: %d}", c.atOnce), ""),
 		either(c.hasCanary(), "overrides: [{replicas: 1, labels: {image: canary}, parameters: {storage: {source: {http: {url: 'https://example.com/second'}}}}}]", ""),

@@ -11,6 +11,9 @@ import (
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 )
 
+// An afterLease hook takes hookTime, and is allowed hookTimeout.
+const hookTime, hookTimeout = 6 * time.Second, 10 * time.Second
+
 // exporter is the `jmp run` of one pod.
 type exporter struct {
 	pod, replica string
@@ -98,7 +101,7 @@ func (w *world) runExporter(e *exporter, known *registry) {
 		e.lease, e.pickedUp = known.leaseRef, time.Now()
 		w.report(e, "LeaseReady")
 	case e.lease != "" && known.leaseRef == "" && e.hasHook && e.hookEnds.IsZero():
-		e.hookEnds = time.Now().Add(6 * time.Second)
+		e.hookEnds = time.Now().Add(hookTime)
 		w.report(e, "AfterLeaseHook")
 	case time.Now().Before(e.hookEnds):
 	case e.lease != "" && (known.leaseRef == "" || !e.hookEnds.IsZero()):
@@ -200,6 +203,7 @@ func (w *world) freeFor(lease *jumpstarter.Lease, overlooked string) (free strin
 }
 
 func (w *world) end(lease *jumpstarter.Lease) {
+	w.endedAt[lease.Name] = time.Now()
 	edit(w.management, lease, func(l *jumpstarter.Lease) {
 		l.Status.Ended, l.Labels = true, map[string]string{"jumpstarter.dev/lease-ended": "true"}
 	})

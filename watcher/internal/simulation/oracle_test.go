@@ -161,7 +161,9 @@ func (w *world) judgeKill(pod *corev1.Pod, by string) {
 		w.undisturbed(e.replica, by, "kills the pod")
 	}
 	if e := w.exporterIn(pod); e != nil && !e.ended && w.lastAssigned[e.replica] != nil && w.lastAssigned[e.replica].Name == e.lease {
-		w.check(!time.Now().Before(e.hookEnds), "%s cuts the hook of %s short", by, e.replica)
+		// Its time counts from the lease's end, however late its exporter hears of that.
+		late := e.hookEnds.Sub(w.endedAt[e.lease]) > hookTimeout+3*time.Second
+		w.check(late || !time.Now().Before(e.hookEnds), "%s cuts the hook of %s short", by, e.replica)
 	}
 }
 
@@ -188,6 +190,7 @@ func (w *world) judge(by string, c change) {
 		w.check(c.after != nil || len(w.activeOn(replica)) == 0, "guarantee 3: %s deletes Exporter %s, and its lease with it", by, replica)
 		w.check(c.after == nil || c.after.(*jumpstarter.Exporter).Spec.Enabled == nil, "guarantee 3: %s disables %s", by, replica)
 	case *virtualMachine:
+		w.check(c.after == nil || !isHeld(c.after) || get[*corev1.ConfigMap](w.management, "jumpset-watcher") != nil, "%s is held, and no ledger leads to it", replica)
 		if c.after == nil || isOn(before) != isOn(c.after.(*virtualMachine)) {
 			w.undisturbed(replica, by, "halts, starts or deletes the VM")
 			w.check(c.after == nil || by != "the watcher" || !w.quarantined(replica), "the watcher halts or starts quarantined %s", replica)

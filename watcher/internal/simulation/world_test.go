@@ -41,6 +41,7 @@ type world struct {
 	// The oracle's own, by lease.
 	served         map[string]*exporter
 	hadVM, doubled map[string]bool
+	endedAt        map[string]time.Time
 	// By replica, or by PVC.
 	excused, asked, everLeft, everKept, startedByHand map[string]bool
 	lastReused, lastDisposable, quarantinedSince      map[string]time.Time
@@ -60,7 +61,7 @@ const kubeconfig = `{"current-context": "c", "contexts": [{"name": "c", "context
 func newWorld(seed uint64) *world {
 	w := &world{
 		random: rand.New(rand.NewPCG(seed, 0)), stormy: true, registry: map[string]*registry{},
-		lastAssigned: map[string]*jumpstarter.Lease{}, fleeting: map[string]bool{},
+		lastAssigned: map[string]*jumpstarter.Lease{}, fleeting: map[string]bool{}, endedAt: map[string]time.Time{},
 		admittedFor: map[string]string{}, served: map[string]*exporter{}, hadVM: map[string]bool{}, doubled: map[string]bool{},
 		excused: map[string]bool{}, asked: map[string]bool{}, everLeft: map[string]bool{}, everKept: map[string]bool{}, contents: map[types.UID]*content{},
 		lastReused: map[string]time.Time{}, lastDisposable: map[string]time.Time{}, startedByHand: map[string]bool{}, quarantinedSince: map[string]time.Time{},
