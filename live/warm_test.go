@@ -9,6 +9,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/internal/cluster"
+	"github.com/jumpset/jumpset/internal/warm"
 	"github.com/jumpset/jumpset/render/contract"
 )
 
@@ -50,6 +51,8 @@ func aWarmGuestIsKeptRunning(l *lab) {
 	p.merge(with("cloudInit: '#!/bin/sh'")...)
 	awaitNewBoot("a merge")
 	assert.Contains(l.t, l.target.Run("get", "virtualmachineinstance", "booted-0", "-o", "yaml"), "#!/bin/sh")
+	assert.Equal(l.t, cluster.Get[kubevirtv1.VirtualMachine](l.target, "booted-0").Annotations[warm.AnnotationBoot],
+		cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "booted-0").Annotations[warm.AnnotationBoot])
 	p.awaitHealthy()
 	assert.NotContains(l.t, l.statesOf("booted-0"), "Failed")
 

@@ -92,7 +92,9 @@ func (l *lab) startInstance(ctx context.Context, vm *kubevirtv1.VirtualMachine) 
 	if tpm := vm.Spec.Template.Spec.Domain.Devices.TPM; tpm != nil && len(cluster.List[corev1.PersistentVolumeClaimList](l.target, client.MatchingLabels(state)).Items) == 0 {
 		_ = l.createOwned(ctx, vm, newClaim(metav1.ObjectMeta{GenerateName: "persistent-state-for-" + vm.Name + "-", Labels: state}))
 	}
-	_ = l.createOwned(ctx, vm, &kubevirtv1.VirtualMachineInstance{ObjectMeta: metav1.ObjectMeta{Name: vm.Name}, Spec: vm.Spec.Template.Spec})
+	_ = l.createOwned(ctx, vm, &kubevirtv1.VirtualMachineInstance{
+		ObjectMeta: metav1.ObjectMeta{Name: vm.Name, Annotations: vm.Spec.Template.ObjectMeta.Annotations}, Spec: vm.Spec.Template.Spec,
+	})
 }
 
 func newClaim(meta metav1.ObjectMeta) *corev1.PersistentVolumeClaim {

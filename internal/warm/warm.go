@@ -8,7 +8,8 @@ import "github.com/jumpset/jumpset/render/contract"
 
 const (
 	// AnnotationBoot asks for the VM to be booted before it is handed out. It is a
-	// hash of all that a guest takes in when it boots, apart from its disks.
+	// hash of all that a guest takes in when it boots, apart from its disks. The VM's
+	// template has it too, so that an instance shows what it was started from.
 	AnnotationBoot = contract.Group + "/boot-revision"
 	// AnnotationBootTimeout is how long that may take.
 	AnnotationBootTimeout = contract.Group + "/boot-timeout"

@@ -80,7 +80,9 @@ func (b *Builder) askToBoot(vm spec.Built, secrets []spec.Built) {
 	for _, secret := range secrets {
 		taken += gjson.GetBytes(secret.JSON(), "data").Raw
 	}
-	vm.GetAnnotations()[warm.AnnotationBoot] = contract.Hash([]byte(taken))
+	revision, instance := contract.Hash([]byte(taken)), &vm.Object.(*kubevirtv1.VirtualMachine).Spec.Template.ObjectMeta
+	instance.Annotations = spec.Union(instance.Annotations, map[string]string{warm.AnnotationBoot: revision})
+	vm.GetAnnotations()[warm.AnnotationBoot] = revision
 	vm.GetAnnotations()[warm.AnnotationBootTimeout] = b.pool.Params.BootTimeout.Duration.String()
 }
 

@@ -10,7 +10,9 @@ import (
 type Boot struct {
 	// Revision stands for all that the guest takes in. It is empty without powerOn.
 	Revision string
-	Timeout  time.Duration
+	// Started is the Revision that its instance was made from, if any.
+	Started string
+	Timeout time.Duration
 	// Ready says that the guest runs, and passes any readiness probe.
 	Ready bool
 	// Trouble is what KubeVirt says of one that is not.

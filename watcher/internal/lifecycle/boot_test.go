@@ -3,8 +3,6 @@ package lifecycle
 import (
 	"testing"
 	"time"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // warm has powerOn, and booted is one that the watcher has switched on some time ago.
@@ -23,6 +21,7 @@ func onOffer(r *Replica) { r.Reported = Status{State: idle, LastAvailable: ago(t
 
 func TestWarmVMs(t *testing.T) {
 	crashed := func(r *Replica) { r.VM.Boot.Ready = false }
+	leftStuck := func(r *Replica) { r.VM.Record.Counted.Before = ago(time.Minute).Unix() }
 	check(t, []row{
 		{"it is booted once it has its disks", given(warm, gated), preparing, ReasonBooting, BootVM},
 		{"and no pod is admitted meanwhile", given(booted(time.Minute), gated), preparing, ReasonBooting, ""},
@@ -34,6 +33,7 @@ func TestWarmVMs(t *testing.T) {
 		{"a slow guest has failed", given(booted(10*time.Minute), stopped), failed, ReasonBootTimedOut, ""},
 		{"one that stops leaves service", given(ready, onOffer, crashed), preparing, ReasonBooting, ClosePod},
 		{"and is restarted", given(ready, onOffer, crashed, stopped), preparing, ReasonBooting, HaltVM},
+		{"one that a waiting lease has left stuck is restarted too", given(booted(time.Hour), reuse, stopped, leftStuck), preparing, ReasonBooting, HaltVM},
 		{"unless a lease has it", given(ready, serving, crashed), busy, ReasonServing, ""},
 	})
 }
@@ -43,6 +43,7 @@ func TestRenewal(t *testing.T) {
 	marked := func(r *Replica) {
 		r.VM.On, r.VM.Instance, r.VM.Record.Booted, r.VM.Record.BootedAt = false, false, outdatedBoot, 0
 	}
+	strayed := func(r *Replica) { r.VM.Boot.Started = "b" }
 	turn := func(r *Replica) { r.Wish.Turn = true }
 	newImage := func(r *Replica) { r.VM.Disks[0].Outdated, r.VM.Disks[0].Source = true, Source{Pending: "new"} }
 	newConfig := func(usable bool) change {
@@ -54,6 +55,7 @@ func TestRenewal(t *testing.T) {
 		{"then it leaves service", given(ready, onOffer, changed, turn), resetting, ReasonNewImage, ClosePod},
 		{"and loses the disks that it has booted from", given(ready, marked, stopped), resetting, ReasonNewImage, DeleteDisk},
 		{"unless they are meant to last", given(ready, marked, retain, stopped), resetting, ReasonNewImage, WriteRecord},
+		{"a guest that took in a change since reverted is outdated", given(booted(time.Hour), stopped, strayed, recorded), resetting, ReasonNewImage, HaltVM},
 		{"a new driver waits too", given(onOffer, newConfig(true)), idle, ReasonAwaitsRollout, ""},
 		{"but a dead address does not", given(onOffer, newConfig(false)), preparing, ReasonExporterStopping, ClosePod},
 		{"an image is first imported", given(onOffer, newImage), idle, ReasonIdle, ""},
@@ -69,14 +71,4 @@ func TestSuspension(t *testing.T) {
 		{"and keeps even a used disk", given(suspended, serving, ended, stopped), standby, ReasonSuspended, Release},
 		{"unless a person asks", given(suspended, serving, ended, stopped, requested), resetting, ReasonUsed, DeleteDisk},
 	})
-}
-
-func TestAGuestThatALeaseLeftStuckIsRestarted(t *testing.T) {
-	// A lease was waiting for it, so it was never reported Available.
-	r := available()
-	reuse(&r)
-	stopped(&r)
-	r.VM.On, r.VM.Instance, r.VM.Boot = true, true, Boot{Revision: "a", Timeout: time.Minute}
-	r.VM.Record.Booted, r.VM.Record.BootedAt, r.VM.Record.Counted.Before = "a", ago(time.Hour).UnixMilli(), ago(time.Minute).Unix()
-	assert.Equal(t, HaltVM, Decide(r, noon).Step.Action)
 }

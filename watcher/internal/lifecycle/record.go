@@ -96,6 +96,10 @@ func (d decision) recordUse() Record {
 			record = d.count(record, lease)
 		}
 	}
+	// KubeVirt takes the spec as it is when it makes the instance, which may be long after the boot.
+	if started := d.VM.Boot.Started; started != "" && record.Booted != "" && started != record.Booted {
+		record.Booted = outdatedBoot
+	}
 	flashed := slices.ContainsFunc(d.VM.Disks, func(disk Disk) bool { return disk.Flashed && disk.Stored() })
 	// In quarantine it is there to be worked on.
 	if !d.VM.running() || d.Quarantined {

@@ -16,6 +16,9 @@ import (
 
 func describeBoot(vm *kubevirtv1.VirtualMachine, instance *kubevirtv1.VirtualMachineInstance) lifecycle.Boot {
 	boot := lifecycle.Boot{Revision: vm.Annotations[warm.AnnotationBoot]}
+	if instance != nil {
+		boot.Started = instance.Annotations[warm.AnnotationBoot]
+	}
 	if boot.Revision == "" {
 		return boot
 	}

@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -113,7 +114,8 @@ func withDefaults(object client.Object) client.Object {
 		}}
 	case *kubevirtv1.VirtualMachine:
 		object.Spec.Template = &kubevirtv1.VirtualMachineInstanceTemplateSpec{
-			Spec: kubevirtv1.VirtualMachineInstanceSpec{Volumes: object.Spec.Template.Spec.Volumes},
+			ObjectMeta: metav1.ObjectMeta{Annotations: object.Spec.Template.ObjectMeta.Annotations},
+			Spec:       kubevirtv1.VirtualMachineInstanceSpec{Volumes: object.Spec.Template.Spec.Volumes},
 		}
 	}
 	return object

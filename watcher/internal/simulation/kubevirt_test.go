@@ -58,7 +58,7 @@ func (w *world) kubeVirt() {
 			w.target.create(&cdiv1.DataVolume{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
 		case disk.Status.Phase == cdiv1.Succeeded && disk.DeletionTimestamp == nil:
 			w.target.create(&instance{
-				ObjectMeta: metav1.ObjectMeta{Name: vm.Name, OwnerReferences: ownedBy(vm, "VirtualMachine")},
+				ObjectMeta: metav1.ObjectMeta{Name: vm.Name, Annotations: vm.Spec.Template.ObjectMeta.Annotations, OwnerReferences: ownedBy(vm, "VirtualMachine")},
 				Spec:       kubevirtv1.VirtualMachineInstanceSpec{Hostname: userDataOf(vm)},
 			})
 			if content := w.contentOf(vm.Name); content != nil && content.firstBoot == "" {
