@@ -57,6 +57,7 @@ func Watch(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
+	watcher.WishesAtOnce = control.Workers
 	if err := addWorkers(mgr, watcher); err != nil {
 		return err
 	}

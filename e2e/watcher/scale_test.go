@@ -124,11 +124,15 @@ func (f *fleet) wakeForBurst() time.Duration {
 	time.Sleep(aWhile)
 	exporters, woken := f.changes(&jumpstarter.ExporterList{}), map[string]bool{}
 	defer exporters.Stop()
+	asleep := map[string]bool{}
+	for _, e := range cluster.List[jumpstarter.ExporterList](f.management).Items {
+		asleep[e.Name] = e.Annotations[awakeAnnotation] == ""
+	}
 	start := time.Now()
 	f.inParallel(ask("burst-"))
 	for event := range exporters.ResultChan() {
 		e := event.Object.(*jumpstarter.Exporter)
-		if e.Annotations[awakeAnnotation] != "" && !f.startsAwake(e.Name) {
+		if e.Annotations[awakeAnnotation] != "" && asleep[e.Name] {
 			if woken[e.Name] = true; len(woken) == burst {
 				break
 			}

@@ -47,6 +47,9 @@ type Queue interface {
 // Controller is the watcher, less its process.
 type Controller struct {
 	observe.Observer
+	// WishesAtOnce is how many writes scaling may have under way. One by one, each
+	// would queue behind the requests of all the replicas that it has already woken.
+	WishesAtOnce int
 	// answers says whether Jumpstarter does, at an endpoint.
 	answers func(ctx context.Context, endpoint string) bool
 

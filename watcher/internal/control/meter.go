@@ -2,6 +2,7 @@ package control
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -92,13 +93,21 @@ func (m *meter) forget(set string) {
 
 // queuesOf returns, by set, when each lease that it could serve was made.
 func queuesOf(members []lifecycle.Member, waiting []lifecycle.Demand) map[string][]int64 {
-	queues := map[string][]int64{}
+	// The leases of a burst ask for the same.
+	queues, setsFor := map[string][]int64{}, map[string]map[string]bool{}
 	for _, lease := range waiting {
-		served := map[string]bool{}
-		for i := range members {
-			if member := &members[i]; !served[member.Set] && lease.Matches(member) {
-				served[member.Set], queues[member.Set] = true, append(queues[member.Set], lease.Since.Unix())
+		wants := fmt.Sprintln(lease.Exporter, lease.AllowDisabled, lease.Selector)
+		if setsFor[wants] == nil {
+			sets := map[string]bool{}
+			for i := range members {
+				if member := &members[i]; !sets[member.Set] && lease.Matches(member) {
+					sets[member.Set] = true
+				}
 			}
+			setsFor[wants] = sets
+		}
+		for set := range setsFor[wants] {
+			queues[set] = append(queues[set], lease.Since.Unix())
 		}
 	}
 	return queues

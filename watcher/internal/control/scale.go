@@ -1,10 +1,10 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
@@ -28,12 +28,13 @@ func (c *Controller) scale(ctx context.Context) (time.Duration, error) {
 	c.meter.measurePools(members, waiting)
 	c.meter.measureWaits(kube.Leases.Find(read, kube.KeyActive), *c.watchedSince.Load())
 	changes, after := lifecycle.Scale(members, waiting, time.Now())
-	var failed error
+	var writes errgroup.Group
+	writes.SetLimit(max(c.WishesAtOnce, 1))
 	// Each write's event brings another pass, which goes on with the rest.
 	for _, change := range changes[:min(len(changes), scaleBatch)] {
-		failed = cmp.Or(failed, c.wish(ctx, change))
+		writes.Go(func() error { return c.wish(ctx, change) })
 	}
-	return after, failed
+	return after, writes.Wait()
 }
 
 func (c *Controller) wish(ctx context.Context, change lifecycle.Change) error {
