@@ -66,6 +66,8 @@ type Controller struct {
 	images sync.Map
 	// cloning has the replicas that a change to an image, or another source, may move.
 	cloning sync.Map
+	// sources has what each of those last meant to them.
+	sources sync.Map
 	// lastSteps has those that the caches may not show yet, by replica.
 	lastSteps sync.Map
 

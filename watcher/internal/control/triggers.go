@@ -15,6 +15,7 @@ import (
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
+	"github.com/jumpset/jumpset/watcher/internal/observe"
 	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
@@ -102,9 +103,6 @@ func (c *Controller) targetChanged(target targets.Target, object client.Object, 
 		c.enqueue(Task{Target: target})
 	case *cdiv1.DataVolume:
 		c.enqueueUsers(target, object.Name)
-		if slices.Contains(keys, kube.KeyImages) {
-			c.enqueueCloning()
-		}
 		c.enqueue(Task{Target: target})
 	}
 }
@@ -159,9 +157,20 @@ func (c *Controller) enqueueUsers(target targets.Target, name string) {
 	for _, vm := range kube.VMs.Find(read, kube.KeyUses(name)) {
 		c.enqueue(Task{Replica: vm.Name})
 	}
-	if kube.VMs.Any(read, kube.KeyClones(name)) != nil {
-		c.enqueueCloning()
+	key := source{target, name}
+	if _, known := c.sources.Load(key); known || observe.IsSource(read, name) {
+		state := observe.SourceState(read, name)
+		if last, _ := c.sources.Swap(key, state); last != state {
+			c.enqueueCloning()
+		}
+		c.sources.CompareAndDelete(key, "")
 	}
+}
+
+// source is a DataVolume or a PVC that disks are cloned from.
+type source struct {
+	target targets.Target
+	name   string
 }
 
 // enqueueCloning sorts them, so that a history of the simulation can be repeated.

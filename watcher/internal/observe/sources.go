@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,6 +19,23 @@ import (
 
 func succeeded(volume *cdiv1.DataVolume) bool {
 	return volume != nil && volume.Status.Phase == cdiv1.Succeeded && volume.DeletionTimestamp == nil
+}
+
+// IsSource says whether a DataVolume or a PVC is an image, or else is cloned by some VM.
+func IsSource(cached *kube.Reader, name string) bool {
+	volume := kube.Volumes.Get(cached, name)
+	return volume != nil && volume.Labels[contract.LabelImage] != "" || kube.VMs.Any(cached, kube.KeyClones(name)) != nil
+}
+
+// SourceState changes whenever what describeSource makes of one may. It is empty if there is none.
+func SourceState(cached *kube.Reader, name string) (state string) {
+	if claim := kube.Claims.Get(cached, name); claim != nil {
+		state = fmt.Sprintln(claim.UID, claim.Status.Phase)
+	}
+	if volume := kube.Volumes.Get(cached, name); volume != nil {
+		state += fmt.Sprintln(volume.UID, volume.Labels, volume.Annotations, succeeded(volume), VolumeProblem(volume, cached))
+	}
+	return state
 }
 
 func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, cached *kube.Reader) lifecycle.Source {
