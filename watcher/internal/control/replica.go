@@ -56,7 +56,8 @@ func (c *Controller) reconcileReplica(ctx context.Context, name string) (time.Du
 	if refused(err) {
 		p.plan.State, p.plan.Reason, p.plan.Cause = contract.StateFailed, lifecycle.ReasonWatcherRefused, err.Error()
 	}
-	return p.plan.After, cmp.Or(err, p.report(ctx))
+	err = cmp.Or(err, p.report(ctx))
+	return p.plan.After, err
 }
 
 // taken is a replica's last step.

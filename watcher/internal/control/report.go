@@ -18,6 +18,10 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
+// brief is how long a replica may be Resetting or Preparing before each step of that is
+// reported. Every write to an Exporter has Argo CD compare its Application again.
+const brief = 2 * time.Second
+
 func (c *Controller) count(ctx context.Context, action, object string) {
 	actions.WithLabelValues(action).Inc()
 	log.FromContext(ctx).Info("Acted", "action", action, "object", object)
@@ -46,6 +50,13 @@ func (p *pass) report(ctx context.Context) error {
 	if plan.Step.Action != "" && status.State == old.State && status.Cause == "" {
 		return nil
 	}
+	routine := status.State == old.State && (status.State == contract.StateResetting || status.State == contract.StatePreparing) && len(warnings) == 0
+	// A boot is timed from its reports.
+	timed := old.Reason == lifecycle.ReasonBooting || status.Reason == lifecycle.ReasonBooting
+	if wait := brief - time.Since(old.Since); wait > 0 && routine && !timed && status.Alarm == old.Alarm {
+		p.plan = p.plan.Within(wait)
+		return nil
+	}
 	if err := p.editExporter(ctx, func(e *jumpstarter.Exporter) {
 		if stored.SetStatus(e, status); status.State == contract.StateAvailable && old.State != status.State {
 			e.Labels[stored.LabelAvailable] = strconv.FormatInt(status.Since.UnixMilli(), 10)
@@ -64,7 +75,7 @@ func (p *pass) report(ctx context.Context) error {
 	kind := corev1.EventTypeNormal
 	if status.State == contract.StateFailed || len(warnings) > 0 {
 		kind = corev1.EventTypeWarning
-	} else if routine := status.State == contract.StateResetting || status.State == contract.StatePreparing; routine && status.State == old.State {
+	} else if routine {
 		return nil // the log has each step
 	}
 	p.event(ctx, kind, string(status.State), strings.TrimSuffix(string(status.State)+": "+status.Cause, ": "))

@@ -30,13 +30,13 @@ func Decide(r Replica, now time.Time) Plan {
 	}
 
 	if d.VM != nil && slices.ContainsFunc(d.VM.Disks, Disk.changesUnseen) {
-		plan = plan.within(time.Minute)
+		plan = plan.Within(time.Minute)
 	}
 	if d.departing.Admitted {
-		plan = plan.within(d.until(d.departing.Evicted, overdue))
+		plan = plan.Within(d.until(d.departing.Evicted, overdue))
 	}
 	if d.Listing == PoolMissing {
-		plan = plan.within(d.until(d.Wish.PoolMissingSince, poolPatience))
+		plan = plan.Within(d.until(d.Wish.PoolMissingSince, poolPatience))
 	}
 	return plan
 }

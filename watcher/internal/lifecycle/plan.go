@@ -83,8 +83,8 @@ func (p Plan) as(state contract.State, why Problem) Plan {
 
 func (p Plan) why() Problem { return Problem{Reason: p.Reason, Cause: p.Cause} }
 
-// within has the plan made again after a time at the latest.
-func (p Plan) within(wait time.Duration) Plan {
+// Within has the plan made again after a time at the latest.
+func (p Plan) Within(wait time.Duration) Plan {
 	if p.After == 0 || 0 < wait && wait < p.After {
 		p.After = wait
 	}
