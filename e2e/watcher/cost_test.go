@@ -28,7 +28,11 @@ const (
 func BenchmarkEvent(b *testing.B) {
 	for _, size := range []int{100, 1000} {
 		b.Run(fmt.Sprint("replicas=", size), func(b *testing.B) {
-			f, w := newFleet(b, 1, size)
+			f, first := newFleet(b, 1, size)
+			// It would look at every replica again, a minute after it saw them wait for the import.
+			first.stop()
+			w := f.watch()
+			f.awaitRest(w)
 			cost := func(change func(n int) error) time.Duration {
 				before := cluster.CPUTime(b, w.cmd.Process.Pid)
 				for n := range events {
