@@ -25,7 +25,7 @@ func TestWarmVMs(t *testing.T) {
 	check(t, []row{
 		{"it is booted once it has its disks", given(warm, gated), preparing, ReasonBooting, BootVM},
 		{"and no pod is admitted meanwhile", given(booted(time.Minute), gated), preparing, ReasonBooting, ""},
-		{"nor for a lease that has landed", given(booted(time.Minute), gated, assigned("a", 0)), preparing, ReasonBooting, ""},
+		{"nor for a lease that has landed", given(booted(time.Minute), gated, assigned("a", time.Minute)), preparing, ReasonBooting, ""},
 		{"until it is ready", given(ready, gated), preparing, ReasonExporterStarting, AdmitPod},
 		{"that boot is no use", given(ready), idle, ReasonIdle, ""},
 		{"but another is", given(warm, on, recorded, stopped), resetting, ReasonUsed, HaltVM},
@@ -46,6 +46,8 @@ func TestRenewal(t *testing.T) {
 	strayed := func(r *Replica) { r.VM.Boot.Started = "b" }
 	turn := func(r *Replica) { r.Wish.Turn = true }
 	newImage := func(r *Replica) { r.VM.Disks[0].Outdated, r.VM.Disks[0].Source = true, Source{Pending: "new"} }
+	oldDisk := func(r *Replica) { r.VM.Disks[0].Outdated = true }
+	unstartable := func(r *Replica) { r.VM.Problem = Fault(ReasonVMCannotStart, "") }
 	newConfig := func(usable bool) change {
 		return func(r *Replica) { r.Pods[0].Outdated, r.Pods[0].Usable = true, usable }
 	}
@@ -56,6 +58,8 @@ func TestRenewal(t *testing.T) {
 		{"and loses the disks that it has booted from", given(ready, marked, stopped), resetting, ReasonNewImage, DeleteDisk},
 		{"unless they are meant to last", given(ready, marked, retain, stopped), resetting, ReasonNewImage, WriteRecord},
 		{"a guest that took in a change since reverted is outdated", given(booted(time.Hour), stopped, strayed, recorded), resetting, ReasonNewImage, HaltVM},
+		{"a lease that came after its boot may have used it unseen", given(ready, changed, gated, assigned("a", time.Minute), recorded), busy, ReasonExporterStarting, AdmitPod},
+		{"and may have used an outdated disk", given(stopped, oldDisk, unstartable, assigned("a", time.Minute)), failed, ReasonVMCannotStart, ""},
 		{"a new driver waits too", given(onOffer, newConfig(true)), idle, ReasonAwaitsRollout, ""},
 		{"but a dead address does not", given(onOffer, newConfig(false)), preparing, ReasonExporterStopping, ClosePod},
 		{"an image is first imported", given(onOffer, newImage), idle, ReasonIdle, ""},

@@ -18,8 +18,8 @@ func (d decision) replaceable(disk Disk) bool {
 	case empty:
 		return disk.Outdated
 	}
-	// A working disk is not traded for a mistyped URL.
-	return disk.Outdated && d.VM.Disposable() && (source.Proven || d.VM.Selected)
+	// A working disk is not traded for a mistyped URL, nor taken from a lease that may have written to it.
+	return disk.Outdated && d.VM.Disposable() && (source.Proven && !d.leased() || d.VM.Selected)
 }
 
 // HeedsSources is false for a replica at rest that nothing in a Disk's Source can move.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -138,6 +139,9 @@ func (d decision) leasesMayHaveBegun(record Record) bool {
 	case d.Quarantined:
 		return d.isActive(record.Lease)
 	case record.Used || d.VM.running() && record.BootedAt == 0:
+		return true
+	case record.BootedAt != 0 && d.active[len(d.active)-1].Began > time.UnixMilli(record.BootedAt).Unix():
+		// Only a pod that came after the boot can have drawn it, and that may be gone unseen.
 		return true
 	case d.VM.awaitsBoot() || d.bootIsOutdated():
 		return false

@@ -183,6 +183,9 @@ func (w *world) judge(by string, c change) {
 	case *corev1.Pod:
 		if active := w.activeOn(replica); len(before.Spec.SchedulingGates) > 0 && len(active) > 0 {
 			w.admittedFor[before.Name] = active[0].Name
+		} else if last := w.lastAssigned[replica]; last != nil && w.endedAt[last.Name].Equal(time.Now()) && len(before.Spec.SchedulingGates) > 0 && resumes(c.after) {
+			// It has ended between the watcher's read and this write.
+			w.admittedFor[before.Name] = last.Name
 		}
 	case *jumpstarter.Lease:
 		w.check(false, "guarantee 3: %s writes a Lease", by)
@@ -345,3 +348,7 @@ func (w *world) judgeImage(vm *virtualMachine) {
 }
 
 func isHeld(object client.Object) bool { return object.GetAnnotations()[heldMark] != "" }
+
+func resumes(pod client.Object) bool {
+	return pod != nil && pod.GetAnnotations()["gitops.jumpstarter.dev/mode"] == "resume"
+}
