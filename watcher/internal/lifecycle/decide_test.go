@@ -216,6 +216,8 @@ func TestUse(t *testing.T) {
 		{"a lease on a used VM waits", given(stopped, used, assigned("next", 0)), resetting, ReasonUsed, DeleteDisk},
 		{"and does not block a request", given(stopped, used, retain, assigned("next", 0), requested), resetting, ReasonResetRequested, WriteRecord},
 		{"a later lease voids one", given(reuse, requested, serving, ended), preparing, ReasonExporterStopping, DropResetRequest},
+		{"as does one whose Lease is gone", given(retain, requested, serving, func(r *Replica) { r.Leases, r.VM.Record = nil, Record{Exists: true} }, recorded, stopped), retained, ReasonUsed, DropResetRequest},
+		{"or a boot that its author did not see", given(stopped, retain, requested, on, recorded), retained, ReasonUsed, DropResetRequest},
 		{"as does a gap in watching", given(reuse, requested, func(r *Replica) { r.WatchedSince = noon.Add(time.Second) }), idle, ReasonIdle, DropResetRequest},
 		{"InPlaceReuse never resets", given(reuse, used, on), idle, ReasonIdle, ""},
 		{"and keeps its queue open", given(reuse, assigned("a", 0), recorded), busy, ReasonServing, ""},

@@ -29,7 +29,7 @@ type Record struct {
 	BootedAt int64 `json:"bootedAt,omitempty"`
 	// ResetAccepted says that a reset that a person asked for is under way.
 	ResetAccepted bool `json:"asked,omitempty"`
-	// Epoch counts its leases and its resets.
+	// Epoch counts its uses and its resets, so that a request to reset covers no later one.
 	Epoch int `json:"epoch,omitempty"`
 }
 
@@ -83,6 +83,7 @@ func (d decision) recordUse() Record {
 	}
 	if record.FirstLease == 0 && d.lostLease() {
 		record.Used, record.FirstLease = true, d.now.Unix()
+		record.Epoch++
 	}
 	for _, lease := range d.Leases {
 		if lease.Ended && !record.Counted.has(lease) {
@@ -106,7 +107,10 @@ func (d decision) recordUse() Record {
 	if !d.VM.running() || d.Quarantined {
 		record.BootedAt = 0
 	}
-	record.Used = record.Used || d.VM.running() && record.BootedAt == 0 || flashed
+	if !record.Used && (d.VM.running() && record.BootedAt == 0 || flashed) {
+		record.Used = true
+		record.Epoch++
+	}
 	return record
 }
 
