@@ -147,7 +147,8 @@ func (c *Controller) enqueueFound(key string) {
 	}
 }
 
-// enqueueUsers enqueues the replicas whose VMs name an object.
+// enqueueUsers enqueues the replicas whose VMs name an object and, if it has come to mean
+// something else as a source, those that may clone it.
 func (c *Controller) enqueueUsers(target targets.Target, name string) {
 	cluster := c.Targets.Connected(target)
 	if cluster == nil {
