@@ -21,12 +21,11 @@ const (
 	credentialsPath = replicaConfig + "target.credentialsSecret"
 )
 
+var machineNote = note{effect: AtNextPowerOn, summary: "the machine changes; a leased VM keeps going", fields: machineFields}
+
 var rules = map[string][]rule{
 	"VirtualMachine": {
-		{
-			[]string{"spec.template", "spec.instancetype", "spec.preference"},
-			note{effect: AtNextPowerOn, summary: "the machine changes; a leased VM keeps going", fields: machineFields},
-		},
+		{[]string{"spec.template.spec", "spec.template.metadata.labels", "spec.instancetype", "spec.preference"}, machineNote},
 		{
 			[]string{"spec.template.spec.domain.devices.interfaces.#.macAddress", "spec.template.spec.volumes.#.cloudInit*.networkData"},
 			note{effect: ChangesAddresses, summary: "the guest's MAC or IP addresses change at its next power-on", fields: networkFields},
@@ -63,6 +62,9 @@ func (p *pair) explainChanged(old, now *object) []note {
 	}
 	switch now.Kind {
 	case "VirtualMachine":
+		if !sameUserAnnotations(old, now, "spec.template.metadata.annotations") {
+			notes = append(notes, machineNote)
+		}
 		notes = slices.Concat(notes, p.explainDisks(old, now), explainBoot(old, now))
 	case "ConfigMap":
 		notes = append(notes, explainQuarantine(old.quarantined(), now.quarantined())...)
@@ -72,7 +74,7 @@ func (p *pair) explainChanged(old, now *object) []note {
 		notes = append(notes, explainNetworkPolicy(old, now)...)
 	case "Service":
 		notes = append(notes, explainRanges(old, now, "spec.loadBalancerSourceRanges")...)
-		if now.get("spec.type").Str == "LoadBalancer" && !sameUserAnnotations(old, now) {
+		if now.get("spec.type").Str == "LoadBalancer" && !sameUserAnnotations(old, now, "metadata.annotations") {
 			notes = append(notes, note{effect: ChangesAddresses, summary: "a load balancer's annotations change, which may give it a new address", fields: serviceFields})
 		}
 	}
@@ -107,10 +109,12 @@ func explainLabels(old, now *object) []note {
 	return nil
 }
 
-func sameUserAnnotations(old, now *object) bool {
-	was, is := old.get("metadata.annotations").Map(), now.get("metadata.annotations").Map()
-	delete(was, contract.AnnotationPool)
-	delete(is, contract.AnnotationPool)
+func sameUserAnnotations(old, now *object, path string) bool {
+	was, is := old.get(path).Map(), now.get(path).Map()
+	for _, ours := range []string{contract.AnnotationPool, warm.AnnotationBoot} {
+		delete(was, ours)
+		delete(is, ours)
+	}
 	return maps.EqualFunc(was, is, func(a, b gjson.Result) bool { return a.Raw == b.Raw })
 }
 

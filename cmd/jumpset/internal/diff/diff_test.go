@@ -192,6 +192,16 @@ func TestWhatAnEditMeans(t *testing.T) {
 	}
 }
 
+func TestPowerOnIsNoChangeToTheMachine(t *testing.T) {
+	const said = "the machine changes"
+	assert.NotContains(t, compare(rendered(t), rendered(t, edit{"more": "powerOn: true"})).Text(false), said)
+	annotated := edit{"memory": "8Gi", "more": `patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {metadata: {annotations: {a: b}}}}"}]`}
+	assert.Contains(t, compare(rendered(t, edit{"memory": "8Gi"}), rendered(t, annotated)).Text(false), said)
+	text := compare(rendered(t), rendered(t, annotated)).Text(false)
+	assert.Equal(t, 1, strings.Count(text, said), text)
+	assert.Equal(t, 1, strings.Count(text, "pool-0"), text)
+}
+
 func TestRemovingThePool(t *testing.T) {
 	report := compare(rendered(t, reused), render.Result{})
 	require.Equal(t, LosesData, report.Effect)
