@@ -35,10 +35,14 @@ func jumpstarterIsDown(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateLeased, "Jumpstarter does not answer")
 	// Long enough for three exits.
 	time.Sleep(5 * aWhile)
+	l.standIns.Lock()
+	l.world.refusesUntil = time.Now().Add(3 * aWhile)
+	l.standIns.Unlock()
 	l.world.down.Store(false)
 
 	assert.NotEqual(t, first.pod, l.awaitServed("test").pod)
 	l.awaitState("pool-1", contract.StateAvailable)
+	assert.Empty(t, cluster.Get[jumpstarter.Exporter](l.management, "pool-1").Annotations[contract.Group+"/exits"], "its start counts against nobody")
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
 	assert.Equal(t, idle, l.rootDisk("pool-1"))
 	assert.NotContains(t, l.history("pool-0")+l.history("pool-1"), "Failed")

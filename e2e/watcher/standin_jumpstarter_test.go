@@ -37,6 +37,8 @@ type world struct {
 	// endpoint is where Jumpstarter's controller answers, unless it is down.
 	endpoint string
 	down     atomic.Bool
+	// refusesUntil is when a controller that has just started takes its first token.
+	refusesUntil time.Time
 	// provisioning keeps every import waiting for its volume.
 	provisioning bool
 }
@@ -234,7 +236,7 @@ func (l *lab) runExporter(ctx context.Context, pod *corev1.Pod, e *exporter, lea
 	case killed:
 		assert.False(l.t, e.serving != "" && e.serving == lease, "%s was killed while it served lease %s", pod.Name, lease)
 		e.exited, e.vanished = true, time.Now()
-	case l.world.down.Load():
+	case l.world.down.Load(), time.Now().Before(l.world.refusesUntil):
 		e.exited, e.vanished = true, time.Now()
 	case !e.registered && !deleted:
 	case e.serving == "" && deleted && e.served && lease == "":

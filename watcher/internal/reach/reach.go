@@ -14,22 +14,31 @@ import (
 // Fresh is how long an answer is reused, and how long one is waited for.
 const Fresh = 2 * time.Second
 
+// warmUp is how long a controller that has just started refuses every token, though it answers.
+const warmUp = 10 * time.Second
+
 // Prober shares its answers among all replicas. The zero value is ready.
 type Prober struct {
 	mu       sync.Mutex
 	endpoint string
-	asked    time.Time
-	up       bool
+	// asked is when it last was, and silent when it last did not answer.
+	asked, silent time.Time
 }
 
-// Up says whether a gRPC server answers at a host:port.
+// Up says whether a gRPC server answers at a host:port, and has had time to start.
 func (p *Prober) Up(ctx context.Context, endpoint string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if endpoint != p.endpoint || time.Since(p.asked) >= Fresh {
-		p.endpoint, p.up, p.asked = endpoint, answers(ctx, endpoint), time.Now()
+	if endpoint != p.endpoint {
+		p.endpoint, p.asked, p.silent = endpoint, time.Time{}, time.Time{}
 	}
-	return p.up
+	if time.Since(p.asked) >= Fresh {
+		if !answers(ctx, endpoint) {
+			p.silent = time.Now()
+		}
+		p.asked = time.Now()
+	}
+	return p.asked.Sub(p.silent) >= warmUp
 }
 
 // The certificate is the exporters' to check: one that they refuse is a fault, not an outage.

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -31,4 +32,12 @@ func TestOnlyABackendCountsAsUp(t *testing.T) {
 			assert.False(t, new(Prober).Up(t.Context(), server.Listener.Addr().String()))
 		})
 	}
+}
+
+func TestAControllerThatIsBackGetsTimeToStart(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	endpoint := server.Listener.Addr().String()
+	assert.False(t, (&Prober{endpoint: endpoint, silent: time.Now()}).Up(t.Context(), endpoint))
+	assert.True(t, (&Prober{endpoint: endpoint, silent: time.Now().Add(-warmUp)}).Up(t.Context(), endpoint))
 }
