@@ -130,7 +130,7 @@ func TestOneLease(t *testing.T) {
 		{"and is recorded", given(first, closed, func(r *Replica) { r.Pods[0].ClosedFor = "first" }), busy, ReasonServing, WriteRecord},
 		{"and is then left alone", given(serving, on), busy, ReasonServing, ""},
 		{"after it the pod is stopped", given(serving, on, ended), resetting, ReasonUsed, EvictPod},
-		{"then the VM", given(serving, on, ended, stopped), resetting, ReasonUsed, HaltVM},
+		{"and meanwhile the VM", given(serving, on, ended, evicted(0)), resetting, ReasonUsed, HaltVM},
 		{"then the disk goes", given(serving, ended, stopped), resetting, ReasonUsed, DeleteDisk},
 		{"and the record is cleared", given(serving, ended, stopped, none), resetting, ReasonUsed, WriteRecord},
 		{"a surplus one is closed before it is stopped", given(surplus), standby, ReasonNotNeeded, ClosePod},
@@ -149,8 +149,9 @@ func TestALingeringPodHoldsUpOnlyItsSuccessor(t *testing.T) {
 	check(t, []row{
 		{"it gets no last call", given(serving, ended, evicted(0), signedOff), resetting, ReasonUsed, KillPod},
 		{"unless the report is its forerunner's", given(serving, ended, evicted(0), offlineFor(2*time.Hour)), resetting, ReasonUsed, ""},
-		{"the reset goes on", given(serving, on, ended, evicted(0), signedOff, killed), resetting, ReasonUsed, HaltVM},
-		{"but not while it is online", given(serving, on, ended, evicted(0), killed), resetting, ReasonUsed, ""},
+		{"the reset goes on", given(serving, ended, evicted(0), signedOff, killed), resetting, ReasonUsed, DeleteDisk},
+		{"but not while it is online", given(serving, ended, evicted(0), killed), resetting, ReasonUsed, ""},
+		{"and a hook keeps its guest", given(serving, on, ended, evicted(0), func(r *Replica) { r.AfterLeaseHook = time.Minute }), resetting, ReasonUsed, ""},
 		{"the next pod waits", given(serving, ended, evicted(0), signedOff, killed, wiped), preparing, ReasonExporterStarting, ""},
 		{"but not for ever", given(serving, ended, evicted(overdue), signedOff, killed, wiped), failed, ReasonPodDoesNotStop, ""},
 	})

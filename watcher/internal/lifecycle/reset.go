@@ -58,6 +58,10 @@ func (d decision) acceptRequest() Plan {
 // reset wipes the VM. A lease that is assigned meanwhile waits for the result.
 func (d decision) reset() Plan {
 	plan, done := d.deleteDisks(Disk.Stored)
+	// The guest can stop while the exporter of its last lease does, unless a hook needs it.
+	if leaving := d.pod.ClosedFor != "" && d.pod.evicted() && !d.leased(); leaving && d.AfterLeaseHook == 0 && d.VM.On && plan.Step.Action == "" {
+		plan.Step = Step{Action: HaltVM}
+	}
 	if done {
 		plan.Step = Step{Action: WriteRecord, Record: Record{Exists: true, Counted: endedOf(d.Leases), Epoch: d.VM.Record.Epoch + 1}}
 	}
