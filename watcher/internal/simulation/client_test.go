@@ -6,6 +6,7 @@ import (
 	"path"
 	"reflect"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,7 @@ import (
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 )
 
@@ -80,10 +82,17 @@ func (c *fakeCluster) notice(typ reflect.Type, what change) {
 	}
 }
 
+// stalls is true for up to seven seconds, but never for the whole of a lease.
+func (c *fakeCluster) stalls(cache *fakeCache) bool {
+	w := c.store.world
+	ends := func(what change) bool { return what.after == nil || what.after.(*jumpstarter.Lease).Status.Ended }
+	return w.slowWatch && w.stormy && cache.kind == kube.Leases.Kind && time.Now().Unix()%8 != 0 && !slices.ContainsFunc(cache.pending, ends)
+}
+
 // catchUp passes on the changes of the kinds that are not lagging, and says if there were any.
 func (c *fakeCluster) catchUp(lags func() bool) (told bool) {
 	for i := 0; i < len(c.caches) && !c.closed && !c.cutOff(); i++ {
-		for cache := c.caches[i]; len(cache.pending) > 0 && !lags(); told = true {
+		for cache := c.caches[i]; len(cache.pending) > 0 && !c.stalls(cache) && !lags(); told = true {
 			next, keysBefore := cache.pending[0], cache.keys[cache.pending[0].name()]
 			cache.pending = cache.pending[1:]
 			cache.take(next)

@@ -150,7 +150,7 @@ func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
 		if vm != nil {
 			w.excuseUnwatchedSwitch(e, vm, time.Now())
 		}
-		if e.exitsAfterLease && !e.pickedUp.IsZero() && !fleeting {
+		if e.exitsAfterLease && !e.pickedUp.IsZero() && !fleeting && !w.slowWatch {
 			w.check(time.Since(e.pickedUp) < time.Second || w.lastDown.After(e.pickedUp.Add(-time.Second)), "a lease is given to the exiting exporter of %s", replica)
 		}
 	}
@@ -197,6 +197,9 @@ func (w *world) judge(by string, c change) {
 		if c.after == nil || isOn(before) != isOn(c.after.(*virtualMachine)) {
 			w.undisturbed(replica, by, "halts, starts or deletes the VM")
 			w.check(c.after == nil || by != "the watcher" || !w.quarantined(replica), "the watcher halts or starts quarantined %s", replica)
+			if c.after != nil && !isOn(before) {
+				w.judgeBoot(before)
+			}
 		}
 	case *corev1.ConfigMap, *appsv1.Deployment:
 		if c.after == nil {
@@ -210,6 +213,13 @@ func (w *world) judge(by string, c change) {
 		if replica, isDisk := strings.CutSuffix(c.name(), "-root"); isDisk && c.after == nil {
 			w.judgeWipe(replica, by)
 		}
+	}
+}
+
+// judgeBoot is for a history in which no earlier boot can have gone unseen.
+func (w *world) judgeBoot(vm *virtualMachine) {
+	if disk := w.contentOf(vm.Name); disk != nil && !w.everKept[vm.Name] && w.lastUnwatched.IsZero() && !w.startedByHand[vm.Name] {
+		w.check(disk.firstBoot == "" || disk.firstBoot == userDataOf(vm), "%s is booted from a disk that has run other user data", vm.Name)
 	}
 }
 

@@ -24,6 +24,8 @@ type world struct {
 	random *rand.Rand
 	// stormy is the first part of a history, in which things go wrong.
 	stormy bool
+	// slowWatch has the watcher hear nothing of Leases for seconds on end, while it is stormy.
+	slowWatch bool
 	// broken is the first guarantee to fail.
 	broken string
 	writes int
@@ -60,7 +62,7 @@ const kubeconfig = `{"current-context": "c", "contexts": [{"name": "c", "context
 
 func newWorld(seed uint64) *world {
 	w := &world{
-		random: rand.New(rand.NewPCG(seed, 0)), stormy: true, registry: map[string]*registry{},
+		random: rand.New(rand.NewPCG(seed, 0)), stormy: true, slowWatch: seed%8 == 7, registry: map[string]*registry{},
 		lastAssigned: map[string]*jumpstarter.Lease{}, fleeting: map[string]bool{}, endedAt: map[string]time.Time{},
 		admittedFor: map[string]string{}, served: map[string]*exporter{}, hadVM: map[string]bool{}, doubled: map[string]bool{},
 		excused: map[string]bool{}, asked: map[string]bool{}, everLeft: map[string]bool{}, everKept: map[string]bool{}, contents: map[types.UID]*content{},
