@@ -28,6 +28,10 @@ func Decide(r Replica, now time.Time) Plan {
 	if plan.Needs = plan.Step.needs(); record.Action != "" && plan.Step == record && d.onlyCountsLeases(r.VM.Record) {
 		plan.Needs = users
 	}
+	if plan.awaitsHook {
+		// The hook's time counts from this report, so the lease must really be over.
+		plan.Needs |= FreshLeases
+	}
 
 	if d.VM != nil && slices.ContainsFunc(d.VM.Disks, Disk.changesUnseen) {
 		plan = plan.Within(time.Minute)
@@ -128,7 +132,7 @@ func (d decision) withoutVM() Plan {
 	switch {
 	case d.pod.live() && !d.pod.Killed && d.pod.Mode == Resume && !d.isActive(d.pod.ClosedFor):
 		// It would serve the next lease on a used VM.
-		if plan.After = d.timeForHook(); plan.After == 0 {
+		if plan = (Plan{After: d.timeForHook(), awaitsHook: true}); plan.After == 0 {
 			plan = do(KillPod, d.pod.Name)
 		}
 	case d.leased() && d.pod.live() && d.ResetRequest.Token != "":

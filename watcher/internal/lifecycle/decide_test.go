@@ -173,6 +173,7 @@ func TestAHookGetsItsTimeAfterAGapInWatching(t *testing.T) {
 		{"watched", given(serving, ended, hooked), resetting, ReasonUsed, EvictPod},
 		{"unwatched", given(serving, ended, hooked, func(r *Replica) { r.WatchedSince = noon }), resetting, ReasonUsed, ""},
 	})
+	assert.Equal(t, FreshLeases, planFor(serving, ended, hooked, func(r *Replica) { r.WatchedSince = noon }).Needs)
 }
 
 func TestHolds(t *testing.T) {

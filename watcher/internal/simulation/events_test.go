@@ -134,7 +134,7 @@ func (w *world) deleteLease(replica string) {
 			w.endedAt[lease.Name] = cmp.Or(w.endedAt[lease.Name], time.Now())
 			w.fleeting[lease.Name] = time.Since(lease.Status.BeginTime.Time) < 3*time.Second
 			// Race 1.
-			if !w.lastUnwatched.Before(lease.Status.BeginTime.Add(-time.Second)) {
+			if w.slowWatch || !w.lastUnwatched.Before(lease.Status.BeginTime.Add(-time.Second)) {
 				w.excuse(replica)
 			}
 		}

@@ -268,7 +268,8 @@ func (w *world) observe() {
 		w.lastDown = at
 	}
 	for vm := range each[*virtualMachine](w.target) {
-		switch reuse, retain := policyOf(vm); {
+		reuse, retain := policyOf(vm)
+		switch {
 		case reuse:
 			w.lastReused[vm.Name] = at
 			if disk := w.contentOf(vm.Name); disk != nil {
@@ -277,7 +278,7 @@ func (w *world) observe() {
 		case !retain:
 			w.lastDisposable[vm.Name] = at
 		}
-		w.everKept[vm.Name] = w.everKept[vm.Name] || !w.lastDisposable[vm.Name].Equal(at)
+		w.everKept[vm.Name] = w.everKept[vm.Name] || reuse || retain
 		if !strings.Contains(w.configOf(vm.Name), "quarantined") {
 			delete(w.quarantinedSince, vm.Name)
 		} else if w.quarantinedSince[vm.Name].IsZero() {
