@@ -29,7 +29,7 @@ var mutants = []mutant{
 	{"a switch of policy closes it", "protect.go", "d.pod.Outdated || d.VM != nil && !d.VM.Reuse ||", ""},
 	{"an unlisted replica has left Git", "replica.go", "l == NotListed ||", ""},
 	{"so has one with no pool", "replica.go", "poolPatience = 2 * time.Minute", "poolPatience = 2000 * time.Hour"},
-	{"pods and leases are read afresh", "decide.go", "\n\treturn plan\n}\n\n// decision is", "\n\tplan.Needs &^= users\n\treturn plan\n}\n\n// decision is"},
+	{"pods and leases are read afresh", "decide.go", "plan.Needs = plan.needs(", "plan.Needs = ^users & plan.needs("},
 	{"a lease keeps its VM", "decide.go", "case d.inUse():", "case false:"},
 	{"a quarantined VM is left alone", "decide.go", "case d.Quarantined:", "case false:"},
 	{"only a person resets under Retain", "decide.go", "vm.spent() && vm.Disposable():", "vm.spent():"},

@@ -98,19 +98,23 @@ func queuesOf(members []lifecycle.Member, waiting []lifecycle.Demand) map[string
 	for _, lease := range waiting {
 		wants := fmt.Sprintln(lease.Exporter, lease.AllowDisabled, lease.Selector)
 		if setsFor[wants] == nil {
-			sets := map[string]bool{}
-			for i := range members {
-				if member := &members[i]; !sets[member.Set] && lease.Matches(member) {
-					sets[member.Set] = true
-				}
-			}
-			setsFor[wants] = sets
+			setsFor[wants] = setsMatching(lease, members)
 		}
 		for set := range setsFor[wants] {
 			queues[set] = append(queues[set], lease.Since.Unix())
 		}
 	}
 	return queues
+}
+
+func setsMatching(lease lifecycle.Demand, members []lifecycle.Member) map[string]bool {
+	sets := map[string]bool{}
+	for i := range members {
+		if member := &members[i]; !sets[member.Set] && lease.Matches(member) {
+			sets[member.Set] = true
+		}
+	}
+	return sets
 }
 
 func measureQueue(set string, since []int64) {

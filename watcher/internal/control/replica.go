@@ -56,8 +56,8 @@ func (c *Controller) reconcileReplica(ctx context.Context, name string) (time.Du
 	if refused(err) {
 		p.plan.State, p.plan.Reason, p.plan.Cause = contract.StateFailed, lifecycle.ReasonWatcherRefused, err.Error()
 	}
-	err = cmp.Or(err, p.report(ctx))
-	return p.plan.After, err
+	wait, reported := p.report(ctx)
+	return p.plan.Within(wait).After, cmp.Or(err, reported)
 }
 
 // taken is a replica's last step.

@@ -27,15 +27,16 @@ func (c *Controller) count(ctx context.Context, action, object string) {
 	log.FromContext(ctx).Info("Acted", "action", action, "object", object)
 }
 
-// report writes the replica's state on its Exporter, and as an Event, if it has changed.
-func (p *pass) report(ctx context.Context) error {
-	exporter, plan, warnings := p.seen.Exporter, p.plan, p.seen.Warnings
+// report writes the replica's state on its Exporter, if it has changed. If that is not
+// worth a write yet, it returns when it will be.
+func (p *pass) report(ctx context.Context) (wait time.Duration, err error) {
+	plan, warnings := p.plan, p.seen.Warnings
 	// After a write to the Exporter, this one would conflict.
 	wroteExporter := slices.Contains([]lifecycle.Action{
 		lifecycle.Hold, lifecycle.CloseQueue, lifecycle.Release, lifecycle.WriteExits, lifecycle.DropResetRequest,
 	}, plan.Step.Action) && plan.Reason != lifecycle.ReasonWatcherRefused
-	if exporter == nil || p.seen.Syncing || wroteExporter {
-		return nil
+	if p.seen.Exporter == nil || p.seen.Syncing || wroteExporter {
+		return 0, nil
 	}
 	if p.queueRefusal != nil {
 		warnings = append(warnings, p.queueRefusal.Error())
@@ -44,25 +45,33 @@ func (p *pass) report(ctx context.Context) error {
 	old := p.seen.Facts.Reported
 	status := old.Next(plan, time.Now())
 	if status.Alarm = p.seen.Alarm(); status == old {
-		return nil
+		return 0, nil
 	}
 	// The step's own event brings a pass with more to say.
 	if plan.Step.Action != "" && status.State == old.State && status.Cause == "" {
-		return nil
+		return 0, nil
 	}
-	routine := status.State == old.State && (status.State == contract.StateResetting || status.State == contract.StatePreparing) && len(warnings) == 0
 	// A boot is timed from its reports.
 	timed := old.Reason == lifecycle.ReasonBooting || status.Reason == lifecycle.ReasonBooting
-	if wait := brief - time.Since(old.Since); wait > 0 && routine && !timed && status.Alarm == old.Alarm {
-		p.plan = p.plan.Within(wait)
-		return nil
+	if wait := brief - time.Since(old.Since); wait > 0 && routine(old, status) && len(warnings) == 0 && !timed && status.Alarm == old.Alarm {
+		return wait, nil
 	}
+	return 0, p.writeStatus(ctx, old, status, len(warnings) > 0)
+}
+
+// routine says that a replica has only come to the next step of its reset or its start.
+func routine(old, status lifecycle.Status) bool {
+	return status.State == old.State && (status.State == contract.StateResetting || status.State == contract.StatePreparing)
+}
+
+// writeStatus also puts the change in the log, the metrics and, unless it is routine, an Event.
+func (p *pass) writeStatus(ctx context.Context, old, status lifecycle.Status, warned bool) error {
 	if err := p.editExporter(ctx, func(e *jumpstarter.Exporter) {
 		if stored.SetStatus(e, status); status.State == contract.StateAvailable && old.State != status.State {
 			e.Labels[stored.LabelAvailable] = strconv.FormatInt(status.Since.UnixMilli(), 10)
 		}
 	}); err != nil {
-		return explain(err, "write the state of Exporter "+exporter.Name)
+		return explain(err, "write the state of Exporter "+p.seen.Exporter.Name)
 	}
 	log.FromContext(ctx).Info("Changed state", "state", status.State, "reason", status.Reason, "cause", status.Cause)
 	if p.seen.Spec != nil {
@@ -73,10 +82,10 @@ func (p *pass) report(ctx context.Context) error {
 	}
 
 	kind := corev1.EventTypeNormal
-	if status.State == contract.StateFailed || len(warnings) > 0 {
+	if status.State == contract.StateFailed || warned {
 		kind = corev1.EventTypeWarning
-	} else if routine {
-		return nil // the log has each step
+	} else if routine(old, status) {
+		return nil
 	}
 	p.event(ctx, kind, string(status.State), strings.TrimSuffix(string(status.State)+": "+status.Cause, ": "))
 	return nil

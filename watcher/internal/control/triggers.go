@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +14,6 @@ import (
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
-	"github.com/jumpset/jumpset/watcher/internal/observe"
 	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
@@ -93,8 +91,10 @@ func (c *Controller) targetChanged(target targets.Target, object client.Object, 
 	}
 	switch object := object.(type) {
 	case *corev1.Event:
-		c.enqueueUsers(target, object.InvolvedObject.Name)
-	case *corev1.PersistentVolumeClaim, *corev1.Secret, *corev1.ConfigMap:
+		c.diskChanged(target, object.InvolvedObject.Name)
+	case *corev1.PersistentVolumeClaim:
+		c.diskChanged(target, object.Name)
+	case *corev1.Secret, *corev1.ConfigMap:
 		c.enqueueUsers(target, object.GetName())
 	case *corev1.Node:
 		c.enqueueFound(target.Key())
@@ -102,7 +102,7 @@ func (c *Controller) targetChanged(target targets.Target, object client.Object, 
 		c.enqueueFound(kube.KeyVM(object.Name))
 		c.enqueue(Task{Target: target})
 	case *cdiv1.DataVolume:
-		c.enqueueUsers(target, object.Name)
+		c.diskChanged(target, object.Name)
 		c.enqueue(Task{Target: target})
 	}
 }
@@ -124,8 +124,8 @@ func (c *Controller) enqueue(t Task) {
 // enqueueHeld enqueues a target and the replicas that have holds in it, which may be all that is left of them.
 func (c *Controller) enqueueHeld(target targets.Target) {
 	c.enqueue(Task{Target: target})
-	if cluster := c.Targets.Connected(target); cluster != nil {
-		hold.Each(kube.Read(context.Background(), cluster, false), c.Management.Namespace(), func(_ client.Object, keys []string) { c.enqueueReplicas(keys) })
+	if cached := c.cachedTarget(target); cached != nil {
+		hold.Each(cached, c.Management.Namespace(), func(_ client.Object, keys []string) { c.enqueueReplicas(keys) })
 	}
 }
 
@@ -147,39 +147,19 @@ func (c *Controller) enqueueFound(key string) {
 	}
 }
 
-// enqueueUsers enqueues the replicas whose VMs name an object and, if it has come to mean
-// something else as a source, those that may clone it.
+// enqueueUsers enqueues the replicas whose VMs name an object.
 func (c *Controller) enqueueUsers(target targets.Target, name string) {
-	cluster := c.Targets.Connected(target)
-	if cluster == nil {
-		return
-	}
-	read := kube.Read(context.Background(), cluster, false)
-	for _, vm := range kube.VMs.Find(read, kube.KeyUses(name)) {
-		c.enqueue(Task{Replica: vm.Name})
-	}
-	key := source{target, name}
-	if _, known := c.sources.Load(key); known || observe.IsSource(read, name) {
-		state := observe.SourceState(read, name)
-		if last, _ := c.sources.Swap(key, state); last != state {
-			c.enqueueCloning()
+	if cached := c.cachedTarget(target); cached != nil {
+		for _, vm := range kube.VMs.Find(cached, kube.KeyUses(name)) {
+			c.enqueue(Task{Replica: vm.Name})
 		}
-		c.sources.CompareAndDelete(key, "")
 	}
 }
 
-// source is a DataVolume or a PVC that disks are cloned from.
-type source struct {
-	target targets.Target
-	name   string
-}
-
-// enqueueCloning sorts them, so that a history of the simulation can be repeated.
-func (c *Controller) enqueueCloning() {
-	var replicas []string
-	for replica := range c.cloning.Range {
-		replicas = append(replicas, replica.(string))
+// cachedTarget is nil unless the target is connected.
+func (c *Controller) cachedTarget(target targets.Target) *kube.Reader {
+	if cluster := c.Targets.Connected(target); cluster != nil {
+		return kube.Read(context.Background(), cluster, false)
 	}
-	slices.Sort(replicas)
-	c.enqueueReplicas(replicas)
+	return nil
 }

@@ -25,13 +25,7 @@ func Decide(r Replica, now time.Time) Plan {
 	plan := d.next()
 	// What protects a lease comes before the replica's own next step, and what lets go comes after.
 	plan.Step = cmp.Or(d.closeQueue(plan), d.hold(), record, plan.Step, d.release())
-	if plan.Needs = plan.Step.needs(); record.Action != "" && plan.Step == record && d.onlyCountsLeases(r.VM.Record) {
-		plan.Needs = users
-	}
-	if plan.awaitsHook {
-		// The hook's time counts from this report, so the lease must really be over.
-		plan.Needs |= FreshLeases
-	}
+	plan.Needs = plan.needs(record.Action != "" && plan.Step == record && d.onlyCountsLeases(r.VM.Record))
 
 	if d.VM != nil && slices.ContainsFunc(d.VM.Disks, Disk.changesUnseen) {
 		plan = plan.Within(time.Minute)
@@ -132,7 +126,7 @@ func (d decision) withoutVM() Plan {
 	switch {
 	case d.pod.live() && !d.pod.Killed && d.pod.Mode == Resume && !d.isActive(d.pod.ClosedFor):
 		// It would serve the next lease on a used VM.
-		if plan = (Plan{After: d.timeForHook(), awaitsHook: true}); plan.After == 0 {
+		if plan = d.awaitHook(); plan.After == 0 {
 			plan = do(KillPod, d.pod.Name)
 		}
 	case d.leased() && d.pod.live() && d.ResetRequest.Token != "":

@@ -30,6 +30,18 @@ func (f Freshness) Has(facts Freshness) bool { return f&facts == facts }
 // users says whether anybody has the VM, or is about to.
 const users = FreshPods | FreshLeases
 
+// needs is the step's, or less if that only counts leases into the record.
+func (p Plan) needs(onlyCountsLeases bool) Freshness {
+	switch {
+	case onlyCountsLeases:
+		return users
+	case p.awaitsHook:
+		// The hook's time counts from this report, so the lease must really be over.
+		return p.Step.needs() | FreshLeases
+	}
+	return p.Step.needs()
+}
+
 // needs leaves out the object that a step patches, since the patch fails if that
 // has changed. It leaves out what only says that the step is worth taking, too.
 func (s Step) needs() Freshness {

@@ -83,7 +83,7 @@ func (p Plan) as(state contract.State, why Problem) Plan {
 
 func (p Plan) why() Problem { return Problem{Reason: p.Reason, Cause: p.Cause} }
 
-// Within has the plan made again after a time at the latest.
+// Within has the plan made again after a time at the latest. A zero time changes nothing.
 func (p Plan) Within(wait time.Duration) Plan {
 	if p.After == 0 || 0 < wait && wait < p.After {
 		p.After = wait

@@ -154,6 +154,8 @@ func (d decision) timeForHook() time.Duration {
 	return max(d.until(d.Reported.Since, d.AfterLeaseHook+lastCall), d.until(d.WatchedSince, d.AfterLeaseHook))
 }
 
+func (d decision) awaitHook() Plan { return Plan{After: d.timeForHook(), awaitsHook: true} }
+
 // removePod gets rid of a pod that serves no lease.
 func (d decision) removePod() Plan {
 	var plan Plan
@@ -165,7 +167,7 @@ func (d decision) removePod() Plan {
 	case d.podIsLost():
 		plan = do(ForgetPod, pod.Name)
 	case d.timeForHook() > 0:
-		plan.After, plan.awaitsHook = d.timeForHook(), true
+		plan = d.awaitHook()
 	case pod.Killed:
 		if plan.After = d.until(pod.Evicted, overdue); plan.After == 0 {
 			return plan.as(contract.StateFailed, Fault(ReasonPodDoesNotStop,
