@@ -40,7 +40,7 @@ func (p *Pool) resolveSchedule(at tree.At, given Schedule) {
 	case errors.Is(err, roster.ErrTimeZone):
 		at.Key("timeZone").Report(code.InvalidValue, err.Error(), "write one from the IANA database, such as Europe/Berlin")
 	case err != nil && given.Cron != "":
-		at.Key("cron").Report(code.InvalidValue, err.Error(), `write minute, hour, day, month and weekday, such as "0 8 * * 1-5"`)
+		at.Key("cron").Report(code.InvalidValue, err.Error(), `write minute, hour, day, month and weekday (0 is Sunday), such as "0 8 * * 1-5"`)
 	}
 	if length := at.Key("duration"); length.Given() && given.Duration.Duration < time.Minute {
 		length.Report(code.InvalidValue, "it would be over before a replica woke", "write 1m or more")
