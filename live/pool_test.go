@@ -105,6 +105,7 @@ type application struct {
 			RetryCount int    `json:"retryCount"`
 		} `json:"operationState"`
 	} `json:"status"`
+	Bytes int `json:"-"`
 }
 
 func (p pool) application(t require.TestingT, name string) (app application) {
@@ -113,6 +114,9 @@ func (p pool) application(t require.TestingT, name string) (app application) {
 	object.SetKind("Application")
 	require.NoError(t, p.management.Get(context.Background(), client.ObjectKey{Namespace: argoCDNamespace, Name: name}, object))
 	require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &app))
+	encoded, err := object.MarshalJSON()
+	require.NoError(t, err)
+	app.Bytes = len(encoded)
 	return app
 }
 

@@ -27,25 +27,35 @@ func firstSyncCost(l *lab) {
 		}
 		began, before := time.Now(), cluster.CPUTime(l.t, l.argoCD.pid)
 		p.install()
-		require.EventuallyWithT(l.t, func(c *assert.CollectT) {
-			for _, app := range p.applications() {
-				assert.Equal(c, "Succeeded", p.application(c, app).Status.OperationState.Phase)
-			}
-		}, 10*time.Minute, time.Second)
+		largest := p.awaitFirstSync()
 		p.awaitSynced()
 		l.t.Log(name, "took", time.Since(began).Round(time.Second), "and", (cluster.CPUTime(l.t, l.argoCD.pid) - before).Round(time.Second), "of the controller's CPU")
-		p.checkEstimate(render.Management)
-		p.checkEstimate(render.Target)
+		p.checkEstimate(render.Management, largest)
+		p.checkEstimate(render.Target, largest)
 	}
 }
 
-func (p pool) checkEstimate(side render.Cluster) {
+// awaitFirstSync returns the largest size of each Application. One shrinks again if Argo CD's
+// cache lags, since it then syncs a few objects anew and keeps only that sync's result.
+func (p pool) awaitFirstSync() map[string]int {
+	largest := map[string]int{}
+	require.EventuallyWithT(p.t, func(c *assert.CollectT) {
+		for _, name := range p.applications() {
+			app := p.application(c, name)
+			largest[name] = max(largest[name], app.Bytes)
+			assert.Equal(c, "Succeeded", app.Status.OperationState.Phase)
+		}
+	}, 10*time.Minute, time.Second)
+	return largest
+}
+
+func (p pool) checkEstimate(side render.Cluster, largest map[string]int) {
 	documents, _ := render.Parse("pool.yaml", []byte(p.git.read(p.file("pool.yaml"))))
 	estimate := 0
 	for _, o := range render.Render(documents, render.Options{Cluster: side}).Objects {
 		estimate += argoapp.Size(o.APIVersion, o.Kind, o.Namespace, o.Name, o.JSON)
 	}
-	size := len(p.run(fmt.Sprintf("kubectl get --raw /apis/argoproj.io/v1alpha1/namespaces/argocd/applications/%s-%s", p.name, side)))
+	size := largest[fmt.Sprintf("%s-%s", p.name, side)]
 	p.t.Log("the", side, "Application has", size, "bytes, estimated at", estimate)
 	assert.InEpsilon(p.t, size, estimate, 0.15)
 }
