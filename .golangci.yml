@@ -11,6 +11,7 @@ linters:
     - errorlint
     - exhaustive
     - gocritic
+    - lll
     - misspell
     - nilerr
     - revive
@@ -20,6 +21,7 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    lll: {line-length: 120, tab-width: 4}
     depguard:
       rules:
         render-is-pure:
@@ -32,3 +34,8 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime, desc: render talks to no cluster}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A long string stays whole, so that a message can be searched for.
+      - {linters: [lll], source: '"[^"]{50}|`'}
+      # These are aligned tables.
+      - {linters: [lll], path: '^(internal/code/codes|render/internal/shape/upstream)\.go$'}

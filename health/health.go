@@ -9,6 +9,7 @@ package health
 import (
 	"context"
 	"embed"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -37,14 +38,15 @@ type Result struct {
 var parts embed.FS
 
 var scripts = map[schema.GroupKind]string{
-	{Group: "kubevirt.io", Kind: "VirtualMachine"}:         assemble("common", "guest", "virtualmachine", "answer"),
-	{Group: "kubevirt.io", Kind: "VirtualMachineInstance"}: assemble("common", "guest", "virtualmachineinstance", "answer"),
-	{Group: "cdi.kubevirt.io", Kind: "DataVolume"}:         assemble("common", "datavolume", "answer"),
-	{Group: "jumpstarter.dev", Kind: "Exporter"}:           assemble("common", "exporter", "answer"),
+	{Group: "kubevirt.io", Kind: "VirtualMachine"}:         assemble("guest", "virtualmachine"),
+	{Group: "kubevirt.io", Kind: "VirtualMachineInstance"}: assemble("guest", "virtualmachineinstance"),
+	{Group: "cdi.kubevirt.io", Kind: "DataVolume"}:         assemble("datavolume"),
+	{Group: "jumpstarter.dev", Kind: "Exporter"}:           assemble("exporter"),
 }
 
 // assemble joins parts into one script, since Argo CD's cannot load each other.
-func assemble(names ...string) string {
+func assemble(own ...string) string {
+	names := slices.Concat([]string{"common"}, own, []string{"answer"})
 	texts := make([]string, len(names))
 	for i, name := range names {
 		text, err := parts.ReadFile("lua/" + name + ".lua")

@@ -58,7 +58,8 @@ func checkPooled(t *testing.T, kind schema.GroupVersionKind, rows []row) {
 
 func TestKindsWithoutACheckHaveNoHealth(t *testing.T) {
 	assert.Zero(t, assess(t, pooled(t, schema.GroupVersionKind{Version: "v1", Kind: "Service"}, "")))
-	assert.Zero(t, assess(t, pooled(t, schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "VirtualMachine"}, "")))
+	assert.Zero(t,
+		assess(t, pooled(t, schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "VirtualMachine"}, "")))
 }
 
 func TestConfigUsesArgoCDsKeys(t *testing.T) {

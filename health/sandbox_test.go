@@ -32,7 +32,9 @@ func TestSandboxIsAsStrictAsArgoCDs(t *testing.T) {
 
 // field draws from wellFormed, or now and then a value of the wrong type.
 func field(wellFormed *rapid.Generator[any]) *rapid.Generator[any] {
-	junk := rapid.SampledFrom([]any{nil, true, false, int64(3), 0.5, "", "text", []any{}, []any{nil, "a"}, map[string]any{}})
+	junk := rapid.SampledFrom([]any{
+		nil, true, false, int64(3), 0.5, "", "text", []any{}, []any{nil, "a"}, map[string]any{},
+	})
 	return rapid.OneOf(wellFormed, wellFormed, wellFormed, junk)
 }
 
@@ -53,14 +55,16 @@ func TestNoScriptRaises(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.checks", "1000"))
 	type fields = map[string]*rapid.Generator[any]
 	condition := record(fields{
-		"type":    oneOf("Ready", "Paused", "Failure", "Synchronized", "PodScheduled", "Running", "Bound", "Online", "RestartRequired"),
+		"type": oneOf("Ready", "Paused", "Failure", "Synchronized", "PodScheduled",
+			"Running", "Bound", "Online", "RestartRequired"),
 		"status":  oneOf("True", "False", "Unknown"),
 		"reason":  oneOf("Error", "Unschedulable", "PausedIOError", "CloneWithoutSource"),
 		"message": oneOf("why"),
 	})
 	status := record(fields{
-		"conditions":      field(rapid.SliceOfN(condition, 0, 4).AsAny()),
-		"phase":           oneOf("Running", "Succeeded", "Failed", "Unknown", "Pending", "Paused", "WaitForFirstConsumer"),
+		"conditions": field(rapid.SliceOfN(condition, 0, 4).AsAny()),
+		"phase": oneOf("Running", "Succeeded", "Failed", "Unknown",
+			"Pending", "Paused", "WaitForFirstConsumer"),
 		"printableStatus": oneOf("Stopped", "Starting", "ErrImagePull", "Provisioning"),
 		"startFailure":    record(fields{"consecutiveFailCount": oneOf(int64(2))}),
 		"created":         oneOf(true),
@@ -71,8 +75,10 @@ func TestNoScriptRaises(t *testing.T) {
 		"statusMessage":   oneOf("why"),
 	})
 	metadata := record(fields{
-		"labels":      record(fields{contract.LabelSet: oneOf("pool")}),
-		"annotations": record(fields{contract.AnnotationState: oneOf("Failed", "Waiting", "Standby"), contract.AnnotationCause: oneOf("why")}),
+		"labels": record(fields{contract.LabelSet: oneOf("pool")}),
+		"annotations": record(fields{
+			contract.AnnotationState: oneOf("Failed", "Waiting", "Standby"), contract.AnnotationCause: oneOf("why"),
+		}),
 	})
 	rapid.Check(t, func(rt *rapid.T) {
 		object := map[string]any{"metadata": metadata.Draw(rt, "metadata"), "status": status.Draw(rt, "status")}

@@ -52,7 +52,8 @@ func TestOtherObjectsKeepArgoCDsAnswers(t *testing.T) {
 		exporter: {{`exporterStatus: AfterLeaseHookFailed`, Healthy, ""}},
 	} {
 		for _, r := range rows {
-			assert.Equal(t, Result{r.want, r.message}, assess(t, foreign(t, kind, r.status)), "%s {%s}", kind.Kind, r.status)
+			assert.Equal(t, Result{r.want, r.message}, assess(t, foreign(t, kind, r.status)),
+				"%s {%s}", kind.Kind, r.status)
 		}
 	}
 }

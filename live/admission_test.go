@@ -62,9 +62,12 @@ func jumpsetAgreesWithKubeVirt(l *lab) {
 		}
 		switch refusal := l.admit(all.Objects); {
 		case refusal == nil && !slices.Contains(senseless, name):
-			assert.False(l.t, ours.Findings.HasErrors(), "%s: KubeVirt admits it, and jumpset says %v", name, ours.Findings)
+			assert.False(l.t, ours.Findings.HasErrors(), "%s: KubeVirt admits it, and jumpset says %v",
+				name, ours.Findings)
 		case refusal != nil && c.VMI == nil && !needsClusterSettings.MatchString(refusal.Error()):
-			assert.True(l.t, slices.ContainsFunc(ours.Findings, func(f render.Finding) bool { return f.Severity != render.Note }),
+			assert.True(l.t, slices.ContainsFunc(ours.Findings, func(f render.Finding) bool {
+				return f.Severity != render.Note
+			}),
 				"%s: jumpset renders it, and KubeVirt says %v", name, refusal)
 		}
 	}
@@ -74,7 +77,8 @@ func jumpsetAgreesWithKubeVirt(l *lab) {
 func (c admissionCase) render(t *testing.T, name, accept string) render.Result {
 	patches := "[]"
 	if c.VMI != nil {
-		patches = fmt.Sprintf(`[{target: {kind: VirtualMachine}, patch: %q}]`, `{"spec": {"template": {"spec": `+string(c.VMI)+"}}}")
+		patches = fmt.Sprintf(`[{target: {kind: VirtualMachine}, patch: %q}]`,
+			`{"spec": {"template": {"spec": `+string(c.VMI)+"}}}")
 	}
 	documents, findings := render.Parse(name, fmt.Appendf(nil, `
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
@@ -98,10 +102,12 @@ spec: {virtualTargetClassName: case, maxReplicas: 1, selector: {}, template: {},
 func (l *lab) admit(objects []render.Object) (refusals error) {
 	offer := func(apiVersion, kind, name string, spec gjson.Result) {
 		object := &unstructured.Unstructured{}
-		require.NoError(l.t, object.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": %q, "kind": %q, "spec": %s}`, apiVersion, kind, spec.Raw)))
+		require.NoError(l.t, object.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": %q, "kind": %q, "spec": %s}`,
+			apiVersion, kind, spec.Raw)))
 		object.SetNamespace(l.target.Namespace)
 		object.SetName(name)
-		refusals = errors.Join(refusals, l.target.Create(l.t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")))
+		refusals = errors.Join(refusals,
+			l.target.Create(l.t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")))
 	}
 	for _, object := range objects {
 		spec := gjson.GetBytes(object.JSON, "spec")

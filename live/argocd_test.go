@@ -30,14 +30,18 @@ const (
 // pods, each as its ServiceAccount.
 func (l *lab) startArgoCD() {
 	argo := l.management.NewSide(l.t, argoCDNamespace)
-	l.run("kubectl -n argocd apply --server-side --force-conflicts -f " + source(argoCDInstall) + "; ln -s " + program("argocd") + " bin/argocd")
+	l.run("kubectl -n argocd apply --server-side --force-conflicts -f " + source(argoCDInstall) +
+		"; ln -s " + program("argocd") + " bin/argocd")
 	plugins := container{pod: repoServerPod()}.volume("plugins")
 
 	start := func(name string, flags ...string) *daemon {
 		return startDaemon(l.t, "argocd-"+name, []string{
-			"ARGOCD_BINARY_NAME=argocd-" + name, "KUBECONFIG=" + argo.AccountKubeconfig("argocd-"+name), "ARGOCD_FAKE_IN_CLUSTER=true",
-			"PATH=" + os.Getenv("PATH") + ":" + source(argoCDHelpers), "ARGOCD_PLUGINSOCKFILEPATH=" + plugins, "ARGOCD_GPG_ENABLED=false",
-			"ARGOCD_ASK_PASS_SOCK=" + scratch + "/ask-pass", "ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
+			"ARGOCD_BINARY_NAME=argocd-" + name, "KUBECONFIG=" + argo.AccountKubeconfig("argocd-"+name),
+			"ARGOCD_FAKE_IN_CLUSTER=true",
+			"PATH=" + os.Getenv("PATH") + ":" + source(argoCDHelpers),
+			"ARGOCD_PLUGINSOCKFILEPATH=" + plugins, "ARGOCD_GPG_ENABLED=false",
+			"ARGOCD_ASK_PASS_SOCK=" + scratch + "/ask-pass", "ARGOCD_SSH_DATA_PATH=" + scratch,
+			"ARGOCD_TLS_DATA_PATH=" + scratch,
 		}, append([]string{program("argocd")}, flags...)...)
 	}
 	startDaemon(l.t, "redis", nil, "redis-server", "--bind", "127.0.0.1", "--save", "")
@@ -45,7 +49,8 @@ func (l *lab) startArgoCD() {
 		"--redis", redis, "--repo-server", repoServer, "--dex-server=127.0.0.1:5556")
 	awaitListener(l.t, argoCDServer)
 	start("repo-server", "--address=127.0.0.1", "--port=7081", "--metrics-port=7091", "--redis", redis)
-	l.argoCD = start("application-controller", "--metrics-port=7092", "--redis", redis, "--repo-server", repoServer, "--commit-server=127.0.0.1:7086")
+	l.argoCD = start("application-controller", "--metrics-port=7092", "--redis", redis,
+		"--repo-server", repoServer, "--commit-server=127.0.0.1:7086")
 	start("applicationset-controller", "--argocd-repo-server", repoServer,
 		"--metrics-addr=127.0.0.1:7093", "--probe-addr=127.0.0.1:7094", "--webhook-addr=127.0.0.1:7095")
 
@@ -54,7 +59,9 @@ func (l *lab) startArgoCD() {
 }
 
 func repoServerPod() *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: argoCDNamespace, Name: "argocd-repo-server", UID: "argocd"}}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: argoCDNamespace, Name: "argocd-repo-server", UID: "argocd"},
+	}
 }
 
 // startSidecar runs the container that has been added to the repo server.
@@ -62,7 +69,9 @@ func (l *lab) startSidecar() {
 	argo, pod := l.management, repoServerPod()
 	argo.Namespace = argoCDNamespace
 	pod.Spec = cluster.Get[appsv1.Deployment](argo, pod.Name).Spec.Template.Spec
-	sidecar := pod.Spec.Containers[slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Image == image })]
+	sidecar := pod.Spec.Containers[slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+		return c.Image == image
+	})]
 	c := container{side: argo, pod: pod, spec: sidecar}
 	require.NoError(l.t, c.mountVolumes(context.Background()))
 	// As Argo CD's init container does.
@@ -83,7 +92,8 @@ func (l *lab) startSidecar() {
 // theComponentFits is the other way to add the plugin, on Argo CD's own manifests.
 func theComponentFits(l *lab) {
 	l.writeYAML("my-argocd/kustomization.yaml", kustomize.Kustomization{
-		Namespace: argoCDNamespace, Resources: []string{"install.yaml"}, Components: []string{"../manifests/argocd"}, Images: imageOverride,
+		Namespace: argoCDNamespace, Resources: []string{"install.yaml"},
+		Components: []string{"../manifests/argocd"}, Images: imageOverride,
 	})
 	built := l.run("cp " + source(argoCDInstall) + " my-argocd; kustomize build my-argocd")
 	assert.Contains(l.t, built, "image: "+image)

@@ -44,24 +44,50 @@ func checkNamesEachFault(l *lab) {
 		return fmt.Sprintf(`patch %s --type=json -p '[{"op": "remove", "path": %q}]'`, what, path)
 	}
 	const argo, reapply = "kubectl -n argocd ", "kubectl apply -f repositories/checked/pools/checked/argocd"
-	const kubeVirtIs = onTarget + `-n kubevirt patch kubevirt kubevirt --subresource=status --type=merge -p '{"status": {"observedKubeVirtVersion": "%s"}}'`
+	const kubeVirtIs = onTarget +
+		`-n kubevirt patch kubevirt kubevirt --subresource=status --type=merge -p '{"status": {"observedKubeVirtVersion": "%s"}}'`
 	const served = `kubectl patch crd applicationsets.argoproj.io --type=json -p '[{"op": "replace", "path": "/spec/versions/0/served", "value": %t}]'`
 	for _, fault := range []struct{ plant, says, mend string }{
-		{"kubectl delete validatingadmissionpolicybinding jumpset-stale-syncs", "policies +management: is missing", upgrade},
-		{onTarget + remove("validatingadmissionpolicy jumpset-stale-syncs", "/spec/validations/2"), "policies +kubevirt-credentials: not this release's", connect},
+		{
+			"kubectl delete validatingadmissionpolicybinding jumpset-stale-syncs",
+			"policies +management: is missing", upgrade,
+		},
+		{
+			onTarget + remove("validatingadmissionpolicy jumpset-stale-syncs", "/spec/validations/2"),
+			"policies +kubevirt-credentials: not this release's", connect,
+		},
 		{"kubectl scale deployment jumpset-watcher --replicas=0", "watcher: no pod of it is ready", upgrade},
 		{"kubectl " + remove("role jumpset-watcher", "/rules/1"), "watcher-rights: patch exporters/status", upgrade},
-		{argo + remove("configmap argocd-cm", "/data/resource.customizations.health.jumpstarter.dev_Exporter"), "health-checks: Exporter", connect},
+		{
+			argo + remove("configmap argocd-cm", "/data/resource.customizations.health.jumpstarter.dev_Exporter"),
+			"health-checks: Exporter", connect,
+		},
 		{argo + "set image deployment/argocd-repo-server jumpset-plugin=older", "plugin: another image", connect},
-		{argo + remove("applicationset checked", "/spec/template/spec/syncPolicy/retry"), "application +checked-target: retry", reapply},
-		{argo + remove("applicationset checked", "/spec/template/spec/ignoreDifferences"), "application +checked-target: runStrategy", reapply},
+		{
+			argo + remove("applicationset checked", "/spec/template/spec/syncPolicy/retry"),
+			"application +checked-target: retry", reapply,
+		},
+		{
+			argo + remove("applicationset checked", "/spec/template/spec/ignoreDifferences"),
+			"application +checked-target: runStrategy", reapply,
+		},
 		{
 			argo + "delete secret cluster-kubevirt; argocd cluster add target --name kubevirt --yes",
-			"argocd-cluster +kubevirt: client certificate", argo + "delete secrets -l argocd.argoproj.io/secret-type=cluster; " + connect,
+			"argocd-cluster +kubevirt: client certificate",
+			argo + "delete secrets -l argocd.argoproj.io/secret-type=cluster; " + connect,
 		},
-		{onTarget + remove("role jumpset-drivers", "/rules/2"), "credentials +drivers: virtualmachineinstances/console", connect},
-		{onTarget + "delete clusterrolebinding jumpset-watcher-nodes-my-vms", "credentials +watcher: list nodes", connect},
-		{onTarget + "delete serviceaccount jumpset-drivers", "credentials +drivers: refuses key kubeconfig", connect + " --rotate"},
+		{
+			onTarget + remove("role jumpset-drivers", "/rules/2"),
+			"credentials +drivers: virtualmachineinstances/console", connect,
+		},
+		{
+			onTarget + "delete clusterrolebinding jumpset-watcher-nodes-my-vms",
+			"credentials +watcher: list nodes", connect,
+		},
+		{
+			onTarget + "delete serviceaccount jumpset-drivers",
+			"credentials +drivers: refuses key kubeconfig", connect + " --rotate",
+		},
 		{"kubectl delete secret kubevirt-credentials", "credentials: which is missing", connect},
 		{fmt.Sprintf(kubeVirtIs, "v1.3.1"), "kubevirt: v1.3.1", fmt.Sprintf(kubeVirtIs, "v1.9.0")},
 		{fmt.Sprintf(served, false), "crds +Argo CD: ApplicationSet", fmt.Sprintf(served, true)},
@@ -73,9 +99,12 @@ func checkNamesEachFault(l *lab) {
 	}
 
 	p.change("pool.yaml", storageKey, storageKey+"      storageClassName: no-class\n")
-	p.change("pool.yaml", with("instancetype: {name: no-type}\n    cloudInitNoCloud: {secretRef: {name: no-secret}}")...)
+	p.change("pool.yaml",
+		with("instancetype: {name: no-type}\n    cloudInitNoCloud: {secretRef: {name: no-secret}}")...)
 	p.push()
-	for _, name := range []string{"StorageClass no-class", "VirtualMachineClusterInstancetype no-type", "Secret my-vms/no-secret"} {
+	for _, name := range []string{
+		"StorageClass no-class", "VirtualMachineClusterInstancetype no-type", "Secret my-vms/no-secret",
+	} {
 		l.awaitCheck("named +" + name + ": does not exist")
 	}
 	p.change("pool.yaml", "minReplicas", "minRepicas")
@@ -88,7 +117,8 @@ func aRotatedTokenIsRefused(l *lab) {
 	l.newPool("rotated", with("service: {allowFrom: [192.0.2.0/24]}")...)
 	l.awaitState("rotated-0", contract.StateAvailable)
 	l.target.Run("get", "networkpolicy", "jumpset-guests.rotated")
-	alice, old := l.shell("alice", ofSet("rotated")), cluster.Get[corev1.Secret](l.management, "kubevirt-credentials").Data
+	alice := l.shell("alice", ofSet("rotated"))
+	old := cluster.Get[corev1.Secret](l.management, "kubevirt-credentials").Data
 	alice.enter("j power read")
 
 	output, err := l.try(connect + " --rotate")
@@ -101,7 +131,9 @@ func aRotatedTokenIsRefused(l *lab) {
 		assert.NoError(c, err, output)
 	})
 	for key, text := range old {
-		eventually(l.t, "the old "+key+" to be refused", func(c *assert.CollectT) { assert.False(c, l.target.Accepts(text)) })
+		eventually(l.t, "the old "+key+" to be refused", func(c *assert.CollectT) {
+			assert.False(c, l.target.Accepts(text))
+		})
 	}
 	bob := l.shell("bob", ofSet("rotated"))
 	assert.Equal(l.t, []string{"first.img"}, bob.visit("bob").Found["root"])

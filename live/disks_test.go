@@ -42,18 +42,21 @@ func persistentStateIsWiped(l *lab) {
 }
 
 func stockPreferencesAreAdmitted(l *lab) {
-	preferences := strings.Fields(l.target.Run("get", "virtualmachineclusterpreferences", "-o", "jsonpath={.items[*].metadata.name}"))
+	preferences := strings.Fields(l.target.Run("get", "virtualmachineclusterpreferences",
+		"-o", "jsonpath={.items[*].metadata.name}"))
 	require.Greater(l.t, len(preferences), 50)
 	for _, name := range preferences {
 		pair := with("preference: {name: "+name+"}", "resources: {cpu: 8, memory: 16Gi}")
-		l.write("preferences/"+name+".yaml", []byte(strings.NewReplacer("NAME", strings.ReplaceAll(name, ".", "-"), pair[0], pair[1]).Replace(poolYAML)))
+		l.write("preferences/"+name+".yaml",
+			[]byte(strings.NewReplacer("NAME", strings.ReplaceAll(name, ".", "-"), pair[0], pair[1]).Replace(poolYAML)))
 	}
 	admitted := l.run("jumpset render --strict --cluster target -f preferences | kubectl --context target create --dry-run=server -f -")
 	assert.Equal(l.t, len(preferences), strings.Count(admitted, "virtualmachine.kubevirt.io/"))
 }
 
 func slowStorageIsNoFault(l *lab) {
-	p := l.newPool("slow", storageKey, storageKey+"      storageClassName: slow\n", "  provisioner:", "  reclaimPolicy: Retain\n  provisioner:")
+	p := l.newPool("slow", storageKey, storageKey+"      storageClassName: slow\n", "  provisioner:",
+		"  reclaimPolicy: Retain\n  provisioner:")
 	l.awaitState("slow-0", contract.StateAvailable)
 
 	p.merge("first.img", "next.img", "minReplicas: 1", "minReplicas: 2", "maxReplicas: 1", "maxReplicas: 2")
@@ -62,24 +65,34 @@ func slowStorageIsNoFault(l *lab) {
 		state, cause := l.state("slow-1")
 		assert.Equal(c, contract.StateAvailable, state, cause)
 	})
-	assert.Equal(l.t, []string{"next.img"}, l.storage.append(l.storage.volumeOf(l.target.Namespace, "slow-1-root")), "a lasting disk waits for the new image")
+	assert.Equal(l.t, []string{"next.img"}, l.storage.append(l.storage.volumeOf(l.target.Namespace, "slow-1-root")),
+		"a lasting disk waits for the new image")
 	assert.NotContains(l.t, l.statesOf("slow-0")+l.statesOf("slow-1"), "Failed")
 }
 
 func mistakesNameTheirCause(l *lab) {
-	create(l.target, goldenImage(l.target.Namespace, "golden-plain", "plain"), goldenImage(l.target.Namespace, "golden-csi", "standard"))
+	create(l.target, goldenImage(l.target.Namespace, "golden-plain", "plain"),
+		goldenImage(l.target.Namespace, "golden-csi", "standard"))
 	mistakes := map[string]struct {
 		change []string
 		cause  string
 	}{
-		"no-class":        {[]string{storageKey, storageKey + "      storageClassName: typo\n"}, `"typo" not found`},
-		"small-plain":     {[]string{httpSource, "storageClassName: plain\n      source: {pvc: {name: golden-plain}}"}, "smaller than the source"},
-		"small-csi":       {[]string{httpSource, "source: {pvc: {name: golden-csi}}"}, "smaller than the source"},
-		"no-datasource":   {[]string{httpSource, "sourceRef: {kind: DataSource, name: typo}"}, "correct the disk's source"},
+		"no-class": {[]string{storageKey, storageKey + "      storageClassName: typo\n"}, `"typo" not found`},
+		"small-plain": {
+			[]string{httpSource, "storageClassName: plain\n      source: {pvc: {name: golden-plain}}"},
+			"smaller than the source",
+		},
+		"small-csi": {[]string{httpSource, "source: {pvc: {name: golden-csi}}"}, "smaller than the source"},
+		"no-datasource": {
+			[]string{httpSource, "sourceRef: {kind: DataSource, name: typo}"}, "correct the disk's source",
+		},
 		"no-instancetype": {with("instancetype: {name: typo}"), `"typo" not found`},
 		"no-preference":   {with("preference: {name: typo}"), `"typo" not found`},
-		"no-claim":        {with("disks: [{name: data, persistentVolumeClaim: {claimName: typo}}]"), "PersistentVolumeClaim my-vms/typo"},
-		"no-secret":       {with("cloudInitNoCloud: {secretRef: {name: typo}}"), "Secret my-vms/typo"},
+		"no-claim": {
+			with("disks: [{name: data, persistentVolumeClaim: {claimName: typo}}]"),
+			"PersistentVolumeClaim my-vms/typo",
+		},
+		"no-secret": {with("cloudInitNoCloud: {secretRef: {name: typo}}"), "Secret my-vms/typo"},
 	}
 	p := l.initPool("mistakes")
 	p.git.run("rm " + p.file("pool.yaml"))
@@ -99,7 +112,8 @@ func diffKnowsWhatIsRefused(l *lab) {
 	p.awaitSynced()
 	p.change("pool.yaml", with("architecture: arm64")...)
 	assert.Contains(l.t, p.git.run("jumpset diff --base HEAD "+p.file("")), "is refused")
-	apply := "jumpset render --cluster target -f " + p.file("") + " | kubectl --context target apply --dry-run=server -f -"
+	apply := "jumpset render --cluster target -f " + p.file("") +
+		" | kubectl --context target apply --dry-run=server -f -"
 	refusal, err := p.git.try(apply)
 	require.Error(l.t, err)
 	assert.Contains(l.t, refusal, "machine.type is not supported")
@@ -123,6 +137,7 @@ func disksMatchKubeVirts(l *lab) {
 
 	assert.Equal(l.t, theirs.Spec, ours.Spec)
 	assert.Equal(l.t, theirs.Labels, ours.Labels)
-	assert.ElementsMatch(l.t, slices.Collect(maps.Keys(theirs.Annotations)), slices.Collect(maps.Keys(ours.Annotations)))
+	assert.ElementsMatch(l.t, slices.Collect(maps.Keys(theirs.Annotations)),
+		slices.Collect(maps.Keys(ours.Annotations)))
 	assert.Equal(l.t, theirs.OwnerReferences[0].UID, ours.OwnerReferences[0].UID)
 }

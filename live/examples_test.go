@@ -55,7 +55,8 @@ func (p pool) syncAndLease() {
 	p.install()
 	p.syncsAtTheFirstTry()
 	p.awaitHealthy()
-	set := regexp.MustCompile(`(?m)^jumpstarter-lab +(\S+)`).FindStringSubmatch(p.git.run("jumpset validate --strict -f " + p.file("")))[1]
+	set := regexp.MustCompile(`(?m)^jumpstarter-lab +(\S+)`).
+		FindStringSubmatch(p.git.run("jumpset validate --strict -f " + p.file("")))[1]
 	s := p.shell("alice", ofSet(set))
 	assert.Contains(p.t, s.enter("j power read"), "voltage")
 	s.leave()
@@ -66,7 +67,8 @@ func (p pool) syncsAtTheFirstTry() {
 	for _, name := range p.applications() {
 		assert.Zero(p.t, p.application(p.t, name).Status.OperationState.RetryCount, name)
 	}
-	assert.NotContains(p.t, p.run("cat "+logDir(p.t)+"/argocd-applicationset-controller.log"), "references project "+p.name+" ")
+	assert.NotContains(p.t, p.run("cat "+logDir(p.t)+"/argocd-applicationset-controller.log"),
+		"references project "+p.name+" ")
 }
 
 // overlaysSync follows examples/kustomize/README.md. No Jumpstarter serves those namespaces.
@@ -87,12 +89,17 @@ func (l *lab) createWhatExamplesName() {
 	l.run(`for name in lab-ssh-keys rhel-user-data files-token registry-pull windows-first-boot; do
 		  kubectl --context target create secret generic $name --from-literal=key=value
 		done
-		for side in management target; do kubectl --context $side create configmap lab-ca --from-file=ca-bundle.crt=tls/tls.crt; done
+		for side in management target; do
+		  kubectl --context $side create configmap lab-ca --from-file=ca-bundle.crt=tls/tls.crt
+		done
 		kubectl --context target create namespace ` + images + `
-		kubectl --context target -n ` + images + ` create rolebinding everyone --clusterrole=cluster-admin --group=system:authenticated`)
+		kubectl --context target -n ` + images + ` create rolebinding everyone \
+		  --clusterrole=cluster-admin --group=system:authenticated`)
 	create(l.target, goldenImage(images, "fedora", "standard"), &cdiv1.DataSource{
 		ObjectMeta: metav1.ObjectMeta{Namespace: images, Name: "fedora"},
-		Spec:       cdiv1.DataSourceSpec{Source: cdiv1.DataSourceSource{PVC: &cdiv1.DataVolumeSourcePVC{Namespace: images, Name: "fedora"}}},
+		Spec: cdiv1.DataSourceSpec{
+			Source: cdiv1.DataSourceSource{PVC: &cdiv1.DataVolumeSourcePVC{Namespace: images, Name: "fedora"}},
+		},
 	})
 }
 
@@ -100,10 +107,14 @@ func goldenImage(namespace, name, class string) *cdiv1.DataVolume {
 	return &cdiv1.DataVolume{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Spec: cdiv1.DataVolumeSpec{
-			Source: &cdiv1.DataVolumeSource{HTTP: &cdiv1.DataVolumeSourceHTTP{URL: "https://images.example.com/golden.img"}},
+			Source: &cdiv1.DataVolumeSource{
+				HTTP: &cdiv1.DataVolumeSourceHTTP{URL: "https://images.example.com/golden.img"},
+			},
 			Storage: &cdiv1.StorageSpec{
 				StorageClassName: &class, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-				Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("25Gi")}},
+				Resources: corev1.VolumeResourceRequirements{
+					Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("25Gi")},
+				},
 			},
 		},
 	}

@@ -45,7 +45,8 @@ for name in bin lib lib64; do ln -s usr/$name bases/go/$name; done
 tar -C bases/go -c . | podman import --change "ENV PATH=$(go env GOROOT)/bin:/usr/bin" --change "ENV GOPROXY=off" \
   --change "ENV GOMODCACHE=$(go env GOMODCACHE)" --change "ENV GOCACHE=$(go env GOCACHE)" - localhost/go
 
-printf '%s\n' root:x:0:0::/root: nobody:x:65534:65534::/: nonroot:x:65532:65532::/home/nonroot: > bases/static/etc/passwd
+printf '%s\n' root:x:0:0::/root: nobody:x:65534:65534::/: nonroot:x:65532:65532::/home/nonroot: \
+  > bases/static/etc/passwd
 chmod 1777 bases/static/tmp
 chmod 700 bases/static/home/nonroot
 chown 65532:65532 bases/static/home/nonroot
@@ -59,7 +60,8 @@ func (l *lab) buildImage() {
 	l.run(fmt.Sprintf(`volumes=(-v /usr:/usr:ro)
 		for name in GOROOT GOMODCACHE GOCACHE; do volumes+=(-v "$(go env $name):$(go env $name)"); done
 		podman build --network=none --pull=never --layers=false "${volumes[@]}" --tag %s \
-		  --build-arg VERSION=live --build-arg BUILD_IMAGE=localhost/go --build-arg BASE_IMAGE=localhost/static %q`, image, cluster.Root(l.t)))
+		  --build-arg VERSION=live --build-arg BUILD_IMAGE=localhost/go --build-arg BASE_IMAGE=localhost/static %q`,
+		image, cluster.Root(l.t)))
 
 	// kustomize knows no other engine by name.
 	podman, err := exec.LookPath("podman")

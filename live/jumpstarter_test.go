@@ -35,10 +35,13 @@ func (l *lab) startJumpstarter() {
 	})
 	env := []string{
 		"KUBECONFIG=" + l.management.Kubeconfig, "NAMESPACE=" + l.management.Namespace,
-		"CONTROLLER_KEY=" + rand.Text(), "ROUTER_KEY=" + rand.Text(), "EXTERNAL_CERT_PEM=" + l.cert, "EXTERNAL_KEY_PEM=" + l.key,
-		"GRPC_ENDPOINT=" + controllerAddress, "GRPC_ROUTER_ENDPOINT=" + routerAddress, "LOGIN_SERVICE_PORT=127.0.0.1:8086", "GIN_MODE=release",
+		"CONTROLLER_KEY=" + rand.Text(), "ROUTER_KEY=" + rand.Text(),
+		"EXTERNAL_CERT_PEM=" + l.cert, "EXTERNAL_KEY_PEM=" + l.key,
+		"GRPC_ENDPOINT=" + controllerAddress, "GRPC_ROUTER_ENDPOINT=" + routerAddress,
+		"LOGIN_SERVICE_PORT=127.0.0.1:8086", "GIN_MODE=release",
 	}
-	l.jumpstarter = startDaemon(l.t, "jumpstarter-controller", env, program("jumpstarter-controller"), "--health-probe-bind-address=0")
+	l.jumpstarter = startDaemon(l.t, "jumpstarter-controller", env, program("jumpstarter-controller"),
+		"--health-probe-bind-address=0")
 	startDaemon(l.t, "jumpstarter-router", env, program("jumpstarter-router"))
 	for _, name := range clients {
 		l.addClient(name)
@@ -63,8 +66,13 @@ func clientFile(name string) string { return "clients/" + name + ".yaml" }
 
 func (l *lab) addClient(name string) {
 	const apiVersion = "jumpstarter.dev/v1alpha1"
-	config := clientConfig{Metadata: metav1.ObjectMeta{Namespace: l.management.Namespace, Name: name}, Endpoint: controllerAddress}
-	config.APIVersion, config.Kind, config.TLS.CA, config.Drivers.Unsafe = apiVersion, "ClientConfig", []byte(l.read("tls/tls.crt")), true
+	config := clientConfig{
+		Metadata: metav1.ObjectMeta{Namespace: l.management.Namespace, Name: name}, Endpoint: controllerAddress,
+	}
+	config.APIVersion = apiVersion
+	config.Kind = "ClientConfig"
+	config.TLS.CA = []byte(l.read("tls/tls.crt"))
+	config.Drivers.Unsafe = true
 	l.run(fmt.Sprintf("echo '{apiVersion: %s, kind: Client, metadata: {name: %s}}' | kubectl create -f -", apiVersion, name))
 	eventually(l.t, name+"'s token", func(c *assert.CollectT) {
 		secret := cluster.Get[corev1.Secret](l.management, name+"-client")

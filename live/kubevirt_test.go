@@ -41,9 +41,12 @@ var kubeVirtKinds = map[string][]string{
 		"VirtualMachineInstancePreset", "VirtualMachineInstanceReplicaSet",
 	},
 	"instancetype.kubevirt.io/v1beta1": {
-		"VirtualMachineInstancetype", "VirtualMachineClusterInstancetype", "VirtualMachinePreference", "VirtualMachineClusterPreference",
+		"VirtualMachineInstancetype", "VirtualMachineClusterInstancetype",
+		"VirtualMachinePreference", "VirtualMachineClusterPreference",
 	},
-	"snapshot.kubevirt.io/v1beta1":    {"VirtualMachineSnapshot", "VirtualMachineSnapshotContent", "VirtualMachineRestore"},
+	"snapshot.kubevirt.io/v1beta1": {
+		"VirtualMachineSnapshot", "VirtualMachineSnapshotContent", "VirtualMachineRestore",
+	},
 	"backup.kubevirt.io/v1alpha1":     {"VirtualMachineBackup", "VirtualMachineBackupTracker"},
 	"clone.kubevirt.io/v1beta1":       {"VirtualMachineClone"},
 	"export.kubevirt.io/v1":           {"VirtualMachineExport"},
@@ -70,11 +73,17 @@ func (l *lab) virtualizationCRDs() envtest.CRDInstallOptions {
 	return options
 }
 
-func kubeVirtCRD(kind schema.GroupVersionKind, validation *apiextensionsv1.CustomResourceValidation) *apiextensionsv1.CustomResourceDefinition {
+func kubeVirtCRD(
+	kind schema.GroupVersionKind, validation *apiextensionsv1.CustomResourceValidation,
+) *apiextensionsv1.CustomResourceDefinition {
 	plural, _ := meta.UnsafeGuessKindToResource(kind)
-	version := apiextensionsv1.CustomResourceDefinitionVersion{Name: kind.Version, Served: true, Storage: true, Schema: validation}
+	version := apiextensionsv1.CustomResourceDefinitionVersion{
+		Name: kind.Version, Served: true, Storage: true, Schema: validation,
+	}
 	if kind.Kind != "VirtualMachineInstance" {
-		version.Subresources = &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
+		version.Subresources = &apiextensionsv1.CustomResourceSubresources{
+			Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+		}
 	}
 	scope := apiextensionsv1.NamespaceScoped
 	if strings.Contains(kind.Kind, "Cluster") || kind.Kind == "MigrationPolicy" || kind.Kind == "Plugin" {
@@ -115,7 +124,8 @@ func (l *lab) startVirtualization() {
 	startDaemon(l.t, "virt-api", nil, program("virt-api"), "--listen=127.0.0.1", "--port=9443",
 		"--kubeconfig", l.targetKubeconfig("system:serviceaccount:kubevirt:kubevirt-apiserver"),
 		"--tls-cert-file", l.cert, "--tls-key-file", l.key, "--handler-cert-file", l.cert, "--handler-key-file", l.key)
-	startDaemon(l.t, "cdi-apiserver", []string{"CERT_FILE=" + l.cert, "KEY_FILE=" + l.key}, program("cdi-apiserver"), "-kubeconfig", cdiUser)
+	startDaemon(l.t, "cdi-apiserver", []string{"CERT_FILE=" + l.cert, "KEY_FILE=" + l.key},
+		program("cdi-apiserver"), "-kubeconfig", cdiUser)
 	awaitListener(l.t, virtAPI)
 	awaitListener(l.t, cdiAPI)
 	l.registerWebhooks()
@@ -138,8 +148,10 @@ func (l *lab) configureKubeVirt(virt cluster.Side) {
 func (l *lab) configureCDI(cdi cluster.Side) {
 	config := cdiv1.CDIConfigSpec{FeatureGates: []string{"HonorWaitForFirstConsumer"}}
 	settings := &cdiv1.CDI{
-		ObjectMeta: metav1.ObjectMeta{Name: "cdi", Annotations: map[string]string{"cdi.kubevirt.io/configAuthority": ""}},
-		Spec:       cdiv1.CDISpec{Config: &config},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "cdi", Annotations: map[string]string{"cdi.kubevirt.io/configAuthority": ""},
+		},
+		Spec: cdiv1.CDISpec{Config: &config},
 	}
 	settings.Status.Phase = "Deployed"
 	create(cdi, settings, &cdiv1.CDIConfig{ObjectMeta: metav1.ObjectMeta{Name: "config"}, Spec: config})
@@ -147,13 +159,15 @@ func (l *lab) configureCDI(cdi cluster.Side) {
 	anchor := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: cdi.Namespace, Name: "cdi-config"}}
 	require.NoError(l.t, controllerutil.SetControllerReference(settings, anchor, cluster.Scheme))
 	create(cdi, anchor,
-		l.bundle(cdi, "cdi-uploadserver-signer-bundle", "ca-bundle.crt"), l.bundle(cdi, "cdi-uploadserver-client-signer-bundle", "ca-bundle.crt"))
+		l.bundle(cdi, "cdi-uploadserver-signer-bundle", "ca-bundle.crt"),
+		l.bundle(cdi, "cdi-uploadserver-client-signer-bundle", "ca-bundle.crt"))
 }
 
 // bundle is a ConfigMap with the lab's CA.
 func (l *lab) bundle(side cluster.Side, name, key string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: side.Namespace, Name: name}, Data: map[string]string{key: l.read("tls/tls.crt")},
+		ObjectMeta: metav1.ObjectMeta{Namespace: side.Namespace, Name: name},
+		Data:       map[string]string{key: l.read("tls/tls.crt")},
 	}
 }
 
@@ -166,17 +180,21 @@ func (l *lab) startCDIController(cdi cluster.Side, kubeconfig string) {
 		}
 	})
 	startDaemon(l.t, "cdi-controller", []string{
-		"IMPORTER_IMAGE=importer", "CLONER_IMAGE=cloner", "UPLOADSERVER_IMAGE=uploader", "OVIRT_POPULATOR_IMAGE=none", "UPLOADPROXY_SERVICE=none",
-		"UPLOAD_SERVER_CERT_FILE=" + l.cert, "UPLOAD_SERVER_KEY_FILE=" + l.key, "UPLOAD_CLIENT_CERT_FILE=" + l.cert, "UPLOAD_CLIENT_KEY_FILE=" + l.key,
+		"IMPORTER_IMAGE=importer", "CLONER_IMAGE=cloner", "UPLOADSERVER_IMAGE=uploader",
+		"OVIRT_POPULATOR_IMAGE=none", "UPLOADPROXY_SERVICE=none",
+		"UPLOAD_SERVER_CERT_FILE=" + l.cert, "UPLOAD_SERVER_KEY_FILE=" + l.key,
+		"UPLOAD_CLIENT_CERT_FILE=" + l.cert, "UPLOAD_CLIENT_KEY_FILE=" + l.key,
 		// It writes /tmp/ready.
-	}, "ip", "netns", "exec", "peer", "sh", "-c", `mount -t tmpfs tmpfs /tmp && exec "$@"`, "sh", program("cdi-controller"), "-kubeconfig", kubeconfig)
+	}, "ip", "netns", "exec", "peer", "sh", "-c", `mount -t tmpfs tmpfs /tmp && exec "$@"`,
+		"sh", program("cdi-controller"), "-kubeconfig", kubeconfig)
 }
 
 func (l *lab) registerWebhooks() {
 	const virt, cdi = "kubevirt.io", "cdi.kubevirt.io"
 	both := []admissionv1.OperationType{admissionv1.Create, admissionv1.Update}
 	named := metav1.ObjectMeta{Name: "virtualization"}
-	mutating, validating := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: named}, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: named}
+	mutating := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: named}
+	validating := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: named}
 	for _, hook := range []struct {
 		server, path, group, resource string
 		operations                    []admissionv1.OperationType
@@ -194,9 +212,13 @@ func (l *lab) registerWebhooks() {
 		w := admissionv1.ValidatingWebhook{
 			Name: hook.path + "." + hook.group, AdmissionReviewVersions: []string{"v1"},
 			SideEffects: new(admissionv1.SideEffectClassNoneOnDryRun), TimeoutSeconds: new(int32(30)),
-			ClientConfig: admissionv1.WebhookClientConfig{URL: new("https://" + hook.server + "/" + hook.path), CABundle: []byte(l.read("tls/tls.crt"))},
+			ClientConfig: admissionv1.WebhookClientConfig{
+				URL: new("https://" + hook.server + "/" + hook.path), CABundle: []byte(l.read("tls/tls.crt")),
+			},
 			Rules: []admissionv1.RuleWithOperations{{
-				Operations: hook.operations, Rule: admissionv1.Rule{APIGroups: []string{hook.group}, APIVersions: []string{"*"}, Resources: []string{hook.resource}},
+				Operations: hook.operations, Rule: admissionv1.Rule{
+					APIGroups: []string{hook.group}, APIVersions: []string{"*"}, Resources: []string{hook.resource},
+				},
 			}},
 		}
 		if !strings.HasSuffix(hook.path, "-mutate") {

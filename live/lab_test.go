@@ -79,7 +79,8 @@ func (l *lab) startCluster(name string, crds envtest.CRDInstallOptions) *cluster
 		server.Address, server.Port = host, map[string]string{"management": "6443", "target": "6444"}[name]
 		server.Out = logFile(l.t, name+"-apiserver")
 		server.Err = server.Out
-		server.Configure().Set("bind-address", host).Set("advertise-address", host).Disable("disable-admission-plugins").
+		server.Configure().Set("bind-address", host).Set("advertise-address", host).
+			Disable("disable-admission-plugins").
 			// On loopback, so that the stand-in for kube-proxy can listen on a cluster IP.
 			Set("service-cluster-ip-range", "127.1.0.0/16").
 			// virt-api does not start without these.
@@ -87,9 +88,11 @@ func (l *lab) startCluster(name string, crds envtest.CRDInstallOptions) *cluster
 			Set("requestheader-username-headers", "X-Remote-User").Set("requestheader-group-headers", "X-Remote-Group").
 			Set("requestheader-extra-headers-prefix", "X-Remote-Extra-")
 	})
-	c.StartControllers(l.t, "garbagecollector", "deployment", "replicaset", "namespace", "serviceaccount", "serviceaccount-token",
+	c.StartControllers(l.t, "garbagecollector", "deployment", "replicaset",
+		"namespace", "serviceaccount", "serviceaccount-token",
 		"root-ca-cert-publisher", "persistentvolume-binder", "pvc-protection", "pv-protection")
-	startDaemon(l.t, name+"-scheduler", nil, "kube-scheduler", "--kubeconfig", c.Kubeconfig, "--secure-port=0", "--leader-elect=false")
+	startDaemon(l.t, name+"-scheduler", nil, "kube-scheduler", "--kubeconfig", c.Kubeconfig,
+		"--secure-port=0", "--leader-elect=false")
 	return c
 }
 

@@ -46,7 +46,9 @@ func TestLive(t *testing.T) {
 		scenario{"scale-down", scaleDownWithAStandingQueue},
 		scenario{"manual syncs", manualSyncsHaltNothing},
 	)
-	l.sideBySide("warm", scenario{"hooks", hooksRun}, scenario{"guest", aWarmGuestIsKeptRunning}, scenario{"two paths", oneSelectorSpansPaths})
+	l.sideBySide("warm", scenario{"hooks", hooksRun}, scenario{"guest", aWarmGuestIsKeptRunning}, scenario{
+		"two paths", oneSelectorSpansPaths,
+	})
 	// Each alone, since they measure.
 	l.sideBySide("first lease", scenario{"measured", aWarmLeaseIsQuick})
 	l.sideBySide("turnaround", scenario{"measured", turnaround})
@@ -87,7 +89,8 @@ func guidesPool(l *lab) {
 	p := l.initPool("guide")
 	p.git.run("rm " + p.file("pool.yaml") + "; cp --no-preserve=mode " + inputs + "/*.yaml " + p.file(""))
 	p.install()
-	p.leaseResetAndMerge("kubevirt-pool", "ubuntu-24.04-server-cloudimg-amd64.img", "class-full.yaml", "exporterset.yaml")
+	p.leaseResetAndMerge("kubevirt-pool", "ubuntu-24.04-server-cloudimg-amd64.img",
+		"class-full.yaml", "exporterset.yaml")
 }
 
 // leaseResetAndMerge is the whole job, for a pool of three that keeps one awake.
@@ -113,7 +116,8 @@ func (p pool) leaseResetAndMerge(set, image, classFile, setFile string) {
 	carol := p.shell("carol", "--name="+other)
 	third := carol.visit("carol")
 	vms := func() []kubevirtv1.VirtualMachine {
-		return cluster.List[kubevirtv1.VirtualMachineList](p.target, client.MatchingLabels{contract.LabelSet: set}).Items
+		return cluster.List[kubevirtv1.VirtualMachineList](p.target,
+			client.MatchingLabels{contract.LabelSet: set}).Items
 	}
 	p.change(classFile, image, "next.img")
 	p.change(setFile, "maxReplicas: 3", "maxReplicas: 1")
@@ -134,7 +138,8 @@ func (p pool) leaseResetAndMerge(set, image, classFile, setFile string) {
 		selector := contract.LabelReplica + " in (" + set + "-1," + set + "-2)"
 		assert.Empty(c, p.management.Run("get", "exporters,configmaps,deployments,pods", "-l", selector, "-o", "name"))
 		assert.Empty(c, p.target.Run("get", "virtualmachines,services,datavolumes,pvc", "-l", selector, "-o", "name"))
-		assert.Regexp(c, `^\S+\n$`, p.target.Run("get", "datavolumes", "-l", contract.LabelImage+","+contract.LabelSet+"="+set, "-o", "name"))
+		assert.Regexp(c, `^\S+\n$`,
+			p.target.Run("get", "datavolumes", "-l", contract.LabelImage+","+contract.LabelSet+"="+set, "-o", "name"))
 	})
 	dave := p.shell("dave", ofSet(set))
 	assert.Equal(p.t, []string{"next.img"}, dave.visit("dave").Found["root"])

@@ -60,7 +60,8 @@ func TestMain(m *testing.M) {
 	// The end of a process namespace's first process ends all the others.
 	runtime.LockOSThread()
 	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNET, Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL,
+		Cloneflags:   syscall.CLONE_NEWPID | syscall.CLONE_NEWNET,
+		Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL,
 	}
 	if err := cmd.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "the lab:", err)

@@ -63,23 +63,27 @@ func (s stopwatch) exporter(replica string) *jumpstarter.Exporter {
 
 func (s stopwatch) guestIsReady(replica string) bool {
 	instance := cached[kubevirtv1.VirtualMachineInstance](s.remote, s.target, replica)
-	return instance.DeletionTimestamp == nil && slices.ContainsFunc(instance.Status.Conditions, func(c kubevirtv1.VirtualMachineInstanceCondition) bool {
-		return c.Type == kubevirtv1.VirtualMachineInstanceReady && c.Status == corev1.ConditionTrue
-	})
+	return instance.DeletionTimestamp == nil &&
+		slices.ContainsFunc(instance.Status.Conditions, func(c kubevirtv1.VirtualMachineInstanceCondition) bool {
+			return c.Type == kubevirtv1.VirtualMachineInstanceReady && c.Status == corev1.ConditionTrue
+		})
 }
 
 // request makes a Lease as Jumpstarter's API would, since `jmp` takes seconds to start.
 func (s stopwatch) request(set string) client.Object {
 	lease := &unstructured.Unstructured{}
-	require.NoError(s.t, lease.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": "jumpstarter.dev/v1alpha1", "kind": "Lease",
+	require.NoError(s.t,
+		lease.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": "jumpstarter.dev/v1alpha1", "kind": "Lease",
 		"metadata": {"generateName": "timed-", "namespace": %q},
-		"spec": {"clientRef": {"name": "alice"}, "duration": "1h", "selector": {"matchLabels": {"pool": %q}}}}`, s.management.Namespace, set)))
+		"spec": {"clientRef": {"name": "alice"}, "duration": "1h", "selector": {"matchLabels": {"pool": %q}}}}`,
+			s.management.Namespace, set)))
 	create(s.management, lease)
 	return lease
 }
 
 func (s stopwatch) release(lease client.Object) {
-	require.NoError(s.t, s.management.Patch(s.t.Context(), lease, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"release": true}}`))))
+	require.NoError(s.t, s.management.Patch(s.t.Context(), lease,
+		client.RawPatch(types.MergePatchType, []byte(`{"spec": {"release": true}}`))))
 }
 
 func (s stopwatch) isReady(lease client.Object, replica string) bool {
@@ -89,7 +93,8 @@ func (s stopwatch) isReady(lease client.Object, replica string) bool {
 
 func spread(times []time.Duration) string {
 	slices.Sort(times)
-	return fmt.Sprintf("%.2f s (%.2f to %.2f)", times[len(times)/2].Seconds(), times[0].Seconds(), times[len(times)-1].Seconds())
+	return fmt.Sprintf("%.2f s (%.2f to %.2f)",
+		times[len(times)/2].Seconds(), times[0].Seconds(), times[len(times)-1].Seconds())
 }
 
 func aWarmLeaseIsQuick(l *lab) {
@@ -104,7 +109,8 @@ func aWarmLeaseIsQuick(l *lab) {
 			})
 			time.Sleep(2 * time.Second)
 			began, lease := time.Now(), s.request(set)
-			times[set] = append(times[set], s.when("the lease", func() bool { return s.isReady(lease, set+"-0") }).Sub(began))
+			times[set] = append(times[set],
+				s.when("the lease", func() bool { return s.isReady(lease, set+"-0") }).Sub(began))
 			l.awaitState(set+"-0", contract.StateLeased)
 			s.release(lease)
 			s.when("its end", func() bool {
@@ -112,7 +118,8 @@ func aWarmLeaseIsQuick(l *lab) {
 			})
 		}
 	}
-	l.t.Log("from a new Lease to its being ready: warm", spread(times["quick"]), "always on", spread(times["always-on"]))
+	l.t.Log("from a new Lease to its being ready: warm", spread(times["quick"]),
+		"always on", spread(times["always-on"]))
 }
 
 func turnaround(l *lab) {
@@ -135,17 +142,22 @@ func (s stopwatch) turnRound(set string, lease client.Object) client.Object {
 		next, used := s.request(set), disk().UID
 		time.Sleep(3 * time.Second)
 		s.release(lease)
-		last := s.when("its end", func() bool { return cached[jumpstarter.Lease](s.local, l.management, lease.GetName()).Status.Ended })
+		last := s.when("its end", func() bool {
+			return cached[jumpstarter.Lease](s.local, l.management, lease.GetName()).Status.Ended
+		})
 		spent := map[string]time.Duration{}
 		until := func(part string, seen func() bool) {
 			at := s.when(part, seen)
 			spent[part], last = spent[part]+at.Sub(last), at
 		}
 		switchedOn := func() bool {
-			return *cached[kubevirtv1.VirtualMachine](s.remote, l.target, replica).Spec.RunStrategy != kubevirtv1.RunStrategyHalted
+			return *cached[kubevirtv1.VirtualMachine](s.remote, l.target,
+				replica).Spec.RunStrategy != kubevirtv1.RunStrategyHalted
 		}
 		until("jumpset: until the halt", func() bool { return !switchedOn() })
-		until("jumpset: the guest's stop", func() bool { return cached[kubevirtv1.VirtualMachineInstance](s.remote, l.target, replica).UID == "" })
+		until("jumpset: the guest's stop", func() bool {
+			return cached[kubevirtv1.VirtualMachineInstance](s.remote, l.target, replica).UID == ""
+		})
 		until("jumpset: the disk's deletion", func() bool { return disk().UID != used })
 		until("jumpset: between the parts", func() bool { return disk().UID != "" })
 		until("the clone", func() bool { return disk().Status.Phase == cdiv1.Succeeded || switchedOn() })
@@ -155,8 +167,12 @@ func (s stopwatch) turnRound(set string, lease client.Object) client.Object {
 			pods := all[corev1.PodList](s.local, client.MatchingLabels{contract.LabelExporter: replica}).Items
 			return slices.ContainsFunc(pods, func(p corev1.Pod) bool { return len(p.Spec.SchedulingGates) == 0 })
 		})
-		until("the exporter's start", func() bool { return len(s.exporter(replica).Status.Devices) > 0 || s.isReady(next, replica) })
-		until("jumpset: until the next lease", func() bool { return cached[jumpstarter.Lease](s.local, l.management, next.GetName()).Active() })
+		until("the exporter's start", func() bool {
+			return len(s.exporter(replica).Status.Devices) > 0 || s.isReady(next, replica)
+		})
+		until("jumpset: until the next lease", func() bool {
+			return cached[jumpstarter.Lease](s.local, l.management, next.GetName()).Active()
+		})
 		var own time.Duration
 		for part, d := range spent {
 			if times[part] = append(times[part], d); strings.HasPrefix(part, "jumpset") {
@@ -176,7 +192,8 @@ func aRolloutKeepsTheMinimum(l *lab) {
 	s, ofPool := l.newStopwatch(), client.MatchingLabels{contract.LabelSet: "roll"}
 	available := func() (names []string) {
 		for _, e := range all[jumpstarter.ExporterList](s.local, ofPool).Items {
-			if e.Annotations[contract.AnnotationState] == string(contract.StateAvailable) && len(e.Status.Devices) > 0 && s.guestIsReady(e.Name) {
+			if e.Annotations[contract.AnnotationState] == string(contract.StateAvailable) &&
+				len(e.Status.Devices) > 0 && s.guestIsReady(e.Name) {
 				names = append(names, e.Name)
 			}
 		}
@@ -199,6 +216,7 @@ func aRolloutKeepsTheMinimum(l *lab) {
 			return slices.Contains(now, replica) && !onOldImage(replica)
 		})
 	}
-	l.t.Log("from the push to the last replica:", time.Since(began).Round(time.Second), "with at least", fewest, "available")
+	l.t.Log("from the push to the last replica:", time.Since(began).Round(time.Second),
+		"with at least", fewest, "available")
 	assert.Equal(l.t, 4, fewest)
 }

@@ -34,7 +34,8 @@ type pool struct {
 func (l *lab) initPool(name string, flags ...string) pool {
 	p := pool{l, folder{l.t, filepath.Join(scratch, "repositories", name)}, name}
 	l.run("git init --quiet --initial-branch=main " + p.git.dir)
-	p.git.run(fmt.Sprintf("jumpset init pools/%s --repo file://%s --target-cluster kubevirt %s", name, p.git.dir, strings.Join(flags, " ")))
+	p.git.run(fmt.Sprintf("jumpset init pools/%s --repo file://%s --target-cluster kubevirt %s",
+		name, p.git.dir, strings.Join(flags, " ")))
 	l.t.Cleanup(p.remove)
 	return p
 }
@@ -73,7 +74,8 @@ func (p pool) install() {
 // push commits, and refreshes the Applications as a webhook from Git would.
 func (p pool) push() {
 	p.commit()
-	p.run("kubectl -n argocd annotate --overwrite applications " + strings.Join(p.applications(), " ") + " argocd.argoproj.io/refresh=normal")
+	p.run("kubectl -n argocd annotate --overwrite applications " +
+		strings.Join(p.applications(), " ") + " argocd.argoproj.io/refresh=normal")
 }
 
 // merge changes pool.yaml and waits for both clusters to have the change.
@@ -112,7 +114,8 @@ func (p pool) application(t require.TestingT, name string) (app application) {
 	object := &unstructured.Unstructured{}
 	object.SetAPIVersion("argoproj.io/v1alpha1")
 	object.SetKind("Application")
-	require.NoError(t, p.management.Get(context.Background(), client.ObjectKey{Namespace: argoCDNamespace, Name: name}, object))
+	require.NoError(t,
+		p.management.Get(context.Background(), client.ObjectKey{Namespace: argoCDNamespace, Name: name}, object))
 	require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &app))
 	encoded, err := object.MarshalJSON()
 	require.NoError(t, err)
@@ -127,7 +130,8 @@ func (p pool) await(what string, check func(*assert.CollectT, application)) {
 		for _, name := range p.applications() {
 			app := p.application(c, name)
 			require.Equal(c, []string{"Synced", head, "Succeeded"},
-				[]string{app.Status.Sync.Status, app.Status.Sync.Revision, app.Status.OperationState.Phase}, "%s: %+v", name, app)
+				[]string{app.Status.Sync.Status, app.Status.Sync.Revision, app.Status.OperationState.Phase},
+				"%s: %+v", name, app)
 			check(c, app)
 		}
 	})
@@ -140,7 +144,9 @@ func (p pool) awaitSynced() {
 
 func (p pool) awaitHealthy() {
 	p.t.Helper()
-	p.await("Healthy", func(c *assert.CollectT, app application) { assert.Equal(c, "Healthy", app.Status.Health.Status) })
+	p.await("Healthy", func(c *assert.CollectT, app application) {
+		assert.Equal(c, "Healthy", app.Status.Health.Status)
+	})
 }
 
 // remove makes room for the next test, by a quicker way than the docs'.
@@ -162,7 +168,8 @@ func (l *lab) state(replica string) (contract.State, string) {
 	if exporter == nil {
 		return "", ""
 	}
-	return contract.State(exporter.Annotations[contract.AnnotationState]), exporter.Annotations[contract.AnnotationCause]
+	return contract.State(exporter.Annotations[contract.AnnotationState]),
+		exporter.Annotations[contract.AnnotationCause]
 }
 
 // awaitState waits for a state whose cause mentions each of some texts.
@@ -179,6 +186,7 @@ func (l *lab) awaitState(replica string, want contract.State, mentions ...string
 
 // statesOf returns every state that the watcher has reported of a replica.
 func (l *lab) statesOf(replica string) string {
-	return l.management.Run("get", "events", "--field-selector=involvedObject.name="+replica+",source=jumpset-watcher", "-o",
+	return l.management.Run("get", "events", "--field-selector=involvedObject.name="+replica+",source=jumpset-watcher",
+		"-o",
 		`jsonpath={range .items[*]}{.message}{"\n"}{end}`)
 }

@@ -61,7 +61,8 @@ func (d *daemon) start() {
 	cmd, log := exec.CommandContext(ctx, d.argv[0], d.argv[1:]...), logFile(d.t, d.name)
 	defer log.Close()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = scratch, log, log
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + scratch, "TMPDIR=" + scratch, "GOGC=300"}, d.env...)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + scratch, "TMPDIR=" + scratch, "GOGC=300"},
+		d.env...)
 	require.NoError(d.t, cmd.Start())
 	d.pid = cmd.Process.Pid
 	ended := make(chan struct{})

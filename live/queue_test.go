@@ -27,7 +27,8 @@ func (l *lab) leasesOf(set string) (leases []jumpstarter.Lease) {
 }
 
 func (l *lab) visitFromPython(client, set string) (answer visit) {
-	cmd := exec.Command(program("python"), cluster.Root(l.t)+"/live/testdata/visit.py", clientFile(client), contract.LabelSet+"="+set, client)
+	cmd := exec.Command(program("python"), cluster.Root(l.t)+"/live/testdata/visit.py",
+		clientFile(client), contract.LabelSet+"="+set, client)
 	var log strings.Builder
 	cmd.Dir, cmd.Stderr = scratch, &log
 	output, err := cmd.Output()

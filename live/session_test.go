@@ -44,7 +44,8 @@ func (l *lab) shell(client string, flags ...string) *session {
 	log := logFile(l.t, fmt.Sprintf("shell-%d-%s", sessions.Add(1), client))
 	defer log.Close()
 	s := &session{lab: l, log: log.Name(), patience: patience}
-	s.cmd = exec.Command(program("jmp"), append(append([]string{"shell", "--client-config", clientFile(client)}, flags...), "--", "sh")...)
+	s.cmd = exec.Command(program("jmp"),
+		append(append([]string{"shell", "--client-config", clientFile(client)}, flags...), "--", "sh")...)
 	s.cmd.Dir, s.cmd.Stderr, s.cmd.SysProcAttr = scratch, log, &syscall.SysProcAttr{Setpgid: true}
 	s.cmd.Env = append(os.Environ(), "PATH="+program("")+":/usr/bin:/bin", "COLUMNS=200")
 	var err error
@@ -52,7 +53,8 @@ func (l *lab) shell(client string, flags ...string) *session {
 	require.NoError(l.t, err)
 	output, err := s.cmd.StdoutPipe()
 	require.NoError(l.t, err)
-	s.output = bufio.NewScanner(io.TeeReader(output, logFile(l.t, strings.TrimSuffix(log.Name()[len(logDir(l.t)):], ".log"))))
+	s.output = bufio.NewScanner(io.TeeReader(output,
+		logFile(l.t, strings.TrimSuffix(log.Name()[len(logDir(l.t)):], ".log"))))
 	require.NoError(l.t, s.cmd.Start())
 	l.t.Cleanup(s.kill)
 	return s
@@ -126,5 +128,6 @@ func (l *lab) createLease(client, selector string) string {
 
 func (l *lab) jmp(client, command string, args ...string) string {
 	l.t.Helper()
-	return l.run(strings.Join(append([]string{program("jmp"), command, "--client-config", clientFile(client)}, args...), " "))
+	return l.run(strings.Join(append([]string{program("jmp"), command, "--client-config", clientFile(client)}, args...),
+		" "))
 }

@@ -29,7 +29,8 @@ func firstSyncCost(l *lab) {
 		p.install()
 		largest := p.awaitFirstSync()
 		p.awaitSynced()
-		l.t.Log(name, "took", time.Since(began).Round(time.Second), "and", (cluster.CPUTime(l.t, l.argoCD.pid) - before).Round(time.Second), "of the controller's CPU")
+		l.t.Log(name, "took", time.Since(began).Round(time.Second), "and",
+			(cluster.CPUTime(l.t, l.argoCD.pid) - before).Round(time.Second), "of the controller's CPU")
 		p.checkEstimate(render.Management, largest)
 		p.checkEstimate(render.Target, largest)
 	}

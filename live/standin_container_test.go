@@ -40,7 +40,9 @@ func (c container) volume(name string) string { return filepath.Join(scratch, "p
 
 func (c container) mountVolumes(ctx context.Context) error {
 	for _, mount := range c.spec.VolumeMounts {
-		volume := c.pod.Spec.Volumes[slices.IndexFunc(c.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
+		volume := c.pod.Spec.Volumes[slices.IndexFunc(c.pod.Spec.Volumes, func(v corev1.Volume) bool {
+			return v.Name == mount.Name
+		})]
 		files, err := c.files(ctx, volume)
 		if err != nil {
 			return err
@@ -70,10 +72,16 @@ func (c container) files(ctx context.Context, volume corev1.Volume) (map[string]
 		}
 		return files, err
 	case volume.Projected != nil:
-		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: c.pod.Namespace, Name: c.pod.Spec.ServiceAccountName}}
-		request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(86400))}}
+		account := &corev1.ServiceAccount{
+			ObjectMeta: metav1.ObjectMeta{Namespace: c.pod.Namespace, Name: c.pod.Spec.ServiceAccountName},
+		}
+		request := &authenticationv1.TokenRequest{
+			Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(86400))},
+		}
 		err := c.side.SubResource("token").Create(ctx, account, request)
-		return map[string][]byte{"token": []byte(request.Status.Token), "ca.crt": c.side.Config.CAData, "namespace": []byte(c.pod.Namespace)}, err
+		return map[string][]byte{
+			"token": []byte(request.Status.Token), "ca.crt": c.side.Config.CAData, "namespace": []byte(c.pod.Namespace),
+		}, err
 	}
 	return nil, nil
 }
@@ -81,7 +89,8 @@ func (c container) files(ctx context.Context, volume corev1.Volume) (map[string]
 func (c container) command() *exec.Cmd {
 	server, _ := url.Parse(c.side.Config.Host)
 	args := []string{
-		"run", "--rm", "--name", c.name(), "--network=host", "--pull=never", "--log-driver=none", "--no-hosts", "--hostname", c.pod.Name,
+		"run", "--rm", "--name", c.name(), "--network=host", "--pull=never",
+		"--log-driver=none", "--no-hosts", "--hostname", c.pod.Name,
 		"--env", "KUBERNETES_SERVICE_HOST=" + server.Hostname(), "--env", "KUBERNETES_SERVICE_PORT=" + server.Port(),
 	}
 	args = append(args, c.confinement()...)
@@ -89,7 +98,8 @@ func (c container) command() *exec.Cmd {
 		args = append(args, "--env", variable.Name+"="+variable.Value)
 	}
 	for _, mount := range c.spec.VolumeMounts {
-		args = append(args, fmt.Sprintf("--mount=type=bind,src=%s,dst=%s,ro=%t", c.volume(mount.Name), mount.MountPath, mount.ReadOnly))
+		args = append(args,
+			fmt.Sprintf("--mount=type=bind,src=%s,dst=%s,ro=%t", c.volume(mount.Name), mount.MountPath, mount.ReadOnly))
 	}
 	if len(c.spec.Command) > 0 {
 		entrypoint, _ := json.Marshal(c.spec.Command)
@@ -104,7 +114,8 @@ func (c container) command() *exec.Cmd {
 }
 
 func (c container) confinement() (args []string) {
-	own, shared := ptr.Deref(c.spec.SecurityContext, corev1.SecurityContext{}), ptr.Deref(c.pod.Spec.SecurityContext, corev1.PodSecurityContext{})
+	own := ptr.Deref(c.spec.SecurityContext, corev1.SecurityContext{})
+	shared := ptr.Deref(c.pod.Spec.SecurityContext, corev1.PodSecurityContext{})
 	if user := cmp.Or(own.RunAsUser, shared.RunAsUser); user != nil || c.spec.Name == contract.ExporterContainer {
 		args = append(args, fmt.Sprint("--user=", ptr.Deref(user, platformUID)))
 	}
@@ -124,10 +135,13 @@ func (c container) confinement() (args []string) {
 func (c container) exporterImage() []string {
 	root := c.volume("root")
 	_ = os.MkdirAll(filepath.Join(root, "etc"), 0o755)
-	args := []string{"--env", "PATH=" + program("") + ":/usr/bin:/bin", "--volume=/etc/alternatives:/etc/alternatives:ro"}
+	args := []string{
+		"--env", "PATH=" + program("") + ":/usr/bin:/bin", "--volume=/etc/alternatives:/etc/alternatives:ro",
+	}
 	entries, _ := os.ReadDir("/")
 	for _, entry := range entries {
-		if path := "/" + entry.Name(); !slices.Contains([]string{"/dev", "/etc", "/proc", "/run", "/sys", "/tmp", "/var"}, path) {
+		path := "/" + entry.Name()
+		if !slices.Contains([]string{"/dev", "/etc", "/proc", "/run", "/sys", "/tmp", "/var"}, path) {
 			args = append(args, "--volume="+path+":"+path+":ro")
 		}
 	}

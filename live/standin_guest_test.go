@@ -40,7 +40,9 @@ func (g *guests) serve() {
 		if service.Spec.Type == corev1.ServiceTypeLoadBalancer && len(service.Status.LoadBalancer.Ingress) == 0 {
 			g.balancers++
 			_ = cluster.EditStatus(g, &service, func(s *corev1.Service) {
-				s.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: fmt.Sprintf("127.2.%d.%d", g.balancers/250, g.balancers%250+1)}}
+				s.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{
+					{IP: fmt.Sprintf("127.2.%d.%d", g.balancers/250, g.balancers%250+1)},
+				}
 			})
 		}
 		for _, address := range addressesOf(&service) {
@@ -91,9 +93,11 @@ func (g *guests) listen(address string, service *corev1.Service) {
 func (g *guests) answer(connection net.Conn, service *corev1.Service) {
 	defer connection.Close()
 	_ = connection.SetDeadline(time.Now().Add(10 * time.Second))
-	for _, pod := range all[corev1.PodList](g.node, client.InNamespace(service.Namespace), client.MatchingLabels(service.Spec.Selector)).Items {
+	for _, pod := range all[corev1.PodList](g.node, client.InNamespace(service.Namespace),
+		client.MatchingLabels(service.Spec.Selector)).Items {
 		instance, name := &kubevirtv1.VirtualMachineInstance{}, pod.Annotations[kubevirtv1.DomainAnnotation]
-		if g.Get(g.ctx, client.ObjectKey{Namespace: pod.Namespace, Name: name}, instance) != nil || !instance.IsRunning() {
+		if g.Get(g.ctx, client.ObjectKey{Namespace: pod.Namespace, Name: name}, instance) != nil ||
+			!instance.IsRunning() {
 			continue
 		}
 		var word string

@@ -45,7 +45,9 @@ func (l *lab) follow(side cluster.Side) node {
 	ctx, stop := context.WithCancel(context.Background())
 	cached, err := cache.New(side.Config, cache.Options{Scheme: cluster.Scheme})
 	require.NoError(l.t, err)
-	c, err := client.New(side.As(l.t, virtController).Config(), client.Options{Scheme: cluster.Scheme, Cache: &client.CacheOptions{Reader: cached}})
+	c, err := client.New(side.As(l.t, virtController).Config(), client.Options{
+		Scheme: cluster.Scheme, Cache: &client.CacheOptions{Reader: cached},
+	})
 	require.NoError(l.t, err)
 	n := node{c, ctx, &sync.WaitGroup{}, cached, &sync.Mutex{}}
 	n.running.Go(func() { _ = cached.Start(ctx) })
@@ -74,7 +76,9 @@ func (n node) playOnce(part func()) {
 func (n node) react(t *testing.T, kind client.Object, part func()) {
 	informer, err := n.cache.GetInformer(n.ctx, kind)
 	require.NoError(t, err)
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(_, _ any) { n.playOnce(part) }})
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(_, _ any) {
+		n.playOnce(part)
+	}})
 	require.NoError(t, err)
 }
 
@@ -201,7 +205,9 @@ func (w podWorker) ready() bool {
 	if probe.Exec != nil {
 		return exec.Command("podman", append([]string{"exec", w.name()}, probe.Exec.Command...)...).Run() == nil
 	}
-	port := w.spec.Ports[slices.IndexFunc(w.spec.Ports, func(p corev1.ContainerPort) bool { return p.Name == probe.HTTPGet.Port.StrVal })]
+	port := w.spec.Ports[slices.IndexFunc(w.spec.Ports, func(p corev1.ContainerPort) bool {
+		return p.Name == probe.HTTPGet.Port.StrVal
+	})]
 	response, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d%s", port.ContainerPort, probe.HTTPGet.Path))
 	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 }

@@ -35,9 +35,15 @@ type storage struct {
 }
 
 func (l *lab) addStorageClasses() {
-	create(l.target, &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: csiDriver}, Spec: storagev1.CSIDriverSpec{AttachRequired: new(false)}})
-	for name, driver := range map[string]string{"standard": csiDriver, "slow": csiDriver, "lab-block": csiDriver, "plain": plainDriver} {
-		class := &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: driver, AllowVolumeExpansion: new(true)}
+	create(l.target, &storagev1.CSIDriver{
+		ObjectMeta: metav1.ObjectMeta{Name: csiDriver}, Spec: storagev1.CSIDriverSpec{AttachRequired: new(false)},
+	})
+	for name, driver := range map[string]string{
+		"standard": csiDriver, "slow": csiDriver, "lab-block": csiDriver, "plain": plainDriver,
+	} {
+		class := &storagev1.StorageClass{
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: driver, AllowVolumeExpansion: new(true),
+		}
 		if driver == csiDriver {
 			metav1.SetMetaDataAnnotation(&class.ObjectMeta, "cdi.kubevirt.io/clone-strategy", "csi-clone")
 		}
@@ -51,7 +57,8 @@ func (l *lab) addStorageClasses() {
 		require.NotNil(c, profile)
 		assert.NoError(c, cluster.Edit(l.target, profile, func(p *cdiv1.StorageProfile) {
 			p.Spec.ClaimPropertySets = []cdiv1.ClaimPropertySet{{
-				AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}, VolumeMode: new(corev1.PersistentVolumeFilesystem),
+				AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+				VolumeMode:  new(corev1.PersistentVolumeFilesystem),
 			}}
 		}))
 	})
@@ -73,7 +80,8 @@ func (s *storage) provision() {
 		}
 	}
 	for _, volume := range all[corev1.PersistentVolumeList](s.node).Items {
-		if volume.Status.Phase == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete {
+		if volume.Status.Phase == corev1.VolumeReleased &&
+			volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete {
 			_ = s.Delete(s.ctx, &volume)
 		}
 	}
@@ -91,11 +99,21 @@ func (s *storage) expand(claim *corev1.PersistentVolumeClaim) {
 
 func newVolume(claim *corev1.PersistentVolumeClaim, driver string) *corev1.PersistentVolume {
 	volume := &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: "pv-" + string(claim.UID), Annotations: map[string]string{"pv.kubernetes.io/provisioned-by": driver}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "pv-" + string(claim.UID), Annotations: map[string]string{"pv.kubernetes.io/provisioned-by": driver},
+		},
 		Spec: corev1.PersistentVolumeSpec{
-			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
-			StorageClassName: *claim.Spec.StorageClassName, PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
-			ClaimRef: &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes,
+			VolumeMode:                    claim.Spec.VolumeMode,
+			StorageClassName:              *claim.Spec.StorageClassName,
+			PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
+			ClaimRef: &corev1.ObjectReference{
+				APIVersion: "v1",
+				Kind:       "PersistentVolumeClaim",
+				Namespace:  claim.Namespace,
+				Name:       claim.Name,
+				UID:        claim.UID,
+			},
 		},
 	}
 	if driver == csiDriver {

@@ -64,7 +64,9 @@ func (n targetNode) work(pod *corev1.Pod) {
 
 func (n targetNode) complete(pod *corev1.Pod, message string) {
 	n.report(pod, corev1.PodSucceeded, corev1.ContainerStatus{
-		State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", Message: message}},
+		State: corev1.ContainerState{
+			Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", Message: message},
+		},
 	})
 }
 
@@ -88,7 +90,8 @@ func (n targetNode) importImage(pod *corev1.Pod, from string) {
 func (n targetNode) copyTo(from *corev1.Pod, upload string) {
 	address, _ := url.Parse(upload)
 	name, to := strings.Split(address.Hostname(), "."), &corev1.Pod{}
-	if n.Get(n.ctx, client.ObjectKey{Namespace: name[1], Name: name[0]}, to) == nil && to.Status.Phase != corev1.PodPending {
+	if n.Get(n.ctx, client.ObjectKey{Namespace: name[1], Name: name[0]}, to) == nil &&
+		to.Status.Phase != corev1.PodPending {
 		n.fill(to, n.append(n.onlyVolume(from))...)
 		n.complete(to, `{"message":"Clone Complete"}`)
 		n.complete(from, "Clone Complete")

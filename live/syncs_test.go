@@ -31,8 +31,10 @@ func manualSyncsHaltNothing(l *lab) {
 	for _, flags := range []string{"--server-side", "--replace", "--force", "--replace --force"} {
 		for _, name := range p.applications() {
 			p.awaitIdle(name)
-			// It fails wherever a policy has had to refuse it. With the Application's own limit, it would retry for ever.
-			output, _ := l.try("argocd app sync " + name + " --assumeYes --timeout 120 --retry-limit 1 --retry-backoff-duration 1s " + flags)
+			// It fails wherever a policy has had to refuse it. With the Application's own limit,
+			// it would retry for ever.
+			output, _ := l.try("argocd app sync " + name +
+				" --assumeYes --timeout 120 --retry-limit 1 --retry-backoff-duration 1s " + flags)
 			require.Regexp(l.t, `Phase: +(Succeeded|Failed)`, output)
 			if name == "manual-target" && flags != "--force" {
 				assert.Contains(l.t, output, "jumpset-stale-syncs", flags)
@@ -65,8 +67,10 @@ func midSync(l *lab) {
 	before := powered.visit("before")
 	open()
 	p.awaitSynced()
-	assert.Contains(l.t, l.run("cat "+logDir(l.t)+"/argocd-application-controller.log"), "may not power a pool's VM on or off")
-	assert.EqualValues(l.t, 3, cluster.Get[kubevirtv1.VirtualMachine](l.target, "midway-0").Spec.Template.Spec.Domain.CPU.Cores)
+	assert.Contains(l.t, l.run("cat "+logDir(l.t)+"/argocd-application-controller.log"),
+		"may not power a pool's VM on or off")
+	assert.EqualValues(l.t, 3,
+		cluster.Get[kubevirtv1.VirtualMachine](l.target, "midway-0").Spec.Template.Spec.Domain.CPU.Cores)
 	assert.Equal(l.t, before.Boot, powered.say("after").Boot)
 	powered.leave()
 
@@ -108,15 +112,25 @@ func (l *lab) gate(side cluster.Side, resource, set string) (awaitArrival, open 
 		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
 		_ = json.NewEncoder(w).Encode(review)
 	}))
-	hook := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{GenerateName: "gate-"}, Webhooks: []registrationv1.MutatingWebhook{{
-		Name: "gate.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
+	hook := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{
+		GenerateName: "gate-",
+	}, Webhooks: []registrationv1.MutatingWebhook{{
+		Name: "gate.example.com", AdmissionReviewVersions: []string{"v1"},
+		SideEffects:    new(registrationv1.SideEffectClassNone),
 		TimeoutSeconds: new(int32(30)), FailurePolicy: new(registrationv1.Ignore),
-		ClientConfig:    registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})},
-		ObjectSelector:  &metav1.LabelSelector{MatchLabels: map[string]string{contract.LabelSet: set}},
-		MatchConditions: []registrationv1.MatchCondition{{Name: "argocd", Expression: "request.userInfo.username.contains('argocd')"}},
+		ClientConfig: registrationv1.WebhookClientConfig{
+			URL:      &server.URL,
+			CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		},
+		ObjectSelector: &metav1.LabelSelector{MatchLabels: map[string]string{contract.LabelSet: set}},
+		MatchConditions: []registrationv1.MatchCondition{
+			{Name: "argocd", Expression: "request.userInfo.username.contains('argocd')"},
+		},
 		Rules: []registrationv1.RuleWithOperations{{
 			Operations: []registrationv1.OperationType{registrationv1.Update, registrationv1.Delete},
-			Rule:       registrationv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{resource}},
+			Rule: registrationv1.Rule{
+				APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{resource},
+			},
 		}},
 	}}}
 	create(side, hook)

@@ -44,14 +44,18 @@ func missingParts() (missing []string) {
 		"argocd", "jumpstarter-controller", "jumpstarter-router", "jmp", "j", "python",
 		"virt-api", "virt-controller", "cdi-apiserver", "cdi-controller",
 	}
-	sources := []string{argoCDInstall, argoCDHelpers, jumpstarterCRDs, kubeVirtSchemas, kubeVirtStock, cdiCRDs, snapshotCRDs}
+	sources := []string{
+		argoCDInstall, argoCDHelpers, jumpstarterCRDs, kubeVirtSchemas, kubeVirtStock, cdiCRDs, snapshotCRDs,
+	}
 	return append(append(missing, missingFrom("UPSTREAM_BIN", programs)...), missingFrom("UPSTREAM_SRC", sources)...)
 }
 
 func missingFrom(variable string, names []string) (missing []string) {
 	dir := os.Getenv(variable)
 	if !filepath.IsAbs(dir) || strings.HasPrefix(dir, "/tmp/") || strings.HasPrefix(dir, "/run/") {
-		return []string{variable + ": an absolute path outside /tmp and /run, to a folder with " + strings.Join(names, ", ")}
+		return []string{
+			variable + ": an absolute path outside /tmp and /run, to a folder with " + strings.Join(names, ", "),
+		}
 	}
 	for _, name := range names {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {

@@ -21,7 +21,8 @@ func (l *lab) newWarmPool(name string, pairs ...string) pool {
 
 func aWarmGuestIsKeptRunning(l *lab) {
 	boot := func() types.UID {
-		if instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "booted-0"); instance != nil && instance.IsRunning() {
+		instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "booted-0")
+		if instance != nil && instance.IsRunning() {
 			return instance.UID
 		}
 		return ""

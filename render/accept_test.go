@@ -39,7 +39,9 @@ func TestAClassAcceptsForAllItsSetsAndASetForItself(t *testing.T) {
 }
 
 func TestAcceptingIsTheWayPastUpstreamsRules(t *testing.T) {
-	input := pool{params: containerDisk + ", architecture: arm64, storage: {bus: sata}", metadata: accepting("vm-architecture")}
+	input := pool{
+		params: containerDisk + ", architecture: arm64, storage: {bus: sata}", metadata: accepting("vm-architecture"),
+	}
 	has(t, find(t, valid(t, input).Objects, vm), devices+"disks.0.disk.bus", "sata")
 }
 

@@ -9,10 +9,12 @@ import (
 
 var (
 	serverFields = []string{
-		"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid",
+		"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "generation",
+		"managedFields", "resourceVersion", "selfLink", "uid",
 	}
 	bookkeepingPrefixes = []string{
-		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id", "kubectl.kubernetes.io/last-applied-configuration",
+		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id",
+		"kubectl.kubernetes.io/last-applied-configuration",
 		"config.kubernetes.io/path", "config.kubernetes.io/index", "config.k8s.io/id", "kustomize.config.k8s.io/id",
 		"internal.config.kubernetes.io/", "internal.config.k8s.io/", "internal.kpt.dev/",
 	}
@@ -27,7 +29,8 @@ func removeBookkeeping(root *tree.Node) {
 	}
 	removeAnnotations(root, bookkeepingPrefixes)
 	metadata.Remove(func(n *tree.Node) bool {
-		return slices.Contains(serverFields, n.Key) || (n.Kind != tree.String && len(n.Children) == 0 && n.Key != "name")
+		return slices.Contains(serverFields, n.Key) ||
+			(n.Kind != tree.String && len(n.Children) == 0 && n.Key != "name")
 	})
 	root.Remove(func(n *tree.Node) bool { return n.Key == "status" || n.Kind == tree.Null })
 	root.Walk(func(parent *tree.Node) {

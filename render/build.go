@@ -112,13 +112,15 @@ func buildPool(pool *spec.Pool, patches []patch.Set, room *int) *builtPool {
 	var shared []spec.Built
 	accounts, seen := made.accounts(), map[Ref]bool{}
 	for _, b := range builders {
-		for _, object := range slices.Concat(b.target.Images, b.target.CloneGrants(accounts), b.target.NetworkPolicy()) {
+		for _, object := range slices.Concat(b.target.Images,
+			b.target.CloneGrants(accounts), b.target.NetworkPolicy()) {
 			if ref := refOf(object); !seen[ref] {
 				seen[ref], shared = true, append(shared, object)
 			}
 		}
 	}
-	made.shared = slices.Concat(encode(Target, shared), encode(Management, []spec.Built{{Object: management.Pool(pool)}}))
+	made.shared = slices.Concat(encode(Target, shared),
+		encode(Management, []spec.Built{{Object: management.Pool(pool)}}))
 	if !fits(pool, made.shared, room, 1) {
 		return nil
 	}

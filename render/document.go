@@ -68,7 +68,10 @@ func syntaxRemedy(message string, data []byte) string {
 	case strings.Contains(message, "anchor"):
 		return "define the anchor earlier in the file, or quote a value that starts with *"
 	}
-	for _, slip := range [][2]string{{"\u00a0", "replace the no-break space"}, {"\n```", "remove the Markdown fence"}, {"\n\t", "indent with spaces, not the tab"}} {
+	for _, slip := range [][2]string{
+		{"\u00a0", "replace the no-break space"}, {"\n```", "remove the Markdown fence"},
+		{"\n\t", "indent with spaces, not the tab"},
+	} {
 		if before, _, found := bytes.Cut(append([]byte("\n"), data...), []byte(slip[0])); found {
 			return fmt.Sprintf("%s on line %d", slip[1], bytes.Count(before, []byte("\n"))+strings.Count(slip[0], "\n"))
 		}

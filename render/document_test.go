@@ -67,7 +67,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"no last newline":    strings.TrimSpace(blockStyle),
 		"empty documents":    "---\n# note\n---\n" + class + "...\n--- # next\n" + set + "---\n\n---\nnull\n",
 		"the set first":      set + "---\n" + class,
-		"anchors":            strings.NewReplacer("matchLabels: {", "matchLabels: &app {", "labels: {app: x,", "labels: {<<: *app,").Replace(blockStyle),
+		"anchors": strings.NewReplacer("matchLabels: {", "matchLabels: &app {",
+			"labels: {app: x,", "labels: {<<: *app,").Replace(blockStyle),
 		"a merge overridden": strings.Replace(blockStyle, "labels: {app: x,", "labels: {<<: [{os: bsd}, {app: x}],", 1),
 		"a JSON List":        asJSONList(t),
 		"JSON with a BOM":    "\ufeff" + asJSONList(t),
@@ -92,12 +93,21 @@ func aliasBomb() string {
 
 func TestUnreadableInput(t *testing.T) {
 	for name, test := range map[string]struct{ input, says string }{
-		"a tab":               {strings.Replace(blockStyle, "  name: pool", "\tname: pool", 1), "indent with spaces, not the tab on line 20"},
-		"a no-break space":    {strings.Replace(blockStyle, "kind: Virtual", "kind:\u00a0Virtual", 1), "replace the no-break space on line 2"},
-		"a Markdown fence":    {"```yaml\n" + blockStyle + "```\n", "remove the Markdown fence on line 1"},
-		"Latin-1":             {"a: caf\xe9\n", "save the file as UTF-8"},
-		"an alias bomb":       {aliasBomb(), "aliases expand past the limit"},
-		"many small bombs":    {strings.Repeat("---\n"+strings.Join(strings.SplitAfter(aliasBomb(), "\n")[:8], ""), 500), "aliases expand past the limit"},
+		"a tab": {
+			strings.Replace(blockStyle, "  name: pool", "\tname: pool", 1),
+			"indent with spaces, not the tab on line 20",
+		},
+		"a no-break space": {
+			strings.Replace(blockStyle, "kind: Virtual", "kind:\u00a0Virtual", 1),
+			"replace the no-break space on line 2",
+		},
+		"a Markdown fence": {"```yaml\n" + blockStyle + "```\n", "remove the Markdown fence on line 1"},
+		"Latin-1":          {"a: caf\xe9\n", "save the file as UTF-8"},
+		"an alias bomb":    {aliasBomb(), "aliases expand past the limit"},
+		"many small bombs": {
+			strings.Repeat("---\n"+strings.Join(strings.SplitAfter(aliasBomb(), "\n")[:8], ""), 500),
+			"aliases expand past the limit",
+		},
 		"an alias of itself":  {"a: &a [*a]", "an alias contains itself"},
 		"a merge of itself":   {"a: &a {<<: *a}", "an alias contains itself"},
 		"deep JSON":           {strings.Repeat("[", 5000) + strings.Repeat("]", 5000), "limit of 200 levels"},
@@ -114,7 +124,8 @@ func TestUnreadableInput(t *testing.T) {
 }
 
 func FuzzRender(f *testing.F) {
-	for _, seed := range []any{blockStyle, "a: &a {b: [1]}\nc: {<<: *a}", patched(vms, domain("cpu: {model: a}")), `{"kind": "List", "items": [1, null]}`, everything} {
+	for _, seed := range []any{blockStyle, "a: &a {b: [1]}\nc: {<<: *a}", patched(vms,
+		domain("cpu: {model: a}")), `{"kind": "List", "items": [1, null]}`, everything} {
 		f.Add(fmt.Append(nil, seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -38,7 +38,8 @@ func checkFaults(t *testing.T, severity render.Severity, faults []fault) {
 			if f.line <= paramsLine {
 				kind = "VirtualTargetClass"
 			}
-			assert.Equal(t, []any{severity, "pool.yaml", f.line, kind, f.field}, []any{got.Severity, got.File, got.Line, got.Object.Kind, got.Field}, got)
+			assert.Equal(t, []any{severity, "pool.yaml", f.line, kind, f.field},
+				[]any{got.Severity, got.File, got.Line, got.Object.Kind, got.Field}, got)
 			assert.Contains(t, got.String(), f.says)
 			assert.NotEmpty(t, got.Remedy)
 			kindOfFinding, known := code.Named(got.Code)
@@ -68,7 +69,8 @@ var badValues = []fault{
 	param("tpm: {persistent: maybe}", "tpm.persistent", "expected true or false"),
 	param("architecture: x86_64", "architecture", "use one of amd64"),
 	param("labels: {a: has space}", "labels.a", "not a label value"),
-	param("ssh: {authorizedKeys: ['-----BEGIN OPENSSH PRIVATE KEY-----']}", "ssh.authorizedKeys[0]", "the value is not an SSH public key"),
+	param("ssh: {authorizedKeys: ['-----BEGIN OPENSSH PRIVATE KEY-----']}",
+		"ssh.authorizedKeys[0]", "the value is not an SSH public key"),
 	param("disks: [{name: d, bus: ide, containerDisk: {image: x}}]", "disks[0].bus", "not allowed"),
 	param("disks: [{name: d, serial: a b, containerDisk: {image: x}}]", "disks[0].serial", "not a disk serial"),
 	param("disks: [{containerDisk: {image: x}}]", "disks[0].name", "required"),
@@ -82,8 +84,14 @@ var badValues = []fault{
 	{pool{params: containerDisk, set: "maxReplicas: -1"}, setLine, "spec.maxReplicas", "0 or more"},
 	{pool{params: containerDisk, set: "replicas: 2"}, setLine, "spec.replicas", "unknown field"},
 	{pool{params: containerDisk, set: "scaleDownCooldown: 300"}, setLine, "spec.scaleDownCooldown", "not a duration"},
-	{pool{params: containerDisk, class: "reclaimPolicy: Keep"}, classLine, "spec.reclaimPolicy", "use one of Delete, Retain"},
-	{pool{params: containerDisk, drivers: "{name: a, ref: power..x}"}, driversLine, "spec.template.spec.drivers[0].ref", "not a driver path"},
+	{
+		pool{params: containerDisk, class: "reclaimPolicy: Keep"}, classLine, "spec.reclaimPolicy",
+		"use one of Delete, Retain",
+	},
+	{
+		pool{params: containerDisk, drivers: "{name: a, ref: power..x}"}, driversLine,
+		"spec.template.spec.drivers[0].ref", "not a driver path",
+	},
 }
 
 func TestBadValues(t *testing.T) { checkFaults(t, render.Error, badValues) }
@@ -93,27 +101,43 @@ func TestBadInput(t *testing.T) {
 		return fault{pool{params: containerDisk, set: spec}, setLine, field, says}
 	}
 	driver := func(drivers, field, says string) fault {
-		return fault{pool{params: containerDisk, drivers: drivers}, driversLine, "spec.template.spec.drivers" + field, says}
+		return fault{
+			pool{params: containerDisk, drivers: drivers}, driversLine, "spec.template.spec.drivers" + field, says,
+		}
 	}
 	scheduling := func(settings, field, says string) fault {
-		return fault{pool{params: containerDisk, class: "scheduling: {" + settings + "}"}, classLine, "spec.scheduling." + field, says}
+		return fault{
+			pool{params: containerDisk, class: "scheduling: {" + settings + "}"},
+			classLine, "spec.scheduling." + field, says,
+		}
 	}
 	checkFaults(t, render.Error, []fault{
 		{pool{}, paramsLine, "image", "a containerDisk needs an image"},
 		{pool{params: containerDisk, setParams: "namespace: null"}, setParamsLine, "namespace", "required"},
 		{pool{params: "image: 'https://quay.io/os'"}, paramsLine, "image", "not an image reference"},
 		{pool{params: "storage: {source: {blank: {}}}"}, paramsLine, "storage.type", "add type: dataVolume"},
-		{pool{params: imported, setParams: "storage: {size: 1Gi, source: {pvc: {name: g}}}"}, setParamsLine, "storage.source.pvc", "make spec.parameters.storage.source.http null in the set"},
-		{pool{params: containerDisk + ", resources: {cpu: 2}", setParams: "instancetype: {name: u1}"}, setParamsLine, "instancetype", "conflicts with spec.parameters.resources.cpu (pool.yaml:6)"},
-		{pool{params: containerDisk + ", resources: {cpu: x}", setParams: "resources: {cpu: 1}"}, paramsLine, "resources.cpu", "not a whole number"},
+		{
+			pool{params: imported, setParams: "storage: {size: 1Gi, source: {pvc: {name: g}}}"}, setParamsLine,
+			"storage.source.pvc", "make spec.parameters.storage.source.http null in the set",
+		},
+		{
+			pool{params: containerDisk + ", resources: {cpu: 2}", setParams: "instancetype: {name: u1}"}, setParamsLine,
+			"instancetype", "conflicts with spec.parameters.resources.cpu (pool.yaml:6)",
+		},
+		{
+			pool{params: containerDisk + ", resources: {cpu: x}", setParams: "resources: {cpu: 1}"},
+			paramsLine, "resources.cpu", "not a whole number",
+		},
 		param("image: other", "image", "duplicate key, first on line 6"),
 		param("resources: {cpu: 010}", "resources.cpu", "octal"),
 		param("resources: {memory: 512m}", "resources.memory", "less than 1Mi"),
 		param("labels: {version: 1.10}", "labels.version", "quote it"),
 		param("labels: {gitops.jumpstarter.dev/vm: x}", `labels["gitops.jumpstarter.dev/vm"]`, "jumpset sets this key"),
-		param("annotations: {argocd.argoproj.io/sync-wave: '1'}", `annotations["argocd.argoproj.io/sync-wave"]`, "waves and hooks"),
+		param("annotations: {argocd.argoproj.io/sync-wave: '1'}",
+			`annotations["argocd.argoproj.io/sync-wave"]`, "waves and hooks"),
 		param("cloudInit: !include user-data", "cloudInit", "YAML tag"),
-		param("cloudInit: '#!/bin/sh', cloudInitNoCloud: {secretRef: {name: s}}", "cloudInitNoCloud.secretRef", "conflicts with spec.parameters.cloudInit"),
+		param("cloudInit: '#!/bin/sh', cloudInitNoCloud: {secretRef: {name: s}}",
+			"cloudInitNoCloud.secretRef", "conflicts with spec.parameters.cloudInit"),
 		param("cloudInitNoCloud: {networkDataSecretRef: {name: s}}, networks: [{name: m, multus: {networkName: v}, ipAddresses: [10.0.0.1/8, 10.0.0.2/8, 10.0.0.3/8, 10.0.0.4/8]}]",
 			"networks[0].ipAddresses", "conflicts with spec.parameters.cloudInitNoCloud.networkDataSecretRef"),
 		param("cloudInit: '#!/bin/sh', ssh: {user: u}", "ssh.user", "only to a #cloud-config"),
@@ -124,19 +148,26 @@ func TestBadInput(t *testing.T) {
 		param("forwardPorts: {'8080': 8080}", "forwardPorts.8080", "at least one letter"),
 		param("forwardPorts: {power: 80}", "forwardPorts.power", "injected power driver"),
 		param("forwardPorts: {adb: {driver: TcpNetwork}}", "forwardPorts.adb.port", "required"),
-		param("forwardPorts: {adb: {port: 1, driver: tcpnetwork}}", "forwardPorts.adb.driver", `did you mean "TcpNetwork"?`),
-		param("sshAccess: NodePort, forwardPorts: {ssh: 2222}", "forwardPorts.ssh", "conflicts with spec.parameters.sshAccess"),
+		param("forwardPorts: {adb: {port: 1, driver: tcpnetwork}}",
+			"forwardPorts.adb.driver", `did you mean "TcpNetwork"?`),
+		param("sshAccess: NodePort, forwardPorts: {ssh: 2222}", "forwardPorts.ssh",
+			"conflicts with spec.parameters.sshAccess"),
 		param("sshAccess: NodePort, autoattachPodInterface: false", "sshAccess", "only through the pod network"),
 		param("forwardPorts: {a: 1, b: 1}, service: {shared: true}", "forwardPorts.b", "only once"),
 		param("disks: [{name: root, containerDisk: {image: x}}]", "disks[0].name", "uses this name itself"),
 		param("disks: [{name: d}]", "disks[0]", "needs one of source"),
-		param("disks: [{name: d, hotpluggable: true, containerDisk: {image: x}}]", "disks[0].hotpluggable", "cannot be hotplugged"),
+		param("disks: [{name: d, hotpluggable: true, containerDisk: {image: x}}]",
+			"disks[0].hotpluggable", "cannot be hotplugged"),
 		param("networks: [{name: n1}]", "networks[0]", "needs one of multus, pod"),
-		param("networks: [{name: n1, multus: {networkName: v}, ipAddresses: [192.0.2.1/24]}]", "networks[0].ipAddresses", "lists 1 addresses, and set pool has 4"),
-		param("networks: [{name: p, pod: {}, macAddresses: ['01:00:00:00:00:01', 02-00-00-00-00-02, 02-00-00-00-00-03, 02-00-00-00-00-04]}]", "networks[0].macAddresses[0]", "unicast"),
-		param("networks: [{name: p, pod: {}, macAddresses: ['02:00:00:00:00:02', 02-00-00-00-00-02, 02-00-00-00-00-03, 02-00-00-00-00-04]}]", "networks[0].macAddresses[1]", "pool-0 and pool-1 would both have"),
+		param("networks: [{name: n1, multus: {networkName: v}, ipAddresses: [192.0.2.1/24]}]",
+			"networks[0].ipAddresses", "lists 1 addresses, and set pool has 4"),
+		param("networks: [{name: p, pod: {}, macAddresses: ['01:00:00:00:00:01', 02-00-00-00-00-02, 02-00-00-00-00-03, 02-00-00-00-00-04]}]",
+			"networks[0].macAddresses[0]", "unicast"),
+		param("networks: [{name: p, pod: {}, macAddresses: ['02:00:00:00:00:02', 02-00-00-00-00-02, 02-00-00-00-00-03, 02-00-00-00-00-04]}]",
+			"networks[0].macAddresses[1]", "pool-0 and pool-1 would both have"),
 		storage("size: 1Gi", "", "needs one of source, sourceRef"),
-		storage("source: {http: {url: 'http://a/b'}, registry: {image: c}}", ".source.registry", "conflicts with spec.parameters.storage.source.http"),
+		storage("source: {http: {url: 'http://a/b'}, registry: {image: c}}", ".source.registry",
+			"conflicts with spec.parameters.storage.source.http"),
 		storage("source: {http: {}}", ".source.http.url", "required"),
 		storage("source: {registry: {pullMethod: node}}", ".source.registry", "needs one of image, url"),
 		set("maxReplicas: 0", "spec.maxReplicas", "unbounded"),
@@ -151,12 +182,22 @@ func TestBadInput(t *testing.T) {
 		driver("{name: a, type: a.B, config: [1]}", "[0].config", "expected a map"),
 		driver("{name: a, type: a.B}, {name: a, type: a.C}", "[1].name", "another driver"),
 		scheduling("resources: {requests: {memory: 8}}", "resources.requests.memory", "no unit"),
-		scheduling("resources: {requests: {cpu: 2}, limits: {cpu: 1}}", "resources.requests.cpu", "more than the limit"),
+		scheduling("resources: {requests: {cpu: 2}, limits: {cpu: 1}}",
+			"resources.requests.cpu", "more than the limit"),
 		scheduling("resources: {claims: [{name: c}]}", "resources.claims", "resourceClaims"),
 		scheduling("tolerations: [{operator: Exists, value: v}]", "tolerations[0].value", "takes no value"),
-		{pool{params: containerDisk, labels: "jumpstarter.dev/board: b"}, labelsLine, `spec.template.metadata.labels["jumpstarter.dev/board"]`, "deletes labels"},
-		{pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantine: pool-1}"}, metadataLine, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, "not a replica index"},
-		{pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantin: '1'}"}, metadataLine, `metadata.annotations["gitops.jumpstarter.dev/quarantin"]`, "did you mean"},
+		{
+			pool{params: containerDisk, labels: "jumpstarter.dev/board: b"}, labelsLine,
+			`spec.template.metadata.labels["jumpstarter.dev/board"]`, "deletes labels",
+		},
+		{
+			pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantine: pool-1}"},
+			metadataLine, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, "not a replica index",
+		},
+		{
+			pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantin: '1'}"}, metadataLine,
+			`metadata.annotations["gitops.jumpstarter.dev/quarantin"]`, "did you mean",
+		},
 	})
 }
 
@@ -166,44 +207,61 @@ func TestWhatTheTargetWouldRefuse(t *testing.T) {
 		param("labels: {kubevirt.io/nodeName: x}", `labels["kubevirt.io/nodeName"]`, "KubeVirt sets this label"),
 		param("firmware: {bootloader: {bios: {}, efi: {}}}", "firmware.bootloader", "exclude each other"),
 		param("firmware: {bootloader: {efi: {}}}, features: {smm: {enabled: false}}", "features.smm", "needs SMM"),
-		param("features: {hyperv: {}, hypervPassthrough: {enabled: true}}", "features.hypervPassthrough", "exclude each other"),
-		param("architecture: arm64, firmware: {bootloader: {bios: {}}}", "firmware.bootloader.bios", "arm64 has no BIOS"),
+		param("features: {hyperv: {}, hypervPassthrough: {enabled: true}}",
+			"features.hypervPassthrough", "exclude each other"),
+		param("architecture: arm64, firmware: {bootloader: {bios: {}}}",
+			"firmware.bootloader.bios", "arm64 has no BIOS"),
 		param("architecture: arm64, cpu: {model: cortex-a72}", "cpu.model", "arm64 has no CPU models"),
 		param("cpu: {features: [{name: vmx, policy: required}]}", "cpu.features[0].policy", `did you mean "require"?`),
 		param("cpu: {sockets: 2}, resources: {cpu: 2}", "cpu.sockets", "conflicts with spec.parameters.resources.cpu"),
-		param("instancetype: {name: u1}, resources: {limits: {cpu: 2}}", "resources.limits.cpu", "conflicts with spec.parameters.instancetype"),
+		param("instancetype: {name: u1}, resources: {limits: {cpu: 2}}", "resources.limits.cpu",
+			"conflicts with spec.parameters.instancetype"),
 		param("resources: {requests: {cpu: 2}, limits: {cpu: 1}}", "resources.requests.cpu", "more than the limit"),
 		param("inputs: [{name: k, type: keyboard}]", "inputs[0].type", "not allowed"),
-		param("disks: [{name: d, containerDisk: {image: x, path: disk/a.img}}]", "disks[0].containerDisk.path", "absolute"),
-		param("disks: [{name: d, hotpluggable: true, emptyDisk: {capacity: 1Gi}}]", "disks[0].hotpluggable", "cannot be hotplugged"),
+		param("disks: [{name: d, containerDisk: {image: x, path: disk/a.img}}]",
+			"disks[0].containerDisk.path", "absolute"),
+		param("disks: [{name: d, hotpluggable: true, emptyDisk: {capacity: 1Gi}}]",
+			"disks[0].hotpluggable", "cannot be hotplugged"),
 		storage("source: {http: {url: 'http://a/b', checksum: abc}}", ".source.http.checksum", "not a checksum"),
 		storage("source: {pvc: {name: g}}, size: 1Gi, sizeFromSource: true", ".sizeFromSource", "conflicts"),
 		param("architecture: arm64, storage: {bus: sata}", "storage.bus", "arm64 has no sata bus"),
 		param("gpus: [{name: g}]", "gpus[0]", "needs either deviceName"),
-		param("gpus: [{name: g, deviceName: a/b}], hostDevices: [{name: g, deviceName: a/c}]", "hostDevices[0].name", "another device"),
+		param("gpus: [{name: g, deviceName: a/b}], hostDevices: [{name: g, deviceName: a/c}]",
+			"hostDevices[0].name", "another device"),
 		param("readinessProbe: {periodSeconds: 5}", "readinessProbe", "exactly one of"),
 		param("readinessProbe: {tcpSocket: {port: ssh}}", "readinessProbe.tcpSocket.port", "not a number"),
-		param("autoattachPodInterface: false, readinessProbe: {httpGet: {port: 80}}", "readinessProbe.httpGet", "needs the pod network"),
+		param("autoattachPodInterface: false, readinessProbe: {httpGet: {port: 80}}",
+			"readinessProbe.httpGet", "needs the pod network"),
 		param("sysprep: {}", "sysprep", "exactly one of configMap and secret"),
 		param("disks: [{name: d, "+other+"}, {name: d, "+other+"}]", "disks[1].name", "another disk"),
-		param("disks: [{name: d, device: cdrom, bus: virtio, "+other+"}]", "disks[0].bus", "cdrom cannot be on the virtio bus"),
-		param("disks: [{name: d, bus: sata, persistentVolumeClaim: {claimName: c, readOnly: true}}]", "disks[0].bus", "read-only hard disk"),
-		param("disks: [{name: d, bus: sata, hotpluggable: true, size: 1Gi, source: {blank: {}}}]", "disks[0].bus", "hotpluggable disk"),
+		param("disks: [{name: d, device: cdrom, bus: virtio, "+other+"}]", "disks[0].bus",
+			"cdrom cannot be on the virtio bus"),
+		param("disks: [{name: d, bus: sata, persistentVolumeClaim: {claimName: c, readOnly: true}}]",
+			"disks[0].bus", "read-only hard disk"),
+		param("disks: [{name: d, bus: sata, hotpluggable: true, size: 1Gi, source: {blank: {}}}]",
+			"disks[0].bus", "hotpluggable disk"),
 		param("disks: [{name: d, source: {blank: {}}}]", "disks[0].size", "needs a size"),
 		param("disks: [{name: d, source: {http: {url: 'http://a/b'}}}]", "disks[0].size", "needs a size"),
-		param("storage: {bootOrder: 1}, networks: [{name: p, pod: {}, bootOrder: 1}]", "networks[0].bootOrder", "root has bootOrder 1 too"),
+		param("storage: {bootOrder: 1}, networks: [{name: p, pod: {}, bootOrder: 1}]",
+			"networks[0].bootOrder", "root has bootOrder 1 too"),
 		param("networks: [{name: default, multus: {networkName: v}}]", "networks[0].name", "another network"),
-		param("networks: [{name: n1, multus: {networkName: v}, masquerade: {}}]", "networks[0].masquerade", "only on the pod network"),
+		param("networks: [{name: n1, multus: {networkName: v}, masquerade: {}}]",
+			"networks[0].masquerade", "only on the pod network"),
 		param("networks: [{name: p, pod: {}, sriov: {}}]", "networks[0].sriov", "needs a Multus network"),
-		param("networks: [{name: p, pod: {}}, {name: m, multus: {networkName: v, default: true}}]", "networks[1]", "only one pod network"),
-		param("sshAccess: NodePort, service: {loadBalancerSourceRanges: [192.0.2.0/24]}", "service.loadBalancerSourceRanges", "refuses this on a NodePort"),
+		param("networks: [{name: p, pod: {}}, {name: m, multus: {networkName: v, default: true}}]",
+			"networks[1]", "only one pod network"),
+		param("sshAccess: NodePort, service: {loadBalancerSourceRanges: [192.0.2.0/24]}",
+			"service.loadBalancerSourceRanges", "refuses this on a NodePort"),
 		param("tolerations: [{key: k, tolerationSeconds: 5}]", "tolerations[0].tolerationSeconds", "NoExecute"),
 		param("nodeSelector: {'bad key': v}", `nodeSelector["bad key"]`, "not a label key"),
-		param("topologySpreadConstraints: [{topologyKey: z, whenUnsatisfiable: DoNotSchedule}]", "topologySpreadConstraints[0].maxSkew", "required"),
+		param("topologySpreadConstraints: [{topologyKey: z, whenUnsatisfiable: DoNotSchedule}]",
+			"topologySpreadConstraints[0].maxSkew", "required"),
 		param("affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: k, operator: In}]}}]}}",
-			"affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution[0].preference.matchExpressions[0].values", "at least one value"),
+			"affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution[0].preference.matchExpressions[0].values",
+			"at least one value"),
 		storage("source: {registry: {imageStream: s}}", ".source.registry.imageStream", "pullMethod: node"),
-		storage("source: {blank: {}}, accessModes: [ReadWriteOnce, ReadWriteOncePod]", ".accessModes", "cannot be combined"),
+		storage("source: {blank: {}}, accessModes: [ReadWriteOnce, ReadWriteOncePod]",
+			".accessModes", "cannot be combined"),
 	})
 }
 
@@ -216,30 +274,53 @@ func TestWarnings(t *testing.T) {
 		param("cloudInit: 'packages: [git]'", "cloudInit", "its first line names no format"),
 		param(`cloudInit: "# cloud-config\npackages: [git]"`, "cloudInit", "its first line names no format"),
 		param("resources: {memory: 8Mi}", "resources.memory", "write 8Gi if that was meant"),
-		param("resources: {memory: 4Gi, limits: {memory: 2Gi}}", "resources.limits.memory", "less than the guest's memory"),
+		param("resources: {memory: 4Gi, limits: {memory: 2Gi}}",
+			"resources.limits.memory", "less than the guest's memory"),
 		param("machine: {type: pc-i440fx-2.12}", "machine.type", "use q35"),
 		param("networks: [{name: p, pod: {}, bootOrder: 1}]", "networks[0].bootOrder", "never boot from it"),
 		param("cloudInitConfigDrive: {}", "cloudInitConfigDrive", "no effect without cloudInit"),
 		param("hostname: same", "hostname", "every replica"),
-		param("disks: [{name: d, persistentVolumeClaim: {claimName: c}}]", "disks[0].persistentVolumeClaim.claimName", "every replica would write"),
-		param("disks: [{name: d, bootOrder: 1, containerDisk: {image: x}}]", "disks[0].bootOrder", "never boot from it"),
+		param("disks: [{name: d, persistentVolumeClaim: {claimName: c}}]",
+			"disks[0].persistentVolumeClaim.claimName", "every replica would write"),
+		param("disks: [{name: d, bootOrder: 1, containerDisk: {image: x}}]",
+			"disks[0].bootOrder", "never boot from it"),
 		param("patches: [{target: {kind: Service}, patch: '[]'}]", "patches[0].target", "matches no object"),
-		{pool{params: imported + ", " + containerDisk}, paramsLine, "image", "no effect when storage.type is dataVolume"},
-		{pool{params: imported + ", evictionStrategy: LiveMigrate"}, paramsLine, "evictionStrategy", "block node drains"},
-		storage("size: 1Gi, source: {pvc: {name: g, namespace: images}}", ".source", "create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts vms/default"),
+		{
+			pool{params: imported + ", " + containerDisk}, paramsLine, "image",
+			"no effect when storage.type is dataVolume",
+		},
+		{
+			pool{params: imported + ", evictionStrategy: LiveMigrate"}, paramsLine, "evictionStrategy",
+			"block node drains",
+		},
+		storage("size: 1Gi, source: {pvc: {name: g, namespace: images}}", ".source",
+			"create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts vms/default"),
 		{pool{params: containerDisk, set: "maxReplicas: 0, minReplicas: 2"}, setLine, "spec.maxReplicas", "fixed at 2"},
-		{pool{params: containerDisk, class: "images: {runtime: {image: q}}"}, classLine, "spec.images.runtime", "no effect"},
+		{
+			pool{params: containerDisk, class: "images: {runtime: {image: q}}"},
+			classLine, "spec.images.runtime", "no effect",
+		},
 	})
 }
 
 func TestNotes(t *testing.T) {
 	checkFaults(t, render.Note, []fault{
 		storage("source: {pvc: {name: g}}", ".size", "gets the default of 20Gi"),
-		{pool{params: "architecture: arm64, storage: {type: dataVolume, source: {registry: {image: a}}}"}, paramsLine, "storage.source.registry.platform", "{architecture: arm64}"},
+		{
+			pool{params: "architecture: arm64, storage: {type: dataVolume, source: {registry: {image: a}}}"},
+			paramsLine, "storage.source.registry.platform", "{architecture: arm64}",
+		},
 		param("forwardPorts: {rootcanal: 6401}", "forwardPorts.rootcanal", "has no jumpstarter_driver_rootcanal"),
-		param("forwardPorts: {sim: {port: 7681, driver: Netsim}}", "forwardPorts.sim", "write {port: 7681, driver: TcpNetwork}"),
-		{pool{params: containerDisk, drivers: "{name: a, type: jumpstarter_driver_netw0rk.driver.TcpNetwork}"}, driversLine, "spec.template.spec.drivers[0].type", "check its spelling"},
-		{pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantine: 4}"}, metadataLine, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, "has no replica 4"},
+		param("forwardPorts: {sim: {port: 7681, driver: Netsim}}", "forwardPorts.sim",
+			"write {port: 7681, driver: TcpNetwork}"),
+		{
+			pool{params: containerDisk, drivers: "{name: a, type: jumpstarter_driver_netw0rk.driver.TcpNetwork}"},
+			driversLine, "spec.template.spec.drivers[0].type", "check its spelling",
+		},
+		{
+			pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantine: 4}"}, metadataLine,
+			`metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, "has no replica 4",
+		},
 	})
 }
 
@@ -268,7 +349,10 @@ func TestStrictIgnoresNotes(t *testing.T) {
 }
 
 func TestAllFindingsComeAtOnceInOrder(t *testing.T) {
-	result := try(pool{params: "imge: x, sysprep: {}", set: "minReplicas: 9", class: "bindingMode: Late", drivers: "{name: a}"}, render.Options{})
+	result := try(pool{
+		params: "imge: x, sysprep: {}", set: "minReplicas: 9", class: "bindingMode: Late", drivers: "{name: a}",
+	},
+		render.Options{})
 	var got []string
 	for _, finding := range result.Findings {
 		got = append(got, fmt.Sprint(finding.Line, " ", finding.Field))
@@ -284,31 +368,62 @@ func TestFaultsBetweenDocuments(t *testing.T) {
 	class, set, _ := strings.Cut(good, "---")
 	edit := func(from, to string) string { return strings.Replace(good, from, to, 1) }
 	for name, test := range map[string]struct{ input, says string }{
-		"no input":              {"", "no ExporterSet"},
-		"only a class":          {class, "no ExporterSet"},
-		"a missing class":       {edit("Name: class-of-pool", "Name: class-of-pol"), `no VirtualTargetClass "class-of-pol" in namespace "lab"; did you mean "class-of-pool"?`},
-		"a class elsewhere":     {edit("namespace: lab", "namespace: other"), `the one at pool.yaml:1 is in namespace "other"`},
-		"a renamed class":       {edit("name: class-of-pool", "name: prod-class-of-pool"), "nameReference"},
-		"no credentials":        {edit("credentialsSecretRef: {name: credentials},", ""), "spec.credentialsSecretRef: required"},
-		"no namespace":          {strings.ReplaceAll(good, ", namespace: lab", ""), "metadata.namespace: the set has no namespace"},
+		"no input":     {"", "no ExporterSet"},
+		"only a class": {class, "no ExporterSet"},
+		"a missing class": {
+			edit("Name: class-of-pool", "Name: class-of-pol"),
+			`no VirtualTargetClass "class-of-pol" in namespace "lab"; did you mean "class-of-pool"?`,
+		},
+		"a class elsewhere": {
+			edit("namespace: lab", "namespace: other"), `the one at pool.yaml:1 is in namespace "other"`,
+		},
+		"a renamed class": {edit("name: class-of-pool", "name: prod-class-of-pool"), "nameReference"},
+		"no credentials": {
+			edit("credentialsSecretRef: {name: credentials},", ""), "spec.credentialsSecretRef: required",
+		},
+		"no namespace": {
+			strings.ReplaceAll(good, ", namespace: lab", ""), "metadata.namespace: the set has no namespace",
+		},
 		"a selector that fails": {edit("{app: x}", "{app: y}"), `spec.selector: "app=y" does not match`},
 		"a misspelt kind":       {edit("kind: ExporterSet", "kind: ExporterSets"), `did you mean "ExporterSet"?`},
 		"another version":       {edit("v1alpha1", "v1"), "write virtualtarget.jumpstarter.dev/v1alpha1"},
-		"a misspelt provider":   {edit("kubevirt.jumpstarter.dev", "kubevirt.jumpstarter.io"), `did you mean "kubevirt.jumpstarter.dev"?`},
-		"a set twice":           {good + "---" + set, "also defined at pool.yaml:8"},
-		"names that collide":    {join(with("forwardPorts: {1-a: 1}"), pool{name: "pool-0", params: containerDisk + ", forwardPorts: {a: 1}"}), `Service "pool-0-1-a" would come both from here and from ExporterSet/pool`},
-		"a name that is taken":  {join(good, "{apiVersion: v1, kind: ConfigMap, metadata: {name: pool-1, namespace: lab}}"), `ConfigMap "pool-1" would come both`},
-		"a disk that is taken":  {join(pool{params: imported}, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: pool-0-root}}"), `"pool-0-root" would come both`},
-		"the watcher's Secret":  {join(good, "{apiVersion: v1, kind: Secret, metadata: {name: exporter-config-pool-0}}"), "would come both"},
-		"too many in all":       {join(pool{params: containerDisk, set: "maxReplicas: 6000"}, pool{name: "q", params: containerDisk, set: "maxReplicas: 6000"}), "makes 12000 replicas"},
-		"too large to apply":    {with("cloudInit: " + strings.Repeat("x", 200<<10)).String(), "its Secret would be 267 KiB"},
-		"too large in all":      {pool{set: "maxReplicas: 10000", params: containerDisk + ", cloudInit: " + strings.Repeat("x", 100<<10)}.String(), "over the limit of 256 MiB"},
-		"too many entries":      {with("disks: [" + strings.Repeat("{},", 10_001) + "]").String(), "disks: it has more than the limit of 10000 entries"},
-		"no object":             {join(good, "just text"), "the document is text, not a Kubernetes object"},
-		"no kind":               {join(good, "apiVersion: v1"), "kind: every object needs this field"},
-		"a template":            {edit("name: credentials", "name: {{ .Values.name }}"), "expand any template"},
-		"a wrong cluster":       {join(good, "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: lab, annotations: {gitops.jumpstarter.dev/cluster: taget}}}"), `did you mean "target"?`},
-		"a path for a name":     {join(good, "{apiVersion: v1, kind: Secret, metadata: {name: ../s}}"), "not an object name"},
+		"a misspelt provider": {
+			edit("kubevirt.jumpstarter.dev", "kubevirt.jumpstarter.io"), `did you mean "kubevirt.jumpstarter.dev"?`,
+		},
+		"a set twice": {good + "---" + set, "also defined at pool.yaml:8"},
+		"names that collide": {join(with("forwardPorts: {1-a: 1}"),
+			pool{name: "pool-0", params: containerDisk + ", forwardPorts: {a: 1}"}),
+			`Service "pool-0-1-a" would come both from here and from ExporterSet/pool`},
+		"a name that is taken": {
+			join(good, "{apiVersion: v1, kind: ConfigMap, metadata: {name: pool-1, namespace: lab}}"),
+			`ConfigMap "pool-1" would come both`,
+		},
+		"a disk that is taken": {join(pool{params: imported},
+			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: pool-0-root}}"),
+			`"pool-0-root" would come both`},
+		"the watcher's Secret": {
+			join(good, "{apiVersion: v1, kind: Secret, metadata: {name: exporter-config-pool-0}}"), "would come both",
+		},
+		"too many in all": {join(pool{params: containerDisk, set: "maxReplicas: 6000"},
+			pool{name: "q", params: containerDisk, set: "maxReplicas: 6000"}), "makes 12000 replicas"},
+		"too large to apply": {
+			with("cloudInit: " + strings.Repeat("x", 200<<10)).String(), "its Secret would be 267 KiB",
+		},
+		"too large in all": {pool{set: "maxReplicas: 10000", params: containerDisk + ", cloudInit: " +
+			strings.Repeat("x", 100<<10)}.String(), "over the limit of 256 MiB"},
+		"too many entries": {
+			with("disks: [" + strings.Repeat("{},", 10_001) + "]").String(),
+			"disks: it has more than the limit of 10000 entries",
+		},
+		"no object":  {join(good, "just text"), "the document is text, not a Kubernetes object"},
+		"no kind":    {join(good, "apiVersion: v1"), "kind: every object needs this field"},
+		"a template": {edit("name: credentials", "name: {{ .Values.name }}"), "expand any template"},
+		"a wrong cluster": {join(good,
+			"{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: lab, annotations: {gitops.jumpstarter.dev/cluster: taget}}}"),
+			`did you mean "target"?`},
+		"a path for a name": {
+			join(good, "{apiVersion: v1, kind: Secret, metadata: {name: ../s}}"), "not an object name",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := try(test.input, render.Options{})

@@ -61,7 +61,8 @@ spec: {virtualTargetClassName: class-of-%[1]s, selector: {matchLabels: {app: x}}
   template: {metadata: {labels: {app: x, %[7]s}},
     spec: {drivers: [%[8]s]}},
   parameters: {%[9]s}}
-`, strings.TrimRight(p.name[:min(len(p.name), 200)], "-."), p.name, comma(p.class), p.params, p.metadata, comma(p.set), p.labels, p.drivers, p.setParams)
+`, strings.TrimRight(p.name[:min(len(p.name), 200)], "-."), p.name, comma(p.class), p.params,
+		p.metadata, comma(p.set), p.labels, p.drivers, p.setParams)
 }
 
 func comma(entries string) string {

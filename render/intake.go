@@ -133,7 +133,8 @@ func (r *run) sourcesOf(document *Document) sources {
 	}
 	found, reported := sources{}, &tree.Log{} // what matters of their faults is in the result too
 	for i, source := range document.Sources {
-		if source.Node.YNode().Kind == yaml.MappingNode && slices.Contains([]string{spec.SetKind, spec.ClassKind}, source.Node.GetKind()) {
+		if source.Node.YNode().Kind == yaml.MappingNode &&
+			slices.Contains([]string{spec.SetKind, spec.ClassKind}, source.Node.GetKind()) {
 			if root := r.read(reported, &document.Sources[i], true); root != nil {
 				found[root.Object.Kind] = append(found[root.Object.Kind], root)
 			}

@@ -66,7 +66,8 @@ func (n *names) claim(by *owner, key name) {
 	case !n.reported[[2]*owner{first, by}]:
 		n.reported[[2]*owner{first, by}] = true
 		by.at.Key("metadata", "name").Report(code.Duplicate,
-			fmt.Sprintf("%s %s would come both from here and from %s (%s)", key.kind, tree.Quote(key.name), Ref(*first.at.Object()), first.at.Position()),
+			fmt.Sprintf("%s %s would come both from here and from %s (%s)",
+				key.kind, tree.Quote(key.name), Ref(*first.at.Object()), first.at.Position()),
 			"rename one of them, or move it to another namespace")
 	}
 }

@@ -30,7 +30,8 @@ func ParseCluster(text string) (Cluster, error) {
 	if cluster := Cluster(text); cluster == All || cluster == Management || cluster == Target {
 		return cluster, nil
 	}
-	return "", fmt.Errorf("%s is not a cluster; %s", tree.Quote(text), tree.Suggest(text, []string{"all", "management", "target"}))
+	return "", fmt.Errorf("%s is not a cluster; %s",
+		tree.Quote(text), tree.Suggest(text, []string{"all", "management", "target"}))
 }
 
 // Object is one object of the output.

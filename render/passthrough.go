@@ -39,7 +39,8 @@ func (r *run) passThrough(items []input, pools []*spec.Pool, built []*builtPool)
 	router := newRouter(pools, items, r.options.Namespace)
 	var travellers []*traveller
 	for _, item := range withoutCopies(items) {
-		if isToolConfig(item) || router.rendered[item.root().Value("metadata", "annotations", contract.AnnotationPool)] || !hasName(item) {
+		if isToolConfig(item) ||
+			router.rendered[item.root().Value("metadata", "annotations", contract.AnnotationPool)] || !hasName(item) {
 			continue
 		}
 		t := &traveller{passed: passed{Object{Ref: item.ref(), Source: item.document}, item.at, pastOf(item.root())}}
@@ -68,7 +69,8 @@ func (r *run) passThrough(items []input, pools []*spec.Pool, built []*builtPool)
 		all = append(all, t.copies()...)
 	}
 	slices.SortStableFunc(all, func(a, b passed) int {
-		return cmp.Or(applyOrder(a.Kind)-applyOrder(b.Kind), strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Kind, b.Kind),
+		return cmp.Or(applyOrder(a.Kind)-applyOrder(b.Kind), strings.Compare(a.Namespace, b.Namespace),
+			strings.Compare(a.Kind, b.Kind),
 			strings.Compare(a.Name, b.Name), slices.Compare(a.JSON, b.JSON))
 	})
 	return all
@@ -78,7 +80,8 @@ func (r *run) passThrough(items []input, pools []*spec.Pool, built []*builtPool)
 func (t *traveller) written() string { return t.at.Object().Namespace }
 
 func (t *traveller) noteIfMoved(router *router) {
-	if from := t.past.namespace; router.used[Target][from] && from != "default" && from != t.Namespace && len(t.drawn) == 0 {
+	from := t.past.namespace
+	if router.used[Target][from] && from != "default" && from != t.Namespace && len(t.drawn) == 0 {
 		t.at.Key("metadata", "namespace").Report(code.MovedByOverlay,
 			fmt.Sprintf("kustomize has moved this from the VMs' namespace, %s, to %s", from, t.Namespace),
 			"if it is for the VMs, list it in a kustomization that sets no namespace, beside the one that does")
@@ -121,7 +124,9 @@ func withoutCopies(items []input) []input {
 			originals[item.ref().String()] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(items), func(item input) bool { return isCopy(item) && originals[item.ref().String()] })
+	return slices.DeleteFunc(slices.Clone(items), func(item input) bool {
+		return isCopy(item) && originals[item.ref().String()]
+	})
 }
 
 // applyOrder puts first what other objects need, for a plain kubectl apply.
@@ -161,7 +166,8 @@ func hasName(item input) bool {
 func keep(metadata *tree.Node) {
 	annotations := metadata.Map("annotations")
 	for key, options := range map[string]string{
-		contract.AnnotationSyncOptions: contract.KeepSyncOptions, contract.AnnotationCompareOptions: contract.KeepCompareOptions,
+		contract.AnnotationSyncOptions:    contract.KeepSyncOptions,
+		contract.AnnotationCompareOptions: contract.KeepCompareOptions,
 	} {
 		// The first of two options with one name wins.
 		if own := annotations.Value(key); !strings.HasPrefix(own, options) {

@@ -33,26 +33,51 @@ func add(path, value string) string {
 func TestPatches(t *testing.T) {
 	const spec = "/spec/template/spec"
 	checkEffects(t, []effect{
-		{"a merge", patched(vms, domain("cpu: {model: host-model}")), vm, instance + "domain.cpu", "{cores: 2, model: host-model}"},
-		{"operations", patched("kind: Service", add("/spec/externalTrafficPolicy", "Local")), "Service/pool-1-ssh", "spec.externalTrafficPolicy", "Local"},
 		{
-			"containers merge by name", patched(deployments, "spec: {template: {spec: {containers: [{name: exporter, env: [{name: A, value: b}]}]}}}"),
+			"a merge", patched(vms, domain("cpu: {model: host-model}")), vm, instance + "domain.cpu",
+			"{cores: 2, model: host-model}",
+		},
+		{
+			"operations", patched("kind: Service", add("/spec/externalTrafficPolicy", "Local")),
+			"Service/pool-1-ssh", "spec.externalTrafficPolicy", "Local",
+		},
+		{
+			"containers merge by name", patched(deployments,
+				"spec: {template: {spec: {containers: [{name: exporter, env: [{name: A, value: b}]}]}}}"),
 			deployment, container + `[env.#,env.#(name=="A").value]`, "[3, b]",
 		},
-		{"quantities become canonical", patched(vms, domain("memory: {guest: 2048Mi}")), vm, instance + "domain.memory.guest", "2Gi"},
-		{"a name selects", patched("kind: Exporter, name: 'pool-[12]'", "spec: {username: u}"), "Exporter/pool-2", "spec.username", "u"},
-		{"the whole name", patched("kind: Exporter, name: 'pool|pool-1'", "spec: {username: u}"), "Exporter/pool-0", "spec.username", ""},
-		{"a label selects", patched("labelSelector: gitops.jumpstarter.dev/image", "metadata: {labels: {a: b}}"), image, "metadata.labels.a", "b"},
-		{"a patch may name its object", with(`patches: [{patch: "{kind: ConfigMap, metadata: {name: pool-0}, data: {a: b}}"}]`), configMap, "data.a", "b"},
 		{
-			"only the end result counts", patched(vms, add(spec+"/domain/devices/disks/-", "{name: tmp}"), vms, add(spec+"/volumes/-", "{name: tmp, emptyDisk: {capacity: 1Gi}}")),
+			"quantities become canonical", patched(vms, domain("memory: {guest: 2048Mi}")),
+			vm, instance + "domain.memory.guest", "2Gi",
+		},
+		{
+			"a name selects", patched("kind: Exporter, name: 'pool-[12]'", "spec: {username: u}"),
+			"Exporter/pool-2", "spec.username", "u",
+		},
+		{
+			"the whole name", patched("kind: Exporter, name: 'pool|pool-1'", "spec: {username: u}"),
+			"Exporter/pool-0", "spec.username", "",
+		},
+		{
+			"a label selects", patched("labelSelector: gitops.jumpstarter.dev/image", "metadata: {labels: {a: b}}"),
+			image, "metadata.labels.a", "b",
+		},
+		{
+			"a patch may name its object",
+			with(`patches: [{patch: "{kind: ConfigMap, metadata: {name: pool-0}, data: {a: b}}"}]`),
+			configMap, "data.a", "b",
+		},
+		{
+			"only the end result counts", patched(vms, add(spec+"/domain/devices/disks/-", "{name: tmp}"),
+				vms, add(spec+"/volumes/-", "{name: tmp, emptyDisk: {capacity: 1Gi}}")),
 			vm, devices + "disks.#.name", "[root, cloudinit, tmp]",
 		},
 	})
 }
 
 func TestAPatchedImageIsANewObject(t *testing.T) {
-	plain, changed := valid(t, patched()).Objects, valid(t, patched("kind: DataVolume", "spec: {preallocation: true}")).Objects
+	plain := valid(t, patched()).Objects
+	changed := valid(t, patched("kind: DataVolume", "spec: {preallocation: true}")).Objects
 	name := find(t, changed, image).Name
 	assert.NotEqual(t, find(t, plain, image).Name, name, "a DataVolume's spec is immutable")
 	has(t, find(t, changed, vm), rootDisk+"source.pvc.name", name)
@@ -91,32 +116,43 @@ func TestBadPatches(t *testing.T) {
 		bad("kind: Exporter", "metadata: {labels: {jumpstarter.dev/x: y}}", "deletes labels"),
 		bad(deployments, "spec: {replicas: 1}", "the watcher sets it"),
 		bad(deployments, "[{op: remove, path: "+spec+"/schedulingGates}]", "schedulingGates has lost"),
-		bad(deployments, "spec: {template: {spec: {containers: [{name: exporter, command: [sh]}]}}}", "containers[exporter].command may not change"),
-		{patched(vms, domain("cpu: {model: a}"), vms, domain("cpu: {corse: 1}"), vms, domain("cpu: {model: b}")), paramsLine, "patches[1].patch", "unknown field"},
-		{patched("kind: VirtualMachines", "[]"), paramsLine, "patches[0].target.kind", `did you mean "VirtualMachine"?`},
+		bad(deployments, "spec: {template: {spec: {containers: [{name: exporter, command: [sh]}]}}}",
+			"containers[exporter].command may not change"),
+		{
+			patched(vms, domain("cpu: {model: a}"), vms, domain("cpu: {corse: 1}"), vms, domain("cpu: {model: b}")),
+			paramsLine, "patches[1].patch", "unknown field",
+		},
+		{
+			patched("kind: VirtualMachines", "[]"), paramsLine, "patches[0].target.kind",
+			`did you mean "VirtualMachine"?`,
+		},
 		{patched("name: '*('", "[]"), paramsLine, "patches[0].target.name", "not a regular expression"},
 		{with("patches: [{patch: '[]'}]"), paramsLine, "patches[0].target", "which objects"},
 	})
 }
 
 func TestAPatchWithAWarningIsApplied(t *testing.T) {
-	result := valid(t, pool{params: imported + `, patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {evictionStrategy: LiveMigrate}}}"}]`})
+	result := valid(t, pool{params: imported +
+		`, patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {evictionStrategy: LiveMigrate}}}"}]`})
 	assert.Len(t, result.Findings, 1)
 	has(t, find(t, result.Objects, vm), instance+"evictionStrategy", "LiveMigrate")
 }
 
 func TestAPatchMaySetFieldsNewerThanTheTypes(t *testing.T) {
-	input := patched(vms, domain("rebootPolicy: Terminate, launchSecurity: {tdx: {}}"), vms, domain("launchSecurity: {tdx: {later: [1]}}"))
+	input := patched(vms, domain("rebootPolicy: Terminate, launchSecurity: {tdx: {}}"),
+		vms, domain("launchSecurity: {tdx: {later: [1]}}"))
 	assert.Contains(t, codes(valid(t, input).Findings), "patch-new-field")
 
 	input.metadata = accepting("patch-new-field")
 	result := try(input, render.Options{Strict: true})
 	assert.Empty(t, result.Findings)
-	has(t, find(t, result.Objects, vm), instance+"domain.[rebootPolicy,launchSecurity]", "[Terminate, {tdx: {later: [1]}}]")
+	has(t, find(t, result.Objects, vm), instance+"domain.[rebootPolicy,launchSecurity]",
+		"[Terminate, {tdx: {later: [1]}}]")
 }
 
 func TestANewerFieldMakesANewImage(t *testing.T) {
-	before, after := valid(t, patched()).Objects, valid(t, patched("kind: DataVolume", "spec: {compression: zstd}")).Objects
+	before := valid(t, patched()).Objects
+	after := valid(t, patched("kind: DataVolume", "spec: {compression: zstd}")).Objects
 	assert.NotEqual(t, find(t, before, image).Name, find(t, after, image).Name)
 	has(t, find(t, after, image), "spec.compression", "zstd")
 }
@@ -140,7 +176,10 @@ func TestWhatFollowsAPatch(t *testing.T) {
 	cloned := volumePatch("serviceAccount: {serviceAccountName: runner}")
 	cloned.setParams = "storage: {size: 1Gi, cloneGrant: true, source: {http: null, pvc: {name: g, namespace: images}}}"
 	checkEffects(t, []effect{
-		{"the clone grant", cloned, "RoleBinding/jumpset-clone.vms.pool", "subjects.#.name", "[default, jumpset-watcher, runner]"},
+		{
+			"the clone grant", cloned, "RoleBinding/jumpset-clone.vms.pool", "subjects.#.name",
+			"[default, jumpset-watcher, runner]",
+		},
 		{
 			"the open ports", patched(vms, "spec: {template: {spec: {livenessProbe: {httpGet: {port: 8080}}}}}"),
 			vm, devices + "interfaces.0.ports.#.port", "[22, 8080]",
@@ -149,19 +188,23 @@ func TestWhatFollowsAPatch(t *testing.T) {
 }
 
 func TestTheSizeLimitHoldsForEveryReplica(t *testing.T) {
-	input := patched("kind: Service, name: pool-3-ssh", "metadata: {annotations: {a: "+strings.Repeat("x", 251<<10)+"}}")
+	input := patched("kind: Service, name: pool-3-ssh",
+		"metadata: {annotations: {a: "+strings.Repeat("x", 251<<10)+"}}")
 	assert.Equal(t, []string{"limit"}, codes(try(input, render.Options{}).Findings))
 }
 
 func TestLaterReplicasArePatchedLikeTheFirst(t *testing.T) {
 	for _, patch := range []string{
-		domain("memory: {guest: 2048Mi}"), domain("cpu: {newerThanTheTypes: true}"), "metadata: {labels: {virtual: true}}",
-		"spec: {template: {spec: {hostname: 'h{index}'}}}", "[{op: copy, from: /metadata/name, path: /spec/template/spec/hostname}]",
+		domain("memory: {guest: 2048Mi}"), domain("cpu: {newerThanTheTypes: true}"),
+		"metadata: {labels: {virtual: true}}",
+		"spec: {template: {spec: {hostname: 'h{index}'}}}",
+		"[{op: copy, from: /metadata/name, path: /spec/template/spec/hostname}]",
 	} {
 		all, alone := patched(vms, patch), patched(vms+", name: pool-7", patch)
 		all.set, alone.set = "maxReplicas: 9", "maxReplicas: 9"
 		const later = "VirtualMachine/pool-7"
-		assert.JSONEq(t, string(find(t, valid(t, alone).Objects, later).JSON), string(find(t, valid(t, all).Objects, later).JSON), patch)
+		assert.JSONEq(t, string(find(t, valid(t, alone).Objects, later).JSON),
+			string(find(t, valid(t, all).Objects, later).JSON), patch)
 	}
 }
 
@@ -169,7 +212,9 @@ func TestAPatchThatSuitsOnlySomeReplicasIsRefused(t *testing.T) {
 	for name, pairs := range map[string][]string{
 		"the first's own name": {vms, add("/metadata/name", "pool-0")},
 		"the first's selector": {"kind: Service", "spec: {selector: {gitops.jumpstarter.dev/vm: pool-0}}"},
-		"a later one's only":   {vms, domain("cpu: {model: host-model}"), vms + ", name: pool-7", add("/spec/runStrategy", "Always")},
+		"a later one's only": {
+			vms, domain("cpu: {model: host-model}"), vms + ", name: pool-7", add("/spec/runStrategy", "Always"),
+		},
 	} {
 		input := patched(pairs...)
 		input.set = "maxReplicas: 9"

@@ -56,8 +56,9 @@ type Setting struct {
 
 func summarize(pool *spec.Pool, shared []spec.Built, replicas []builtReplica) Pool {
 	summary := Pool{
-		Name: pool.Name, Namespace: pool.Namespace, Class: pool.Set.VirtualTargetClassName, TargetNamespace: pool.Params.Namespace,
-		Totals: measure(shared), Settings: settings(pool),
+		Name: pool.Name, Namespace: pool.Namespace, Class: pool.Set.VirtualTargetClassName,
+		TargetNamespace: pool.Params.Namespace,
+		Totals:          measure(shared), Settings: settings(pool),
 	}
 	if pool.Params.Instancetype != nil {
 		summary.Instancetype = pool.Params.Instancetype.Name
@@ -140,13 +141,16 @@ func settings(pool *spec.Pool) []Setting {
 	roots := slices.Concat(set.Get("spec").Members(), pool.ClassAt.Node().Get("spec").Members())
 	roots = slices.DeleteFunc(roots, func(n *tree.Node) bool { return n.Key == "parameters" })
 	roots = append(roots, pool.ParamsAt.Node(),
-		set.Get("metadata", "name"), set.Get("metadata", "namespace"), set.Get("metadata", "annotations", contract.AnnotationQuarantine),
+		set.Get("metadata", "name"), set.Get("metadata", "namespace"),
+		set.Get("metadata", "annotations", contract.AnnotationQuarantine),
 		pool.ClassAt.Node().Get("metadata", "annotations", spec.AnnotationExporterImage))
 	var all []Setting
 	for _, root := range roots {
 		root.Walk(func(n *tree.Node) {
 			if len(n.Children) == 0 {
-				all = append(all, Setting{File: n.File, Line: n.Line, Object: Ref(*n.Object), Field: n.Path(), Value: n.JSON()})
+				all = append(all, Setting{
+					File: n.File, Line: n.Line, Object: Ref(*n.Object), Field: n.Path(), Value: n.JSON(),
+				})
 			}
 		})
 	}

@@ -45,26 +45,40 @@ var rootDisks = []feature{
 		"storage: {source: {registry: {url: 'docker://quay.io/a/b'}}, size: 20480Mi, type: dataVolume, accessModes: [ReadWriteOnce], storageClassName: ''}",
 		"storage: {type: dataVolume, size: 21474836480, source: {registry: {image: 'docker://quay.io/a/b'}, http: null}}",
 	},
-	{"storage: {type: dataVolume, source: {pvc: {name: golden}}}", "storage: {type: dataVolume, source: {pvc: {namespace: vms, name: golden}}}"},
+	{
+		"storage: {type: dataVolume, source: {pvc: {name: golden}}}",
+		"storage: {type: dataVolume, source: {pvc: {namespace: vms, name: golden}}}",
+	},
 }
 
 var features = []feature{
 	{"resources: {cpu: 4, memory: 1536Mi}", `resources: {memory: 1.5Gi, cpu: "4"}`},
-	{"sshAccess: LoadBalancer, service: {shared: true}", "service: {shared: yes, type: LoadBalancer}, sshAccess: LoadBalancer"},
-	{"forwardPorts: {adb: 6520, a-very-long-one: 1}", `forwardPorts: {a-very-long-one: {port: 1, driver: TcpNetwork}, adb: "6520"}`},
+	{
+		"sshAccess: LoadBalancer, service: {shared: true}",
+		"service: {shared: yes, type: LoadBalancer}, sshAccess: LoadBalancer",
+	},
+	{
+		"forwardPorts: {adb: 6520, a-very-long-one: 1}",
+		`forwardPorts: {a-very-long-one: {port: 1, driver: TcpNetwork}, adb: "6520"}`,
+	},
 	{"cloudInit: " + strings.Repeat("x", 3000)},
 	{"ssh: {authorizedKeys: [ssh-rsa A]}", "ssh: {propagationMethod: noCloud, authorizedKeys: [ssh-rsa A]}"},
 	{
 		"disks: [{name: data, size: 1G, accessModes: [ReadWriteOnce, ReadWriteMany], source: {http: {url: 'http://a/b'}}}]",
 		"disks: [{name: data, size: 1000M, accessModes: [ReadWriteMany, ReadWriteOnce], device: disk, source: {http: {url: 'http://a/b'}}}]",
 	},
-	{"networks: [{name: lab, multus: {networkName: v}}]", "networks: [{name: lab, multus: {networkName: v}, bridge: {}}, {name: default, pod: {}}]"},
+	{
+		"networks: [{name: lab, multus: {networkName: v}}]",
+		"networks: [{name: lab, multus: {networkName: v}, bridge: {}}, {name: default, pod: {}}]",
+	},
 	{"labels: {virtual: 'true'}", "labels: {virtual: true, gone: null}"},
 	{`patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {domain: {devices: {rng: {}}}}}}"}]`},
 }
 
 // everything is a pool with every feature.
-var everything = meaning{name: "pool", replicas: 2, features: append([]feature{rootDisks[1]}, features...)}.spelt(func(int) int { return 0 })
+var everything = meaning{
+	name: "pool", replicas: 2, features: append([]feature{rootDisks[1]}, features...),
+}.spelt(func(int) int { return 0 })
 
 // meaning is a pool before its spelling is chosen.
 type meaning struct {
@@ -93,7 +107,12 @@ func (m meaning) spelt(choose func(n int) int) pool {
 		place := choose(2)
 		places[place] = append(places[place], f[choose(len(f))])
 	}
-	return pool{name: m.name, set: fmt.Sprint("maxReplicas: ", m.replicas), params: strings.Join(places[0], ", "), setParams: strings.Join(places[1], ", ")}
+	return pool{
+		name:      m.name,
+		set:       fmt.Sprint("maxReplicas: ", m.replicas),
+		params:    strings.Join(places[0], ", "),
+		setParams: strings.Join(places[1], ", "),
+	}
 }
 
 func (m meaning) draw(t *rapid.T) pool {
@@ -106,14 +125,16 @@ func drawInput(t *rapid.T) string {
 	if rapid.Bool().Draw(t, "alike") {
 		second.name = first.name[:len(first.name)-1] + "b"
 	}
-	return join(first.draw(t), second.draw(t), object("v1", "Namespace", "name: vms"), object("v1", "Secret", "name: mine"),
+	return join(first.draw(t), second.draw(t), object("v1", "Namespace", "name: vms"),
+		object("v1", "Secret", "name: mine"),
 		object("v1", "Secret", "name: both, namespace: lab, annotations: {gitops.jumpstarter.dev/cluster: both}"))
 }
 
 func TestSameMeaningSameBytes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := drawMeaning(t, "a"), drawMeaning(t, "b")
-		require.Equal(t, asYAML(t, valid(t, join(a.draw(t), b.draw(t))).Objects), asYAML(t, valid(t, join(b.draw(t), a.draw(t))).Objects))
+		require.Equal(t, asYAML(t, valid(t, join(a.draw(t), b.draw(t))).Objects),
+			asYAML(t, valid(t, join(b.draw(t), a.draw(t))).Objects))
 	})
 }
 
@@ -179,11 +200,14 @@ func TestEveryReferenceResolves(t *testing.T) {
 		for _, cm := range typed[corev1.ConfigMap](t, slices.DeleteFunc(slices.Clone(objects), isRoster), "ConfigMap") {
 			replica, err := contract.DecodeReplica(cm.Data)
 			require.NoError(t, err)
-			pool, err := roster.Decode(gjson.GetBytes(find(t, objects, "ConfigMap/"+replica.Pool).JSON, `data.pool\.json`).Str)
+			pool, err := roster.Decode(gjson.GetBytes(find(t, objects, "ConfigMap/"+replica.Pool).JSON,
+				`data.pool\.json`).Str)
 			require.NoError(t, err)
 			require.True(t, pool.Lists(replica.Index))
-			has(t, find(t, objects, "VirtualMachine/"+replica.Target.VirtualMachine), `metadata.annotations.gitops\.jumpstarter\.dev/owner`, "lab/"+cm.Name)
-			has(t, find(t, objects, "Deployment/"+cm.Name), instance+"volumes.0.secret.secretName", "exporter-config-"+cm.Name)
+			has(t, find(t, objects, "VirtualMachine/"+replica.Target.VirtualMachine),
+				`metadata.annotations.gitops\.jumpstarter\.dev/owner`, "lab/"+cm.Name)
+			has(t, find(t, objects, "Deployment/"+cm.Name), instance+"volumes.0.secret.secretName",
+				"exporter-config-"+cm.Name)
 			find(t, objects, "Exporter/"+cm.Name)
 			for _, secret := range replica.Target.Secrets {
 				find(t, objects, "Secret/"+secret)
@@ -244,7 +268,8 @@ func TestEachServiceSelectsExactlyItsOwnVM(t *testing.T) {
 }
 
 func TestOutputHasNothingThatDrifts(t *testing.T) {
-	assert.NotRegexp(t, `null|status:|metadata: \{\}|creationTimestamp|ownerReferences|app.kubernetes.io/instance|sync-wave`,
+	assert.NotRegexp(t,
+		`null|status:|metadata: \{\}|creationTimestamp|ownerReferences|app.kubernetes.io/instance|sync-wave`,
 		strings.ReplaceAll(asYAML(t, valid(t, everything).Objects), "/dev/null", ""))
 }
 
@@ -259,7 +284,9 @@ func TestBothFormatsHoldTheSameObjects(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal(text.Bytes(), &list))
 	documents := strings.Split(asYAML(t, objects), "\n---\n")
-	require.Equal(t, []any{"v1", "List", len(objects), len(objects)}, []any{list.APIVersion, list.Kind, len(list.Items), len(documents)})
+	require.Equal(t, []any{"v1", "List", len(objects), len(objects)}, []any{
+		list.APIVersion, list.Kind, len(list.Items), len(documents),
+	})
 	for i, document := range documents {
 		fromYAML, err := yaml.YAMLToJSON([]byte(document + "\n"))
 		require.NoError(t, err)

@@ -42,10 +42,12 @@ func followNames(travellers []*traveller, pools []*builtPool) {
 	for _, n := range r.needs {
 		// One that is written in the right namespace goes before one that could be put there.
 		namesakes := slices.SortedFunc(slices.Values(byName[named.As(n.Kind, "", n.Name)]), func(a, b *traveller) int {
-			return cmp.Or(unless(a.written() == n.Namespace)-unless(b.written() == n.Namespace), strings.Compare(a.written(), b.written()), strings.Compare(a.Name, b.Name))
+			return cmp.Or(unless(a.written() == n.Namespace)-unless(b.written() == n.Namespace),
+				strings.Compare(a.written(), b.written()), strings.Compare(a.Name, b.Name))
 		})
 		byName[named.As(n.Kind, "", n.Name)] = namesakes
-		if i := slices.IndexFunc(namesakes, func(t *traveller) bool { return r.mayDraw(t, n) }); i >= 0 && !r.present[n.Object] {
+		i := slices.IndexFunc(namesakes, func(t *traveller) bool { return r.mayDraw(t, n) })
+		if i >= 0 && !r.present[n.Object] {
 			t := namesakes[i]
 			t.drawn, t.stays = append(t.drawn, n.Namespace), r.inUse(t)
 			r.present[n.Object] = true
@@ -127,11 +129,13 @@ func (t *traveller) meantFor(namespace string) bool {
 
 func (r *references) report(n need, t *traveller) {
 	c, what := code.Elsewhere, n.Kind+" "+tree.Quote(n.Name)
-	message := fmt.Sprintf("the target cluster needs %s%s, and the input's (%s) goes to %s", what, inNamespace(n.Namespace), t.at.Position(), t.destination())
+	message := fmt.Sprintf("the target cluster needs %s%s, and the input's (%s) goes to %s",
+		what, inNamespace(n.Namespace), t.at.Position(), t.destination())
 	remedy := "give it that namespace, in a file that no kustomization's `namespace` reaches"
 	switch {
 	case t.Name != n.Name && (t.meantFor(n.Namespace) || t.Namespace == n.Namespace):
-		c, message = code.Renamed, "kustomize has renamed "+what+" to "+tree.Quote(t.Name)+", and jumpset does not follow it here"
+		c, message = code.Renamed, "kustomize has renamed "+what+" to "+
+			tree.Quote(t.Name)+", and jumpset does not follow it here"
 		remedy = "name a Secret or a ConfigMap in a parameter, or keep kustomize from renaming it"
 	case t.Name != n.Name:
 		return

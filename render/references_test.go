@@ -38,11 +38,17 @@ func TestWhatAVMNamesGoesWhereItWillLook(t *testing.T) {
 		{disk("source: {registry: {image: a, certConfigMap: it}}"), configMap, "target/vms"},
 		{with("sysprep: {configMap: {name: it}}"), configMap, "target/vms"},
 		{volumePatch("configMap: {name: it}"), configMap, "target/vms"},
-		{volumePatch("serviceAccount: {serviceAccountName: it}"), object("v1", "ServiceAccount", "name: it"), "target/vms"},
+		{
+			volumePatch("serviceAccount: {serviceAccountName: it}"),
+			object("v1", "ServiceAccount", "name: it"), "target/vms",
+		},
 		{with("networks: [{name: m, multus: {networkName: it}}]"), network, "target/vms"},
 		{with("networks: [{name: m, multus: {networkName: nets/it}}]"), network, "target/nets"},
 		{with("priorityClassName: it"), object("scheduling.k8s.io/v1", "PriorityClass", "name: it"), "target/"},
-		{disk("source: {blank: {}}, storageClassName: it"), object("storage.k8s.io/v1", "StorageClass", "name: it"), "target/"},
+		{
+			disk("source: {blank: {}}, storageClassName: it"),
+			object("storage.k8s.io/v1", "StorageClass", "name: it"), "target/",
+		},
 		{with("imagePullSecret: it"), configMap, "management/lab"},
 		{with("imagePullSecret: it, exporter: {imagePullSecrets: [{name: it}]}"), secret, "management/lab target/vms"},
 	} {
@@ -58,10 +64,14 @@ func TestWhatMayNotBeMovedIsAFinding(t *testing.T) {
 		pool                pool
 		object, place, code string
 	}{
-		{with("imagePullSecret: it"), object("v1", "Secret", "name: it, namespace: lab"), "management/lab", "reference-elsewhere"},
+		{
+			with("imagePullSecret: it"), object("v1", "Secret", "name: it, namespace: lab"),
+			"management/lab", "reference-elsewhere",
+		},
 		{claim, object("v1", "PersistentVolumeClaim", "name: it, namespace: lab"), "target/lab", "reference-elsewhere"},
 		{
-			with("imagePullSecret: it"), object("v1", "Secret", "name: it, annotations: {gitops.jumpstarter.dev/cluster: management}"),
+			with("imagePullSecret: it"),
+			object("v1", "Secret", "name: it, annotations: {gitops.jumpstarter.dev/cluster: management}"),
 			"management/lab", "reference-namesake",
 		},
 	} {
@@ -80,10 +90,12 @@ func TestCredentialsNeverFollowAVM(t *testing.T) {
 
 func TestWhatSelectsVMsFollowsThem(t *testing.T) {
 	service := func(namespace, selector string) string {
-		return "{apiVersion: v1, kind: Service, metadata: {name: it, namespace: " + namespace + "}, spec: {selector: {" + selector + "}}}"
+		return "{apiVersion: v1, kind: Service, metadata: {name: it, namespace: " +
+			namespace + "}, spec: {selector: {" + selector + "}}}"
 	}
 	policy := func(selector string) string {
-		return "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: it}, spec: {podSelector: {" + selector + "}}}"
+		return "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: it}, spec: {podSelector: {" +
+			selector + "}}}"
 	}
 	const plainVM = "{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: own}, spec: {template: {metadata: {labels: {own: vm}}}}}"
 	for _, test := range []struct{ object, place, codes string }{
@@ -109,7 +121,9 @@ func TestSeveralTargetClusters(t *testing.T) {
 		object("v1", "Namespace", "name: vms"), object("v1", "Secret", "name: s, namespace: west-vms"))
 	assert.Equal(t, []string{"several-targets"}, codes(valid(t, input).Findings))
 
-	for target, want := range map[string][]string{"credentials": {"Namespace/vms", vm}, "west": {"Secret/s", "VirtualMachine/west-0"}} {
+	for target, want := range map[string][]string{
+		"credentials": {"Namespace/vms", vm}, "west": {"Secret/s", "VirtualMachine/west-0"},
+	} {
 		result := try(input, render.Options{Cluster: render.Target, Target: target})
 		assert.Empty(t, result.Findings)
 		assert.Equal(t, want, names(result.Objects))

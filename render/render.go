@@ -79,7 +79,9 @@ func Render(documents []Document, options Options) Result {
 	if findings = findings.sorted(); findings.HasErrors() {
 		return Result{Findings: findings}
 	}
-	result := Result{Objects: slices.DeleteFunc(objects, func(o Object) bool { return !o.On(options.Cluster) }), Findings: findings}
+	result := Result{
+		Objects: slices.DeleteFunc(objects, func(o Object) bool { return !o.On(options.Cluster) }), Findings: findings,
+	}
 	for _, pool := range built {
 		result.Pools = append(result.Pools, pool.summary)
 	}

@@ -101,10 +101,13 @@ func reportMissingClass(pool *spec.Pool, classes map[string]class) {
 	for _, key := range slices.Sorted(maps.Keys(classes)) {
 		switch other := classes[key]; {
 		case other.ref().Namespace != pool.Namespace && other.ref().Name == want:
-			remedy = "the one at " + other.at.Position() + " is in namespace " + tree.Quote(other.ref().Namespace) + ": give the two the same"
+			remedy = "the one at " + other.at.Position() + " is in namespace " +
+				tree.Quote(other.ref().Namespace) + ": give the two the same"
 		case other.ref().Namespace != pool.Namespace:
 		case strings.Contains(other.ref().Name, want):
-			remedy = fmt.Sprintf("did you mean %q? If kustomize renamed the class, add jumpset's nameReference configuration", other.ref().Name)
+			remedy = fmt.Sprintf(
+				"did you mean %q? If kustomize renamed the class, add jumpset's nameReference configuration",
+				other.ref().Name)
 			fallthrough
 		default:
 			neighbours = append(neighbours, other.ref().Name)

@@ -47,7 +47,8 @@ func newRouter(pools []*spec.Pool, items []input, namespace string) *router {
 		}
 	}
 	for _, item := range items {
-		if root := item.root(); item.ref().Kind == "CustomResourceDefinition" && root.Value("spec", "scope") == "Cluster" {
+		root := item.root()
+		if item.ref().Kind == "CustomResourceDefinition" && root.Value("spec", "scope") == "Cluster" {
 			r.clusterScoped[root.Value("spec", "names", "kind")] = true
 		}
 	}
@@ -77,7 +78,8 @@ func (r *router) cluster(item input) Cluster {
 		return Cluster(text)
 	}
 	for _, annotation := range item.root().Get("metadata", "annotations").Members() {
-		if tree.Closest(annotation.Key, []string{contract.AnnotationCluster}) != "" && annotation.Key != contract.AnnotationOwner && annotation.Key != spec.AnnotationAccept {
+		if tree.Closest(annotation.Key, []string{contract.AnnotationCluster}) != "" &&
+			annotation.Key != contract.AnnotationOwner && annotation.Key != spec.AnnotationAccept {
 			item.at.To(annotation).Report(code.UnknownField, "jumpset knows no such annotation",
 				tree.Suggest(annotation.Key, []string{contract.AnnotationCluster}))
 		}
@@ -103,12 +105,12 @@ func isVirtual(ref Ref) bool {
 // clusterKinds are common on the clusters of a lab, have no namespace, and do
 // not show that in their names.
 var clusterKinds = strings.Fields(`
-	AdminNetworkPolicy BaselineAdminNetworkPolicy CDI CDIConfig CiliumClusterwideNetworkPolicy CiliumL2AnnouncementPolicy
-	CiliumLoadBalancerIPPool ConstraintTemplate EgressIP GlobalNetworkPolicy HostPathProvisioner KubeletConfig
-	MachineConfig MachineConfigPool MigrationPolicy MutatingAdmissionPolicy MutatingAdmissionPolicyBinding NMState
-	NetworkAddonsConfig NodeFeatureRule NodeNetworkConfigurationPolicy ObjectTransfer PerformanceProfile
-	SecurityContextConstraints ServiceCIDR StorageProfile ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding
-	VolumeSnapshotContent`)
+	AdminNetworkPolicy BaselineAdminNetworkPolicy CDI CDIConfig CiliumClusterwideNetworkPolicy
+	CiliumL2AnnouncementPolicy CiliumLoadBalancerIPPool ConstraintTemplate EgressIP GlobalNetworkPolicy
+	HostPathProvisioner KubeletConfig MachineConfig MachineConfigPool MigrationPolicy MutatingAdmissionPolicy
+	MutatingAdmissionPolicyBinding NMState NetworkAddonsConfig NodeFeatureRule NodeNetworkConfigurationPolicy
+	ObjectTransfer PerformanceProfile SecurityContextConstraints ServiceCIDR StorageProfile
+	ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding VolumeSnapshotContent`)
 
 // isClusterScoped goes by the naming convention for kinds it has no schema of.
 func (r *router) isClusterScoped(ref Ref) bool {

@@ -16,10 +16,14 @@ import (
 // by itself; only Render checks a set against its class.
 func Schema() ([]byte, error) {
 	ours := ofKind(spec.ClassKind)
-	ours.Properties["spec"] = &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"provisioner": equal(contract.Provisioner)}}
+	ours.Properties["spec"] = &jsonschema.Schema{
+		Properties: map[string]*jsonschema.Schema{"provisioner": equal(contract.Provisioner)},
+	}
 	parameters := shape.Schema(reflect.TypeFor[spec.Parameters](), true)
 	parameters.Types = append(parameters.Types, "null")
-	parameters.Properties["overrides"].Items.Properties["parameters"].AllOf = []*jsonschema.Schema{definition("Parameters")}
+	parameters.Properties["overrides"].Items.Properties["parameters"].AllOf = []*jsonschema.Schema{
+		definition("Parameters"),
+	}
 
 	return json.MarshalIndent(&jsonschema.Schema{
 		Schema:      "http://json-schema.org/draft-07/schema#",
@@ -30,7 +34,9 @@ func Schema() ([]byte, error) {
 			spec.ClassKind: resourceSchema[spec.Class](),
 			"Parameters":   parameters,
 		},
-		AllOf: []*jsonschema.Schema{{If: ofKind(spec.SetKind), Then: definition(spec.SetKind)}, {If: ours, Then: definition(spec.ClassKind)}},
+		AllOf: []*jsonschema.Schema{
+			{If: ofKind(spec.SetKind), Then: definition(spec.SetKind)}, {If: ours, Then: definition(spec.ClassKind)},
+		},
 	}, "", "  ")
 }
 
@@ -42,7 +48,9 @@ func resourceSchema[Spec any]() *jsonschema.Schema {
 }
 
 func ofKind(kind string) *jsonschema.Schema {
-	return &jsonschema.Schema{Required: []string{"kind"}, Properties: map[string]*jsonschema.Schema{"kind": equal(kind)}}
+	return &jsonschema.Schema{
+		Required: []string{"kind"}, Properties: map[string]*jsonschema.Schema{"kind": equal(kind)},
+	}
 }
 
 func equal(value any) *jsonschema.Schema { return &jsonschema.Schema{Const: &value} }

@@ -84,7 +84,8 @@ func TestNoSingleEditPanicsOrDividesTheSchemaFromTheValidator(t *testing.T) {
 				for _, other := range []string{"null", "''", "1", "true", "x", "[{}]", "{}"} {
 					*value = *yaml.MustParse("v: " + other).YNode().Content[1]
 					if !render.Render(documents, render.Options{}).Findings.HasErrors() {
-						assert.NoError(t, validate(t, document.Node.MustString()), "%s:%d as %s", example, original.Line, other)
+						assert.NoError(t, validate(t, document.Node.MustString()), "%s:%d as %s",
+							example, original.Line, other)
 					}
 				}
 				*value = original

@@ -49,7 +49,8 @@ func selectorOf(t *traveller) (labels.Selector, tree.At) {
 		return nil, at
 	}
 	// One that is at fault is for the cluster to refuse.
-	if (at.Given() && json.Unmarshal(at.Node().JSON(), into) != nil) || (t.Kind == "Service" && len(selector.MatchLabels) == 0) {
+	if (at.Given() && json.Unmarshal(at.Node().JSON(), into) != nil) ||
+		(t.Kind == "Service" && len(selector.MatchLabels) == 0) {
 		return nil, at
 	}
 	parsed, _ := metav1.LabelSelectorAsSelector(&selector)
@@ -79,7 +80,12 @@ func followSelectors(travellers []*traveller, pools []*builtPool) {
 		if selector == nil || (t.pinned && t.Cluster != Target) {
 			continue
 		}
-		s := selection{at: at, vms: set{}, broad: selector.Matches(labels.Set{}), aimed: strings.Contains(selector.String(), contract.Group)}
+		s := selection{
+			at:    at,
+			vms:   set{},
+			broad: selector.Matches(labels.Set{}),
+			aimed: strings.Contains(selector.String(), contract.Group),
+		}
 		for _, p := range pods() {
 			if p.vm {
 				s.vms[p.namespace] = s.vms[p.namespace] || selector.Matches(p.labels)
@@ -115,7 +121,8 @@ func (t *traveller) follow(s selection) {
 	case s.broad:
 	case s.others:
 		s.at.Report(code.SelectsBoth, "this goes to the management cluster, and would select VMs too",
-			"if it is for the VMs, add the label "+contract.LabelProvisioner+": "+contract.Provisioner+" to the selector")
+			"if it is for the VMs, add the label "+contract.LabelProvisioner+
+				": "+contract.Provisioner+" to the selector")
 	case s.vms[t.Namespace]:
 		t.drawn = []string{t.Namespace}
 	case t.meantFor(""):

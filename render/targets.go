@@ -58,8 +58,9 @@ func (r *run) chooseTarget(pools []*spec.Pool, objects []passed) (chosenTarget, 
 	}
 	maps.DeleteFunc(chosen.foreign, func(namespace string, _ bool) bool { return own[namespace] || namespace == "" })
 	if len(own) == 0 && len(pools) > 0 && !r.options.AllowEmpty && !r.incomplete {
-		return chosen, Findings{fault(code.Setting, "", "target", "no pool has the credentials "+tree.Quote(r.options.Target),
-			tree.Suggest(r.options.Target, slices.Sorted(maps.Keys(all))))}
+		return chosen,
+			Findings{fault(code.Setting, "", "target", "no pool has the credentials "+tree.Quote(r.options.Target),
+				tree.Suggest(r.options.Target, slices.Sorted(maps.Keys(all))))}
 	}
 	return chosen, nil
 }
@@ -68,7 +69,8 @@ func noteSeveralTargets(pools []*spec.Pool) {
 	for _, pool := range pools {
 		if first, own := pools[0].Credentials(), pool.Credentials(); own != first && own != "" && first != "" {
 			pool.ClassAt.Key("spec", "credentialsSecretRef", "name").Report(code.SeveralTargets,
-				fmt.Sprintf("set %s has other credentials, %s, and the VMs of both are in this output", pools[0].Name, tree.Quote(first)),
+				fmt.Sprintf("set %s has other credentials, %s, and the VMs of both are in this output",
+					pools[0].Name, tree.Quote(first)),
 				"if they reach different clusters, give each an Application whose setting `target` names its Secret")
 		}
 	}

@@ -11,7 +11,8 @@ func WriteYAML(w io.Writer, objects []Object) error { return canonical.WriteStre
 
 // WriteJSON writes objects as one v1 List.
 func WriteJSON(w io.Writer, objects []Object) error {
-	if _, err := io.WriteString(w, "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"List\",\n  \"items\": [\n"); err != nil {
+	const head = "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"List\",\n  \"items\": [\n"
+	if _, err := io.WriteString(w, head); err != nil {
 		return err
 	}
 	if err := canonical.WriteIndented(w, jsonOf(objects), "    "); err != nil {

@@ -45,7 +45,9 @@ func (c *Client) notify() {
 }
 
 // replica reads a replica once both clusters have answered or failed to.
-func (c *Client) replica(ctx context.Context, name string, freshness lifecycle.Freshness) (seen *observe.Replica, err error) {
+func (c *Client) replica(
+	ctx context.Context, name string, freshness lifecycle.Freshness,
+) (seen *observe.Replica, err error) {
 	err = c.synced(ctx, func() error {
 		if seen, err = c.observer.Replica(ctx, name, freshness); err == nil && seen.Syncing {
 			return kube.ErrSyncing

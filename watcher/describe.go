@@ -32,7 +32,8 @@ func describeReplica(seen *observe.Replica) ReplicaStatus {
 	if seen.VM != nil {
 		row.VM = cmp.Or(string(seen.VM.Status.PrintableStatus), "New")
 		// A guest that the watcher is booting has yet to be ready.
-		if row.Reason != string(lifecycle.ReasonBooting) || seen.VM.Status.PrintableStatus != kubevirtv1.VirtualMachineStatusRunning {
+		if row.Reason != string(lifecycle.ReasonBooting) ||
+			seen.VM.Status.PrintableStatus != kubevirtv1.VirtualMachineStatusRunning {
 			row.note(observe.Trouble(seen.VM))
 		}
 		for _, disk := range seen.Facts.VM.Disks {
@@ -67,7 +68,8 @@ func (row *ReplicaStatus) describeExporter(seen *observe.Replica) {
 	if status := seen.Facts.Reported; status.State != "" {
 		row.State, row.Reason, row.Cause, row.Since = status.State, string(status.Reason), status.Cause, status.Since
 	} else {
-		row.Cause = fmt.Sprintf("no watcher has reported on it; install one in namespace %s, as docs/watcher.md says", exporter.Namespace)
+		row.Cause = fmt.Sprintf("no watcher has reported on it; install one in namespace %s, as docs/watcher.md says",
+			exporter.Namespace)
 		if seen.Config.Secret == nil {
 			row.note(seen.Facts.Obstacle.Cause)
 		}
@@ -76,7 +78,8 @@ func (row *ReplicaStatus) describeExporter(seen *observe.Replica) {
 		row.Exporter = cmp.Or(exporter.Status.ExporterStatus, "Online")
 	}
 	if strings.HasSuffix(exporter.Status.ExporterStatus, "HookFailed") {
-		row.note(fmt.Sprintf("a hook has failed: %s; read `kubectl logs deployment/%s`", observe.Brief(exporter.Status.StatusMessage), exporter.Name))
+		row.note(fmt.Sprintf("a hook has failed: %s; read `kubectl logs deployment/%s`",
+			observe.Brief(exporter.Status.StatusMessage), exporter.Name))
 	}
 	if exporter.Spec.Enabled != nil && !*exporter.Spec.Enabled {
 		row.Exporter = "Disabled"
@@ -106,8 +109,10 @@ func (row *ReplicaStatus) describeDisk(seen *observe.Replica, disk lifecycle.Dis
 	switch {
 	case !disk.Outdated:
 	case disk.Source.Pending != "":
-		row.note(fmt.Sprintf("disk %s stays on the last good image until %s has imported", status.Name, disk.Source.Pending))
+		row.note(fmt.Sprintf("disk %s stays on the last good image until %s has imported",
+			status.Name, disk.Source.Pending))
 	case !seen.Facts.VM.Disposable():
-		row.note(fmt.Sprintf("disk %s is outdated and is kept; run `jumpset reset %s` to replace it", status.Name, row.Name))
+		row.note(fmt.Sprintf("disk %s is outdated and is kept; run `jumpset reset %s` to replace it",
+			status.Name, row.Name))
 	}
 }

@@ -52,10 +52,12 @@ func (c *Client) resettable(ctx context.Context, replica string) (*observe.Repli
 	case err != nil:
 		return nil, err
 	case seen.ConfigMap == nil || seen.Exporter == nil:
-		return nil, refuse("namespace %s has no replica %s; `jumpset status` lists them", c.observer.Management.Namespace(), replica)
+		return nil, refuse("namespace %s has no replica %s; `jumpset status` lists them",
+			c.observer.Management.Namespace(), replica)
 	// A lease that only waits for the VM is served sooner for the reset.
 	case seen.Lease != nil && (seen.VM == nil || lifecycle.InUse(seen.Facts)):
-		return nil, refuse("%s is leased to %s (lease %s); try again when that has ended", replica, seen.Lease.Spec.ClientRef.Name, seen.Lease.Name)
+		return nil, refuse("%s is leased to %s (lease %s); try again when that has ended",
+			replica, seen.Lease.Spec.ClientRef.Name, seen.Lease.Name)
 	case seen.Facts.Quarantined:
 		return nil, refuse("%s is quarantined; first take its index out of the set's quarantine annotation", replica)
 	case seen.VM == nil:

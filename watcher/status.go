@@ -90,7 +90,8 @@ func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 		read := kube.Read(ctx, c.observer.Management, false)
 		configMaps = kube.ConfigMaps.Find(read, kube.KeyReplicas)
 		members := new(observe.Census).Members(read)
-		waiting = slices.DeleteFunc(lifecycle.Explain(members, observe.Demands(read), time.Now()), func(lease queue.Lease) bool {
+		waiting = lifecycle.Explain(members, observe.Demands(read), time.Now())
+		waiting = slices.DeleteFunc(waiting, func(lease queue.Lease) bool {
 			return set != "" && !slices.Contains(lease.Pools, set)
 		})
 		return read.Err()
@@ -110,7 +111,8 @@ func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 	}
 
 	status := &Status{
-		Namespace: c.observer.Management.Namespace(), Ready: len(sets) > 0, Warnings: c.watcherDown(ctx), Pools: []PoolStatus{}, Waiting: waiting,
+		Namespace: c.observer.Management.Namespace(), Ready: len(sets) > 0,
+		Warnings: c.watcherDown(ctx), Pools: []PoolStatus{}, Waiting: waiting,
 	}
 	for name, replicas := range sets {
 		pool := c.describePool(ctx, name, replicas, len(status.Warnings) == 0)
@@ -129,7 +131,9 @@ func setOf(configMap *corev1.ConfigMap) string {
 
 func (c *Client) describePool(ctx context.Context, name string, replicas []*observe.Replica, watched bool) PoolStatus {
 	// By index, since the names differ in nothing else.
-	slices.SortStableFunc(replicas, func(a, b *observe.Replica) int { return cmp.Compare(len(a.Facts.Name), len(b.Facts.Name)) })
+	slices.SortStableFunc(replicas, func(a, b *observe.Replica) int {
+		return cmp.Compare(len(a.Facts.Name), len(b.Facts.Name))
+	})
 	pool := PoolStatus{Name: name}
 	var leased int32
 	var wakeable *contract.Replica
@@ -145,12 +149,14 @@ func (c *Client) describePool(ctx context.Context, name string, replicas []*obse
 		case seen.Exporter == nil || seen.Exporter.Spec.Enabled != nil && !*seen.Exporter.Spec.Enabled:
 		case row.State == contract.StateAvailable && seen.Facts.Exporter.Online && seen.Facts.Exporter.Registered:
 			pool.Ready = true
-		case row.State == contract.StateStandby && row.Reason != string(lifecycle.ReasonLeftGit) && seen.Facts.Listing != lifecycle.Suspended &&
+		case row.State == contract.StateStandby && row.Reason != string(lifecycle.ReasonLeftGit) &&
+			seen.Facts.Listing != lifecycle.Suspended &&
 			!slices.ContainsFunc(row.Disks, func(d DiskStatus) bool { return d.Image != "" }):
 			wakeable = seen.Spec
 		}
 	}
-	if wakeable != nil && watched && wakeable.Scaling.MinAvailableReplicas == 0 && leased >= wakeable.Scaling.MinReplicas {
+	if wakeable != nil && watched && wakeable.Scaling.MinAvailableReplicas == 0 &&
+		leased >= wakeable.Scaling.MinReplicas {
 		pool.Ready = true
 	}
 	return pool
@@ -183,9 +189,12 @@ func (c *Client) watcherDown(ctx context.Context) []string {
 	_ = synced(ctx, func() error {
 		read := kube.Read(ctx, c.observer.Management, false)
 		if election := kube.Elections.Get(read, control.Name); election != nil && read.Err() == nil {
-			if spec := election.Spec; spec.HolderIdentity == nil || *spec.HolderIdentity == "" || spec.RenewTime == nil || time.Since(spec.RenewTime.Time) > clockSkew {
-				warnings = append(warnings, fmt.Sprintf("no watcher is running, so states may be old and no replica will start; read `kubectl logs -n %s deployment/%s`",
-					election.Namespace, control.Name))
+			spec := election.Spec
+			if spec.HolderIdentity == nil || *spec.HolderIdentity == "" || spec.RenewTime == nil ||
+				time.Since(spec.RenewTime.Time) > clockSkew {
+				warnings = append(warnings,
+					fmt.Sprintf("no watcher is running, so states may be old and no replica will start; read `kubectl logs -n %s deployment/%s`",
+						election.Namespace, control.Name))
 			}
 		}
 		return read.Err()

@@ -66,7 +66,8 @@ func Watch(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	if err := synced(ctx, watcher.Health); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w; the watcher needs Jumpstarter's CRDs and the role in manifests/watcher", unreadable(config, options.Namespace, err))
+		return fmt.Errorf("%w; the watcher needs Jumpstarter's CRDs and the role in manifests/watcher",
+			unreadable(config, options.Namespace, err))
 	}
 	options.Logger.Info("Watching", "namespace", options.Namespace)
 	if err := mgr.Start(ctx); !errors.Is(err, context.Canceled) {
@@ -77,17 +78,19 @@ func Watch(ctx context.Context, config *rest.Config, options Options) error {
 
 // addWorkers has the manager run the watcher's tasks while it leads.
 func addWorkers(mgr manager.Manager, watcher *control.Controller) error {
+	backOff := workqueue.NewTypedItemExponentialFailureRateLimiter[control.Task](500*time.Millisecond, time.Minute)
 	workers, err := controller.NewTyped("jumpset", mgr, controller.TypedOptions[control.Task]{
-		Reconciler: watcher, MaxConcurrentReconciles: control.Workers, ReconciliationTimeout: 20 * time.Second, SkipNameValidation: new(true),
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[control.Task](500*time.Millisecond, time.Minute),
+		Reconciler: watcher, MaxConcurrentReconciles: control.Workers, RateLimiter: backOff,
+		ReconciliationTimeout: 20 * time.Second, SkipNameValidation: new(true),
 	})
 	if err != nil {
 		return err
 	}
-	return workers.Watch(source.TypedFunc[control.Task](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[control.Task]) error {
+	lead := func(_ context.Context, queue workqueue.TypedRateLimitingInterface[control.Task]) error {
 		watcher.Lead(queue)
 		return nil
-	}))
+	}
+	return workers.Watch(source.TypedFunc[control.Task](lead))
 }
 
 // synced repeats a read of the watches until they have had their first answers.

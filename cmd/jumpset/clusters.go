@@ -17,7 +17,9 @@ import (
 
 // clusterCommands are those that talk to API servers.
 func clusterCommands() []*cobra.Command {
-	return []*cobra.Command{newConnectCommand(), newCheckCommand(), newWatchCommand(), newStatusCommand(), newResetCommand()}
+	return []*cobra.Command{
+		newConnectCommand(), newCheckCommand(), newWatchCommand(), newStatusCommand(), newResetCommand(),
+	}
 }
 
 // clusterFlags choose clusters as kubectl's flags do.
@@ -27,7 +29,8 @@ type clusterFlags struct {
 
 func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 	f := &clusterFlags{}
-	cmd.Flags().StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig file, in place of $KUBECONFIG, ~/.kube/config or the pod's own identity")
+	cmd.Flags().StringVar(&f.kubeconfig, "kubeconfig", "",
+		"the kubeconfig file, in place of $KUBECONFIG, ~/.kube/config or the pod's own identity")
 	cmd.Flags().StringVar(&f.context, "context", "", "the management cluster's context, in place of the current one")
 	cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", "the management namespace, in place of the context's")
 	return f
@@ -36,7 +39,8 @@ func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 // addClientFlags adds the flags of a command that a person runs.
 func addClientFlags(cmd *cobra.Command) *clusterFlags {
 	f := addClusterFlags(cmd)
-	cmd.Flags().StringVar(&f.targetContext, "target-context", "", "a context that reaches the target, in place of the pool's credentials Secret")
+	cmd.Flags().StringVar(&f.targetContext, "target-context", "",
+		"a context that reaches the target, in place of the pool's credentials Secret")
 	return f
 }
 

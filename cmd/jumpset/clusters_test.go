@@ -19,17 +19,23 @@ import (
 )
 
 func TestClusterCommandsSayWhyTheyCannotRun(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusForbidden)
+	}))
 	defer server.Close()
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil,
-		"{current-context: c, contexts: [{name: c, context: {cluster: c, namespace: lab}}], clusters: [{name: c, cluster: {server: %q}}]}", server.URL), 0o600))
+		"{current-context: c, contexts: [{name: c, context: {cluster: c, namespace: lab}}], clusters: [{name: c, cluster: {server: %q}}]}",
+		server.URL), 0o600))
 
-	for _, command := range [][]string{{"status"}, {"reset", "pool-0"}, {"watch", "--health-probe-bind-address=0", "--metrics-bind-address=0"}} {
+	for _, command := range [][]string{
+		{"status"}, {"reset", "pool-0"}, {"watch", "--health-probe-bind-address=0", "--metrics-bind-address=0"},
+	} {
 		t.Run(command[0], func(t *testing.T) {
 			refused := jumpset(t, "", append(command, "--kubeconfig", kubeconfig)...)
 			assert.Equal(t, exitCannotRun, refused.code)
-			assert.Contains(t, refused.stderr, "cannot read namespace lab at "+server.URL+": it forbids listing and watching")
+			assert.Contains(t, refused.stderr,
+				"cannot read namespace lab at "+server.URL+": it forbids listing and watching")
 
 			lost := jumpset(t, "", append(command, "--kubeconfig", kubeconfig, "--context", "other")...)
 			assert.Equal(t, exitCannotRun, lost.code)
@@ -41,7 +47,8 @@ func TestClusterCommandsSayWhyTheyCannotRun(t *testing.T) {
 func TestStatusTable(t *testing.T) {
 	now := time.Now()
 	pool := watcher.PoolStatus{Name: "pool", Faulty: true, Replicas: []watcher.ReplicaStatus{{
-		Name: "pool-0", State: contract.StateLeased, Since: now.Add(-12 * time.Minute), Lease: "l1", Client: "ci\x1b[2J", Exporter: "LeaseReady", VM: "Running",
+		Name: "pool-0", State: contract.StateLeased, Since: now.Add(-12 * time.Minute),
+		Lease: "l1", Client: "ci\x1b[2J", Exporter: "LeaseReady", VM: "Running",
 		Disks:     []watcher.DiskStatus{{Name: "root", Phase: "Succeeded", Outdated: true}},
 		Addresses: []watcher.AddressStatus{{Name: "ssh", Address: "192.0.2.1:22"}, {Name: "web"}},
 		Notes:     []string{"two\nlines"},
@@ -54,10 +61,11 @@ func TestStatusTable(t *testing.T) {
 		})
 	}
 	var out strings.Builder
-	require.NoError(t, writeStatus(&out, &watcher.Status{Warnings: []string{"no watcher"}, Pools: []watcher.PoolStatus{pool}, Waiting: []queue.Lease{{
-		Name: "l2", Client: "ci", Since: now.Add(-time.Minute), Wants: "os=a", Pools: []string{"pool"},
-		Reason: queue.Starting, Cause: "pool-1 is Preparing: waiting for the image",
-	}}}, now))
+	require.NoError(t, writeStatus(&out,
+		&watcher.Status{Warnings: []string{"no watcher"}, Pools: []watcher.PoolStatus{pool}, Waiting: []queue.Lease{{
+			Name: "l2", Client: "ci", Since: now.Add(-time.Minute), Wants: "os=a", Pools: []string{"pool"},
+			Reason: queue.Starting, Cause: "pool-1 is Preparing: waiting for the image",
+		}}}, now))
 	assert.Equal(t, `POOL  READY        WAITING  REPLICAS
 pool  no (faulty)  1        1 Leased, 5 Preparing
 

@@ -34,10 +34,12 @@ know the target, it registers it with an administrator's rights.`,
 	}
 	clusters, flags := addClusterFlags(cmd), cmd.Flags()
 	var options connect.Options
-	flags.StringVar(&clusters.targetContext, "target-context", "", "an administrator's context for the cluster that runs the VMs")
+	flags.StringVar(&clusters.targetContext, "target-context", "",
+		"an administrator's context for the cluster that runs the VMs")
 	namespace := flags.String("target-namespace", "", "the namespace of the VMs")
 	flags.StringVar(&options.Secret, "secret", "kubevirt-credentials", "the name of the credentials Secret")
-	flags.StringVar(&options.Server, "server", "", "the target's URL as the management cluster's pods reach it, if that is not the context's")
+	flags.StringVar(&options.Server, "server", "",
+		"the target's URL as the management cluster's pods reach it, if that is not the context's")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "print what would change, and change nothing")
 	flags.BoolVar(&options.Rotate, "rotate", false, "replace the tokens")
 	flags.BoolVar(&options.Now, "now", false, "with --rotate, end the old tokens although leases need them")

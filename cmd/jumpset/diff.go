@@ -36,7 +36,8 @@ func failingEffects(values []string) (effects []diff.Effect, err error) {
 	for _, value := range values {
 		more, known := failOn[value]
 		if !known {
-			return nil, fmt.Errorf("--fail-on takes no %q: use any of %s", value, strings.Join(slices.Sorted(maps.Keys(failOn)), ", "))
+			return nil, fmt.Errorf("--fail-on takes no %q: use any of %s",
+				value, strings.Join(slices.Sorted(maps.Keys(failOn)), ", "))
 		}
 		if effects = append(effects, more...); more == nil {
 			effects = nil
@@ -63,13 +64,15 @@ it compares each overlay by itself. It exits 1 on data loss; --fail-on adds to t
   jumpset diff --base origin/main pools/ -o markdown --fail-on restart,capacity`,
 	}
 	var sides diffSides
-	cmd.Flags().StringVar(&sides.base, "base", "", "take the old side from this Git revision; PATH is then . unless given")
+	cmd.Flags().StringVar(&sides.base, "base", "",
+		"take the old side from this Git revision; PATH is then . unless given")
 	cmd.Flags().StringVarP(&sides.namespace, "namespace", "n", "", "the management namespace, for input that has none")
 	format := choiceFlag(cmd, "output", "o", "the format", "text", "json", "markdown")
 	thresholds := cmd.Flags().StringSlice("fail-on", []string{"data-loss"},
 		"what exits 1: data-loss, capacity, isolation, restart (with new addresses and refusals), any or never")
 	// It fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(slices.Sorted(maps.Keys(failOn)), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("fail-on",
+		cobra.FixedCompletions(slices.Sorted(maps.Keys(failOn)), cobra.ShellCompDirectiveNoFileComp))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		failing, err := failingEffects(*thresholds)
@@ -81,10 +84,14 @@ it compares each overlay by itself. It exits 1 on data loss; --fail-on adds to t
 			return err
 		}
 		// The old side's warnings are no news, and the author cannot mend them.
-		oldErrors := slices.DeleteFunc(overlays.Findings(before), func(f render.Finding) bool { return f.Severity != render.Error })
+		oldErrors := slices.DeleteFunc(overlays.Findings(before), func(f render.Finding) bool {
+			return f.Severity != render.Error
+		})
 		if err := reportFindings(cmd.ErrOrStderr(), append(oldErrors, overlays.Findings(after)...)); err != nil {
 			if len(oldErrors) > 0 {
-				return faultError{errors.New("the old side does not render, so Argo CD has not synced it: compare with the last revision that did")}
+				return faultError{
+					errors.New("the old side does not render, so Argo CD has not synced it: compare with the last revision that did"),
+				}
 			}
 			return err
 		}

@@ -84,7 +84,8 @@ func (d diffSides) renderPath(cmd *cobra.Command, path string) ([]overlays.Unit,
 
 func renameFiles(result render.Result, names *strings.Replacer) {
 	for i, finding := range result.Findings {
-		result.Findings[i].File, result.Findings[i].Message = names.Replace(finding.File), names.Replace(finding.Message)
+		result.Findings[i].File = names.Replace(finding.File)
+		result.Findings[i].Message = names.Replace(finding.Message)
 	}
 	for _, pool := range result.Pools {
 		for i, setting := range pool.Settings {

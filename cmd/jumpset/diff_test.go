@@ -21,11 +21,13 @@ func TestDiffExitCodes(t *testing.T) {
 		edit     []string
 		failing  []string
 	}{
-		"nothing":     {"2", []string{"8Gi", "8192Mi"}, nil},
-		"harmless":    {"3", nil, []string{"any"}},
-		"an address":  {"2", []string{"LoadBalancer", "NodePort"}, []string{"any", "restart", "restart,capacity"}},
-		"data":        {"1", nil, []string{"any", "restart", "capacity", "restart,capacity", "data-loss"}},
-		"capacity":    {"2", []string{"name: kubevirt-credentials", "name: other"}, []string{"any", "restart", "capacity", "restart,capacity"}},
+		"nothing":    {"2", []string{"8Gi", "8192Mi"}, nil},
+		"harmless":   {"3", nil, []string{"any"}},
+		"an address": {"2", []string{"LoadBalancer", "NodePort"}, []string{"any", "restart", "restart,capacity"}},
+		"data":       {"1", nil, []string{"any", "restart", "capacity", "restart,capacity", "data-loss"}},
+		"capacity": {"2", []string{"name: kubevirt-credentials", "name: other"}, []string{
+			"any", "restart", "capacity", "restart,capacity",
+		}},
 		"a bad input": {"x", nil, levels},
 	} {
 		input := editedExample(t, append(test.edit, "maxReplicas: 2", reusedDisks+test.replicas)...)
@@ -51,7 +53,8 @@ func TestDiffAgainstGit(t *testing.T) {
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o644))
 	}
 	git := func(args ...string) string {
-		out, err := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
+		out, err := exec.Command("git",
+			append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
 		require.NoError(t, err, string(out))
 		return string(out)
 	}

@@ -68,7 +68,8 @@ func anchorsOf(t *testing.T, repository fs.FS, page string) []string {
 	require.NoError(t, err)
 	var anchors []string
 	for _, heading := range markdownHeading.FindAllStringSubmatch(string(text), -1) {
-		anchors = append(anchors, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+		anchors = append(anchors,
+			strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
 	}
 	return anchors
 }

@@ -39,7 +39,8 @@ with any of the keys cluster, target, namespace, strict and allowEmpty.`,
 			return reportFindings(cmd.ErrOrStderr(), findings)
 		},
 	}
-	cmd.Flags().StringVar(&pluginConfig, execPluginFlag, "", "answer kustomize's exec-plugin protocol with this configuration")
+	cmd.Flags().StringVar(&pluginConfig, execPluginFlag, "",
+		"answer kustomize's exec-plugin protocol with this configuration")
 	cmd.Flag(execPluginFlag).Hidden = true
 	return cmd
 }

@@ -36,7 +36,8 @@ VirtualMachineInstance, DataVolume and Exporter. It exits 1 if any is Degraded.`
 		Example: `  kubectl -n my-vms get vm,vmi,dv -o yaml | jumpset health -f -
   jumpset health -f exporters.yaml -o json`,
 	}
-	paths := cmd.Flags().StringArrayP("filename", "f", nil, "a file of objects or Lists, or - for standard input; more paths may follow")
+	paths := cmd.Flags().StringArrayP("filename", "f", nil,
+		"a file of objects or Lists, or - for standard input; more paths may follow")
 	format := choiceFlag(cmd, "output", "o", "a table, or a JSON list", "text", "json")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -60,7 +61,8 @@ VirtualMachineInstance, DataVolume and Exporter. It exits 1 if any is Degraded.`
 			return faultError{errors.New("the input has no objects")}
 		}
 		if unchecked := len(objects) - len(list); unchecked > 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "left out %d of %d objects, whose kinds have no check here\n", unchecked, len(objects))
+			fmt.Fprintf(cmd.ErrOrStderr(), "left out %d of %d objects, whose kinds have no check here\n",
+				unchecked, len(objects))
 		}
 		return printHealth(cmd.OutOrStdout(), *format, list)
 	}
@@ -72,8 +74,10 @@ func decodeObjects(documents []render.Document) (objects []*unstructured.Unstruc
 		object := &unstructured.Unstructured{}
 		if text, err := document.Node.MarshalJSON(); err != nil || object.UnmarshalJSON(text) != nil {
 			findings = append(findings, render.Finding{
-				Severity: render.Error, Code: code.NotAnObject.Name, File: document.File, Line: document.Node.YNode().Line,
-				Message: "the document is not a Kubernetes object with distinct keys", Remedy: "give it the output of kubectl get -o yaml",
+				Severity: render.Error, Code: code.NotAnObject.Name, File: document.File,
+				Line:    document.Node.YNode().Line,
+				Message: "the document is not a Kubernetes object with distinct keys",
+				Remedy:  "give it the output of kubectl get -o yaml",
 			})
 		}
 		objects = append(objects, object)
@@ -103,7 +107,8 @@ func printHealth(w io.Writer, format string, list []assessment) (err error) {
 		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "KIND\tNAMESPACE\tNAME\tSTATUS\tMESSAGE")
 		for _, a := range list {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", a.Kind, terminal.Printable(a.Namespace), terminal.Printable(a.Name), a.Status, terminal.Printable(a.Message))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", a.Kind, terminal.Printable(a.Namespace),
+				terminal.Printable(a.Name), a.Status, terminal.Printable(a.Message))
 		}
 		err = table.Flush()
 	}

@@ -19,17 +19,21 @@ func poolVM(name, status string) string {
 
 func TestHealthCommand(t *testing.T) {
 	halted := poolVM("a", "printableStatus: Stopped")
-	refused := poolVM("b", `printableStatus: Stopped, conditions: [{type: Failure, status: "True", message: "no\e[2J\tdisk\n"}]`)
+	refused := poolVM("b",
+		`printableStatus: Stopped, conditions: [{type: Failure, status: "True", message: "no\e[2J\tdisk\n"}]`)
 	const service = "{apiVersion: v1, kind: Service, metadata: {name: s}}"
 
 	assert.Equal(t, outcome{exitFault, `KIND            NAMESPACE  NAME  STATUS    MESSAGE
 VirtualMachine  vms        a     Healthy   Stopped
 VirtualMachine  vms        b     Degraded  no\x1b[2J\tdisk\n
-`, "left out 1 of 3 objects, whose kinds have no check here\n"}, jumpset(t, "{apiVersion: v1, kind: List, items: ["+halted+", "+service+", "+refused+"]}", "health", "-f", "-"))
+`, "left out 1 of 3 objects, whose kinds have no check here\n"},
+		jumpset(t, "{apiVersion: v1, kind: List, items: ["+halted+", "+service+", "+refused+"]}", "health", "-f", "-"))
 
 	got := jumpset(t, "\ufeff# saved on Windows\r\n---\r\n"+halted+"\r\n---\r\n", "health", "-f", "-", "-o", "json")
 	assert.Equal(t, exitOK, got.code)
-	assert.JSONEq(t, `[{"kind": "VirtualMachine", "namespace": "vms", "name": "a", "status": "Healthy", "message": "Stopped"}]`, got.stdout)
+	assert.JSONEq(t,
+		`[{"kind": "VirtualMachine", "namespace": "vms", "name": "a", "status": "Healthy", "message": "Stopped"}]`,
+		got.stdout)
 
 	for input, want := range map[string]string{
 		"":                     "the input has no objects",

@@ -37,7 +37,8 @@ unless given.`,
 	flags := cmd.Flags()
 	path := flags.String("path", "", "an existing folder or overlay to write the Applications for")
 	flags.StringVar(&pool.Name, "name", "", "name of the pool or the Applications (default: that of DIR or PATH)")
-	flags.StringVarP(&pool.Namespace, "namespace", "n", "jumpstarter-lab", "Jumpstarter's namespace on the management cluster")
+	flags.StringVarP(&pool.Namespace, "namespace", "n", "jumpstarter-lab",
+		"Jumpstarter's namespace on the management cluster")
 	flags.StringVar(&pool.TargetNamespace, "target-namespace", "my-vms", "namespace of the VMs on the target cluster")
 	flags.StringVar(&pool.TargetCluster, "target-cluster", "kubevirt", "name of the target cluster in Argo CD")
 	flags.StringVar(&pool.ArgoNamespace, "argocd-namespace", "argocd", "Argo CD's namespace")
@@ -54,7 +55,8 @@ unless given.`,
 			return err
 		}
 		repository := scaffold.RepositoryOf(cmd.Context(), absolute)
-		pool.Name, pool.Repo = cmp.Or(pool.Name, scaffold.NameFor(absolute)), cmp.Or(pool.Repo, repository.URL, placeholderRepo)
+		pool.Name = cmp.Or(pool.Name, scaffold.NameFor(absolute))
+		pool.Repo = cmp.Or(pool.Repo, repository.URL, placeholderRepo)
 		switch {
 		case *path != "":
 			pool.Path = repository.PathOf(absolute)
@@ -63,7 +65,8 @@ unless given.`,
 			}
 		case repository.Root == "":
 			pool.Path = scaffold.PoolDir
-			fmt.Fprintf(cmd.ErrOrStderr(), "%s is in no Git repository, so the Applications take it to become the root of one.\n", dir)
+			fmt.Fprintf(cmd.ErrOrStderr(),
+				"%s is in no Git repository, so the Applications take it to become the root of one.\n", dir)
 		default:
 			pool.Path = repository.PathOf(filepath.Join(absolute, scaffold.PoolDir))
 		}
@@ -75,7 +78,10 @@ unless given.`,
 // adopt renders an existing path as its Applications will, and returns where to write those.
 func adopt(cmd *cobra.Command, pool *scaffold.Pool, repository scaffold.Repository, path, dir string) (string, error) {
 	if repository.Root == "" {
-		return "", faultError{fmt.Errorf("%s is in no Git repository, and Argo CD needs its place in one; run `git init` at the top", path)}
+		return "", faultError{
+			fmt.Errorf("%s is in no Git repository, and Argo CD needs its place in one; run `git init` at the top",
+				path),
+		}
 	}
 	input := overlays.Input{Paths: []string{path}, Options: render.Options{Strict: true}}
 	result, err := input.Whole()
@@ -93,8 +99,10 @@ func adopt(cmd *cobra.Command, pool *scaffold.Pool, repository scaffold.Reposito
 	if err != nil {
 		return "", err
 	}
-	if strings.HasPrefix(written+string(filepath.Separator), filepath.Join(repository.Root, pool.Path)+string(filepath.Separator)) {
-		return "", fmt.Errorf("%s is inside %s, so the Applications would sync themselves; give a DIR outside it", filepath.Join(dir, "argocd"), path)
+	if strings.HasPrefix(written+string(filepath.Separator),
+		filepath.Join(repository.Root, pool.Path)+string(filepath.Separator)) {
+		return "", fmt.Errorf("%s is inside %s, so the Applications would sync themselves; give a DIR outside it",
+			filepath.Join(dir, "argocd"), path)
 	}
 	return dir, nil
 }
@@ -117,7 +125,8 @@ func writeScaffold(stderr io.Writer, dir string, pool scaffold.Pool) error {
 		fmt.Fprintf(stderr, "See what it makes:\n  jumpset render -f %s\n", filepath.Join(dir, scaffold.PoolDir))
 	}
 	if pool.Repo == placeholderRepo {
-		fmt.Fprintf(stderr, "There is no remote origin: replace %s in %s with your repository's URL.\n", placeholderRepo, argocd)
+		fmt.Fprintf(stderr, "There is no remote origin: replace %s in %s with your repository's URL.\n",
+			placeholderRepo, argocd)
 	}
 	fmt.Fprintf(stderr, "Commit and push, then hand it to Argo CD:\n  kubectl apply -f %s\n", argocd)
 	return nil

@@ -49,7 +49,8 @@ func TestInitWritesAPoolWithNoFindingsUnderAnyName(t *testing.T) {
 
 func TestInitKeepsFlagsAsText(t *testing.T) {
 	dir := t.TempDir()
-	require.Equal(t, exitOK, jumpset(t, "", "init", dir, "--repo", "git@example.com:a b #c", "--target-cluster", "true").code)
+	require.Equal(t, exitOK,
+		jumpset(t, "", "init", dir, "--repo", "git@example.com:a b #c", "--target-cluster", "true").code)
 	text := initialized(t, dir, initFiles[2])
 	assert.Contains(t, text, `repoURL: "git@example.com:a b #c"`+"\n")
 	assert.Contains(t, text, `destination: "true"`+"\n")
@@ -121,7 +122,8 @@ func TestInitTakesTheURLFromOriginWithoutItsCredentials(t *testing.T) {
 			inRepository(t, origin)
 			got := jumpset(t, "", "init", "pools/a")
 			assert.NotRegexp(t, "hunter2|no Git repository|no remote", got.stderr)
-			assert.Contains(t, initialized(t, "pools/a", initFiles[2]), "repoURL: "+want+"\n        targetRevision: HEAD\n        path: pools/a/pool\n")
+			assert.Contains(t, initialized(t, "pools/a", initFiles[2]),
+				"repoURL: "+want+"\n        targetRevision: HEAD\n        path: pools/a/pool\n")
 		})
 	}
 }
@@ -151,7 +153,8 @@ func TestInitAdoptsAnExistingPath(t *testing.T) {
 	assert.Contains(t, initialized(t, "there", initFiles[1]),
 		"- name: in-cluster\n      namespace: other\n  clusterResourceWhitelist:\n    - group: \"\"\n      kind: Namespace\n")
 
-	assert.Contains(t, jumpset(t, "", "init", "--path", "examples/basic", "examples/basic").stderr, "would sync themselves")
+	assert.Contains(t, jumpset(t, "", "init", "--path", "examples/basic", "examples/basic").stderr,
+		"would sync themselves")
 	require.NoError(t, os.Mkdir("empty", 0o755))
 	assert.Equal(t, exitFault, jumpset(t, "", "init", "--path", "empty").code)
 	assert.NoDirExists(t, "apps/empty")

@@ -26,9 +26,11 @@ type inputFlags struct {
 func addInputFlags(cmd *cobra.Command) *inputFlags {
 	in := &inputFlags{}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&in.paths, "filename", "f", nil, "a file, a directory, a kustomization or - for standard input; more paths may follow")
+	flags.StringArrayVarP(&in.paths, "filename", "f", nil,
+		"a file, a directory, a kustomization or - for standard input; more paths may follow")
 	flags.StringVarP(&in.options.Namespace, "namespace", "n", "", "the management namespace, for input that has none")
-	flags.StringVar(&in.options.Target, "target", "", "of several target clusters, the one that this credentials Secret reaches")
+	flags.StringVar(&in.options.Target, "target", "",
+		"of several target clusters, the one that this credentials Secret reaches")
 	flags.BoolVar(&in.options.AllowEmpty, "allow-empty", false, "accept input with no pool in it")
 	flags.BoolVar(&in.options.Strict, "strict", false, "make warnings errors")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // it fails only for a flag that does not exist
@@ -40,7 +42,11 @@ func (in *inputFlags) input(cmd *cobra.Command, args []string) (overlays.Input, 
 	if len(in.paths) == 0 {
 		return overlays.Input{}, errors.New("no input: give -f PATH, or -f - for standard input")
 	}
-	return overlays.Input{Paths: slices.Concat(in.paths, args), Source: source.Options{Stdin: cmd.InOrStdin(), Skip: in.skip}, Options: in.options}, nil
+	return overlays.Input{
+		Paths:   slices.Concat(in.paths, args),
+		Source:  source.Options{Stdin: cmd.InOrStdin(), Skip: in.skip},
+		Options: in.options,
+	}, nil
 }
 
 // objects renders for a command that needs valid input. It prints the findings.

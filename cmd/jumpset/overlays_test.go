@@ -42,7 +42,8 @@ func TestValidateJudgesEachOverlayAndNoBase(t *testing.T) {
 func TestDiffComparesOverlayByOverlay(t *testing.T) {
 	twoLabs(t)
 	require.NoError(t, os.Rename("new/overlays/dev", "new/overlays/test"))
-	assert.Equal(t, outcome{stdout: "No changes.\n"}, jumpset(t, "", "diff", "old", "new"), "a renamed overlay is known by its pools")
+	assert.Equal(t, outcome{stdout: "No changes.\n"}, jumpset(t, "", "diff", "old", "new"),
+		"a renamed overlay is known by its pools")
 
 	require.NoError(t, os.RemoveAll("new/overlays/prod"))
 	got := jumpset(t, "", "diff", "old", "new", "--fail-on", "capacity")

@@ -26,9 +26,11 @@ them, and passes everything else through. After any error it prints no manifests
   jumpset render -f overlays/prod --output-dir rendered/prod`,
 	}
 	in := addInputFlags(cmd)
-	cluster := choiceFlag(cmd, "cluster", "", "whose objects to print", string(render.All), string(render.Management), string(render.Target))
+	cluster := choiceFlag(cmd, "cluster", "", "whose objects to print",
+		string(render.All), string(render.Management), string(render.Target))
 	format := choiceFlag(cmd, "output", "o", "a YAML stream, or one JSON List", "yaml", "json")
-	dir := cmd.Flags().String("output-dir", "", "write YAML files below management/ and target/ here, and remove stale ones of an earlier run")
+	dir := cmd.Flags().String("output-dir", "",
+		"write YAML files below management/ and target/ here, and remove stale ones of an earlier run")
 	_ = cmd.MarkFlagDirname("output-dir") // it fails only for a flag that does not exist
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -68,19 +68,40 @@ func TestRenderOutcomes(t *testing.T) {
 		stderr string
 		prints bool
 	}{
-		"standard input":     {editedExample(t), []string{"-f", "-"}, exitOK, "", true},
-		"paths after -f":     {"", []string{"-f", ubuntuExample, "../../examples/basic"}, exitOK, "", true},
-		"a default":          {editedExample(t, "  namespace: jumpstarter-lab\n", ""), []string{"-f", "-", "-n", "lab"}, exitOK, "", true},
-		"a warning":          {editedExample(t, "    forwardPorts:", "    hostname: same\n    forwardPorts:"), []string{"-f", "-"}, exitOK, "<stdin>:22: warning: ", true},
-		"a strict warning":   {editedExample(t, "    forwardPorts:", "    hostname: same\n    forwardPorts:"), []string{"-f", "-", "--strict"}, exitFault, "hostname", false},
-		"a strict note":      {editedExample(t, "web: 8080", "rootcanal: 6401"), []string{"-f", "-", "--strict"}, exitOK, "<stdin>:23: note: ", true},
-		"one bad pool":       {editedExample(t, "sshAccess", "sshAcess"), []string{"-f", "../../examples/basic", "-f", "-"}, exitFault, `<stdin>:21: VirtualTargetClass/ubuntu: spec.parameters.sshAcess: unknown field; did you mean "sshAccess"?`, false},
-		"no pool":            {"", []string{"-f", "-"}, exitFault, "--allow-empty", false},
-		"no pool, as meant":  {"", []string{"-f", "-", "--allow-empty"}, exitOK, "", false},
-		"no -f":              {"", nil, exitCannotRun, "give -f PATH", false},
-		"no such file":       {"", []string{"-f", "absent.yaml"}, exitCannotRun, "absent.yaml: no such file", false},
-		"a wrong cluster":    {"", []string{"-f", ubuntuExample, "--cluster", "both"}, exitCannotRun, "use one of all, management, target", false},
-		"JSON in a manifest": {"", []string{"-f", ubuntuExample, "-o", "json", "--output-dir", "out"}, exitCannotRun, "leave out -o json", false},
+		"standard input": {editedExample(t), []string{"-f", "-"}, exitOK, "", true},
+		"paths after -f": {"", []string{"-f", ubuntuExample, "../../examples/basic"}, exitOK, "", true},
+		"a default": {
+			editedExample(t, "  namespace: jumpstarter-lab\n", ""), []string{"-f", "-", "-n", "lab"}, exitOK, "", true,
+		},
+		"a warning": {
+			editedExample(t, "    forwardPorts:", "    hostname: same\n    forwardPorts:"),
+			[]string{"-f", "-"}, exitOK, "<stdin>:22: warning: ", true,
+		},
+		"a strict warning": {
+			editedExample(t, "    forwardPorts:", "    hostname: same\n    forwardPorts:"),
+			[]string{"-f", "-", "--strict"}, exitFault, "hostname", false,
+		},
+		"a strict note": {
+			editedExample(t, "web: 8080", "rootcanal: 6401"), []string{"-f", "-", "--strict"}, exitOK,
+			"<stdin>:23: note: ", true,
+		},
+		"one bad pool": {
+			editedExample(t, "sshAccess", "sshAcess"), []string{"-f", "../../examples/basic", "-f", "-"}, exitFault,
+			`<stdin>:21: VirtualTargetClass/ubuntu: spec.parameters.sshAcess: unknown field; did you mean "sshAccess"?`,
+			false,
+		},
+		"no pool":           {"", []string{"-f", "-"}, exitFault, "--allow-empty", false},
+		"no pool, as meant": {"", []string{"-f", "-", "--allow-empty"}, exitOK, "", false},
+		"no -f":             {"", nil, exitCannotRun, "give -f PATH", false},
+		"no such file":      {"", []string{"-f", "absent.yaml"}, exitCannotRun, "absent.yaml: no such file", false},
+		"a wrong cluster": {
+			"", []string{"-f", ubuntuExample, "--cluster", "both"}, exitCannotRun,
+			"use one of all, management, target", false,
+		},
+		"JSON in a manifest": {
+			"", []string{"-f", ubuntuExample, "-o", "json", "--output-dir", "out"}, exitCannotRun,
+			"leave out -o json", false,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := jumpset(t, test.stdin, append([]string{"render"}, test.args...)...)
@@ -93,7 +114,8 @@ func TestRenderOutcomes(t *testing.T) {
 }
 
 func TestRenderPrintsAnEmptyJSONList(t *testing.T) {
-	assert.JSONEq(t, `{"apiVersion": "v1", "kind": "List", "items": []}`, jumpset(t, "", "render", "-f", "-", "--allow-empty", "-o", "json").stdout)
+	assert.JSONEq(t, `{"apiVersion": "v1", "kind": "List", "items": []}`,
+		jumpset(t, "", "render", "-f", "-", "--allow-empty", "-o", "json").stdout)
 }
 
 func filesBelow(t *testing.T, dir string) []string {
@@ -112,7 +134,8 @@ func TestOutputDirRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 	dir := t.TempDir()
 	input := filepath.Join(dir, "pool.yaml") // the output is inside the input
 	renderWith := func(replicas string, more ...string) outcome {
-		require.NoError(t, os.WriteFile(input, []byte(editedExample(t, "maxReplicas: 2", "maxReplicas: "+replicas)), 0o644))
+		require.NoError(t,
+			os.WriteFile(input, []byte(editedExample(t, "maxReplicas: 2", "maxReplicas: "+replicas)), 0o644))
 		return jumpset(t, "", append([]string{"render", "-f", dir, "--output-dir", dir}, more...)...)
 	}
 	require.Equal(t, outcome{}, renderWith("2"))
@@ -126,7 +149,9 @@ func TestOutputDirRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 	require.Equal(t, outcome{}, renderWith("1", "--cluster", "target"))
 	after := filesBelow(t, dir)
 	assert.NotContains(t, after, stale)
-	assert.Subset(t, after, []string{copied, "target/my-vms/virtualmachine_ubuntu-0.yaml", "management/jumpstarter-lab/exporter_ubuntu-1.yaml"})
+	assert.Subset(t, after, []string{
+		copied, "target/my-vms/virtualmachine_ubuntu-0.yaml", "management/jumpstarter-lab/exporter_ubuntu-1.yaml",
+	})
 
 	require.NoError(t, os.WriteFile(filepath.Join(dir, stale), []byte("mine"), 0o644))
 	before = filesBelow(t, dir)
@@ -137,20 +162,25 @@ func TestOutputDirRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 }
 
 func TestValidate(t *testing.T) {
-	assert.Equal(t, outcome{stdout: `NAMESPACE        POOL           VMS  CPU            MEMORY         STORAGE  SERVICES  LOAD BALANCERS
+	assert.Equal(t,
+		outcome{stdout: `NAMESPACE        POOL           VMS  CPU            MEMORY         STORAGE  SERVICES  LOAD BALANCERS
 jumpstarter-lab  fedora-medium  2    2 x u1.medium  2 x u1.medium  60Gi     2         0
 jumpstarter-lab  ubuntu         2    8              16Gi           90Gi     4         4
 `}, jumpset(t, "", "validate", "-f", ubuntuExample, "-f", "../../examples/fedora-instancetype"))
 
-	assert.JSONEq(t, `{"valid": true, "findings": [], "pools": [{"name": "ubuntu", "namespace": "jumpstarter-lab", "class": "ubuntu",
+	assert.JSONEq(t,
+		`{"valid": true, "findings": [], "pools": [{"name": "ubuntu", "namespace": "jumpstarter-lab", "class": "ubuntu",
 		"targetNamespace": "my-vms", "vms": 2, "cpu": 8, "memory": "16Gi", "storage": "90Gi", "services": 4, "loadBalancers": 4}]}`,
 		jumpset(t, "", "validate", "-f", ubuntuExample, "-o", "json").stdout)
 
 	bad := jumpset(t, editedExample(t, "memory: 8Gi", "memory: 8"), "validate", "-f", "-", "-o", "json")
 	assert.Equal(t, exitFault, bad.code)
-	assert.JSONEq(t, `{"valid": false, "pools": [], "findings": [{"severity": "error", "code": "invalid-value", "file": "<stdin>", "line": 14,
-		"object": {"apiVersion": "virtualtarget.jumpstarter.dev/v1alpha1", "kind": "VirtualTargetClass", "namespace": "jumpstarter-lab", "name": "ubuntu"},
-		"field": "spec.parameters.resources.memory", "message": "8 has no unit, so it means 8 bytes", "remedy": "write 8Gi or 8Mi"}]}`, bad.stdout)
+	assert.JSONEq(t,
+		`{"valid": false, "pools": [], "findings": [{"severity": "error", "code": "invalid-value", "file": "<stdin>", "line": 14,
+		"object": {"apiVersion": "virtualtarget.jumpstarter.dev/v1alpha1", "kind": "VirtualTargetClass",
+		"namespace": "jumpstarter-lab", "name": "ubuntu"},
+		"field": "spec.parameters.resources.memory", "message": "8 has no unit, so it means 8 bytes", "remedy": "write 8Gi or 8Mi"}]}`,
+		bad.stdout)
 }
 
 func TestValidateAnnotatesPullRequests(t *testing.T) {
@@ -159,11 +189,14 @@ func TestValidateAnnotatesPullRequests(t *testing.T) {
 	require.NoError(t, os.WriteFile("a,b.yaml", []byte(input), 0o644))
 	got := jumpset(t, "", "validate", "-f", "a,b.yaml", "-o", "github")
 	assert.Equal(t, exitFault, got.code)
-	assert.Regexp(t, `^::error file=a%2Cb.yaml,line=21,title=jumpset::VirtualTargetClass/ubuntu: spec.parameters\["100%25\\n::stop.*\n$`, got.stdout)
+	assert.Regexp(t,
+		`^::error file=a%2Cb.yaml,line=21,title=jumpset::VirtualTargetClass/ubuntu: spec.parameters\["100%25\\n::stop.*\n$`,
+		got.stdout)
 }
 
 func TestImages(t *testing.T) {
-	input := editedExample(t, "https://cloud-images.ubuntu.com/noble/current/noble-server-cloudimg-amd64.img", "https://me:hunter2@example.com/a.img?v=1&X-Amz-Signature=hunter2")
+	input := editedExample(t, "https://cloud-images.ubuntu.com/noble/current/noble-server-cloudimg-amd64.img",
+		"https://me:hunter2@example.com/a.img?v=1&X-Amz-Signature=hunter2")
 	got := jumpset(t, input, "images", "-f", "-", "../../examples/android", "../../examples/windows-install")
 	assert.Equal(t, `quay.io/jumpstarter-dev/jumpstarter-kubevirt:latest
 quay.io/kubevirt/virtio-container-disk:v1.6.0
@@ -218,7 +251,8 @@ func TestOutputDirChangesNoFileUnlessItCanWriteAll(t *testing.T) {
 func TestNoCommandPrintsACredential(t *testing.T) {
 	inURL := editedExample(t, "https://cloud-images", "https://user:hunter2@cloud-images")
 	for _, input := range []string{inURL, "password: *hunter2", "password: !!int hunter2", "{hunter2: 1}: 2"} {
-		for _, command := range []string{"images -f -", "images -o json -f -", "validate -o json -f -", "diff " + ubuntuExample + " -"} {
+		for _, command := range []string{"images -f -", "images -o json -f -", "validate -o json -f -", "diff " +
+			ubuntuExample + " -"} {
 			got := jumpset(t, input, strings.Fields(command)...)
 			require.NotEmpty(t, got.stdout+got.stderr)
 			assert.NotContains(t, got.stdout+got.stderr, "hunter2", command)

@@ -51,7 +51,8 @@ could have while the watcher was down.`,
 		} else if err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Asked the watcher to reset %s. Follow it with `jumpset status`.\n", args[0])
+		_, err = fmt.Fprintf(cmd.OutOrStdout(),
+			"Asked the watcher to reset %s. Follow it with `jumpset status`.\n", args[0])
 		return err
 	}
 	return cmd

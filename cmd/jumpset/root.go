@@ -38,7 +38,8 @@ Exit codes: 0 fine, 1 the input or the state is at fault, 2 jumpset could not ru
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(newVersionCommand())
-	addGroup(root, "input", "Write, render and review pools:", newInitCommand(), newRenderCommand(), newValidateCommand(), newDiffCommand(), newSchemaCommand(), newImagesCommand())
+	addGroup(root, "input", "Write, render and review pools:", newInitCommand(), newRenderCommand(),
+		newValidateCommand(), newDiffCommand(), newSchemaCommand(), newImagesCommand())
 	addGroup(root, "hosts", "Run under Argo CD, kustomize and kpt:", hostCommands()...)
 	addGroup(root, "clusters", "Work with live clusters:", clusterCommands()...)
 	return root

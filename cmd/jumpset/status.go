@@ -49,7 +49,9 @@ be leased, and 1 if the time runs out.`,
 		if err != nil {
 			return err
 		}
-		query := statusQuery{client: client, set: cmp.Or(args...), wait: *wait, timeout: *timeout, progress: cmd.ErrOrStderr()}
+		query := statusQuery{
+			client: client, set: cmp.Or(args...), wait: *wait, timeout: *timeout, progress: cmd.ErrOrStderr(),
+		}
 		status, err := query.run(ctx)
 		if err != nil {
 			return err

@@ -47,7 +47,9 @@ func statusEverywhere(ctx context.Context, out io.Writer, clusters clusterFlags,
 	}
 	switch {
 	case all.Namespaces == nil:
-		return faultError{fmt.Errorf("no namespace has a %s; check --context", strings.TrimSpace("pool "+terminal.Printable(set)))}
+		return faultError{
+			fmt.Errorf("no namespace has a %s; check --context", strings.TrimSpace("pool "+terminal.Printable(set))),
+		}
 	case format == "json":
 		return cmp.Or(writeIndented(out, all), verdict)
 	}

@@ -81,7 +81,9 @@ func poolRow(pool watcher.PoolStatus, waiting []queue.Lease) string {
 	if pool.Faulty {
 		ready += " (faulty)"
 	}
-	waiting = slices.DeleteFunc(slices.Clone(waiting), func(lease queue.Lease) bool { return !slices.Contains(lease.Pools, pool.Name) })
+	waiting = slices.DeleteFunc(slices.Clone(waiting), func(lease queue.Lease) bool {
+		return !slices.Contains(lease.Pools, pool.Name)
+	})
 	return row(pool.Name, ready, strconv.Itoa(len(waiting)), strings.Join(states, ", "))
 }
 
@@ -108,7 +110,8 @@ func statusRow(r watcher.ReplicaStatus, now time.Time) string {
 	for i, address := range r.Addresses {
 		addresses[i] = address.Name + "=" + cmp.Or(address.Address, "?")
 	}
-	return row(r.Name, string(r.State), age(r.Since, now), lease, r.Exporter, r.VM, disksCell(r.Disks), strings.Join(addresses, " "))
+	return row(r.Name, string(r.State), age(r.Since, now), lease, r.Exporter,
+		r.VM, disksCell(r.Disks), strings.Join(addresses, " "))
 }
 
 func disksCell(disks []watcher.DiskStatus) string {

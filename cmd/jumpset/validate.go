@@ -99,13 +99,15 @@ func writeTotals(w io.Writer, pools []validPool) error {
 			memory = cpu
 		}
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%d\t%d%s\n",
-			pool.Namespace, pool.Name, pool.VMs, cpu, memory, &pool.Storage, pool.Services, pool.LoadBalancers, last(pool.Overlay))
+			pool.Namespace, pool.Name, pool.VMs, cpu, memory, &pool.Storage,
+			pool.Services, pool.LoadBalancers, last(pool.Overlay))
 	}
 	for _, pool := range pools {
 		if pool.WarmAtPeak.VMs == 0 {
 			continue
 		}
-		fmt.Fprintf(table, "\n%s/%s runs %s with no lease", pool.Namespace, pool.Name, describeWarm(pool.Pool, pool.Warm))
+		fmt.Fprintf(table, "\n%s/%s runs %s with no lease",
+			pool.Namespace, pool.Name, describeWarm(pool.Pool, pool.Warm))
 		if pool.WarmAtPeak.VMs > pool.Warm.VMs {
 			fmt.Fprintf(table, ", and up to %s on schedule", describeWarm(pool.Pool, pool.WarmAtPeak))
 		}
@@ -141,7 +143,9 @@ func writeAnnotations(w io.Writer, findings render.Findings) error {
 		}
 		text := finding
 		text.Severity, text.File, text.Line = render.Error, "", 0 // GitHub shows those itself
-		if _, err := fmt.Fprintf(w, "::%s %stitle=jumpset::%s\n", githubLevels[finding.Severity], place, githubMessage.Replace(text.String())); err != nil {
+		_, err := fmt.Fprintf(w, "::%s %stitle=jumpset::%s\n",
+			githubLevels[finding.Severity], place, githubMessage.Replace(text.String()))
+		if err != nil {
 			return err
 		}
 	}

@@ -35,9 +35,12 @@ It keeps its state on the objects, so it can be stopped at any moment.`,
 	}
 	clusters := addClusterFlags(cmd)
 	var options watcher.Options
-	cmd.Flags().BoolVar(&options.LeaderElect, "leader-elect", false, "act only while no other watcher of the namespace does")
-	cmd.Flags().StringVar(&options.HealthAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz, or 0 for nowhere")
-	cmd.Flags().StringVar(&options.MetricsAddress, "metrics-bind-address", ":8080", "where to serve /metrics, or 0 for nowhere")
+	cmd.Flags().BoolVar(&options.LeaderElect, "leader-elect", false,
+		"act only while no other watcher of the namespace does")
+	cmd.Flags().StringVar(&options.HealthAddress, "health-probe-bind-address", ":8081",
+		"where to serve /healthz and /readyz, or 0 for nowhere")
+	cmd.Flags().StringVar(&options.MetricsAddress, "metrics-bind-address", ":8080",
+		"where to serve /metrics, or 0 for nowhere")
 	format := choiceFlag(cmd, "log-format", "", "the format of the log", "json", "text")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -49,7 +49,8 @@ func (w workspace) applications(file string) map[string]application {
 		}
 	}
 	require.NoError(w, yaml.Unmarshal([]byte(w.read(file)), &set))
-	spec := template.Must(template.New("").Option("missingkey=error").Parse(yaml.NewRNode(&set.Spec.Template.Spec).MustString()))
+	spec := template.Must(template.New("").Option("missingkey=error").
+		Parse(yaml.NewRNode(&set.Spec.Template.Spec).MustString()))
 	applications := map[string]application{}
 	for _, element := range set.Spec.Generators[0].List.Elements {
 		var text bytes.Buffer
@@ -104,7 +105,8 @@ func TestArgoCDBuildsAKustomizationThatListsJumpset(t *testing.T) {
 	for side, app := range w.applications("examples/argocd/argocd/applicationset.yaml") {
 		app.Source.Path = prod
 		got := w.objects(w.generate(app))
-		w.write(prod+"/jumpset.yaml", "{apiVersion: gitops.jumpstarter.dev/v1alpha1, kind: Render, metadata: {name: jumpset}, cluster: "+side+"}")
+		w.write(prod+"/jumpset.yaml",
+			"{apiVersion: gitops.jumpstarter.dev/v1alpha1, kind: Render, metadata: {name: jumpset}, cluster: "+side+"}")
 		assert.Equal(t, w.objects(modes[0].build+prod), got)
 	}
 }

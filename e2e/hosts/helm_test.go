@@ -37,14 +37,16 @@ func TestTheChartsValues(t *testing.T) {
 	assert.Contains(t, w.fail("helm template any --set replicas=many"+chart), "replicas")
 
 	line := "helm template any -n team --set monitoring.enabled=true,monitoring.labels.release=p,policies.enabled=false,replicas=2," +
-		"nodeSelector.a=b,resources.limits.memory=1Gi,imagePullSecrets[0].name=pull,tolerations[0].operator=Exists" + chart
+		"nodeSelector.a=b,resources.limits.memory=1Gi,imagePullSecrets[0].name=pull,tolerations[0].operator=Exists" +
+		chart
 	assert.NotRegexp(t, "jumpstarter-lab|ValidatingAdmission", w.run(line))
 	objects := w.objects(line)
 	assert.Equal(t, "p", objects["PodMonitor/team/jumpset-watcher"].GetLabels()["release"])
 	spec := as[appsv1.Deployment](t, objects["Deployment/team/jumpset-watcher"]).Spec
 	pod := spec.Template.Spec
 	assert.Equal(t, []any{int32(2), "b", "1Gi", "pull", corev1.TolerationOpExists}, []any{
-		*spec.Replicas, pod.NodeSelector["a"], pod.Containers[0].Resources.Limits.Memory().String(), pod.ImagePullSecrets[0].Name, pod.Tolerations[0].Operator,
+		*spec.Replicas, pod.NodeSelector["a"], pod.Containers[0].Resources.Limits.Memory().String(),
+		pod.ImagePullSecrets[0].Name, pod.Tolerations[0].Operator,
 	})
 }
 

@@ -40,7 +40,8 @@ func (w workspace) standInForDocker() {
 	require.Equal(w, []string{instruction(w.T, "COPY --from=build /out/jumpset")}, entrypoint)
 
 	dir := w.TempDir()
-	script := "#!/bin/sh\n[ $1 = run ] || { echo 28.0.0; exit; }\nexec " + path.Base(entrypoint[0]) + " " + strings.Join(args, " ") + "\n"
+	script := "#!/bin/sh\n[ $1 = run ] || { echo 28.0.0; exit; }\nexec " +
+		path.Base(entrypoint[0]) + " " + strings.Join(args, " ") + "\n"
 	require.NoError(w, os.WriteFile(filepath.Join(dir, "docker"), []byte(script), 0o755))
 	w.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 }

@@ -89,8 +89,10 @@ func TestKptRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 
 func TestKptLosesNothingOnFailure(t *testing.T) {
 	for name, test := range map[string]struct{ file, old, replacement, want string }{
-		"a bad field":    {"pool.yaml", "sshAccess", "sshAcess", "spec.parameters.sshAcess"},
-		"a bad setting":  {"Kptfile", "jumpset fn\n", "jumpset fn\n      configMap: {cluster: taget}\n", "data.cluster"},
+		"a bad field": {"pool.yaml", "sshAccess", "sshAcess", "spec.parameters.sshAcess"},
+		"a bad setting": {
+			"Kptfile", "jumpset fn\n", "jumpset fn\n      configMap: {cluster: taget}\n", "data.cluster",
+		},
 		"no pool":        {"pool.yaml", "provisioner: kubevirt", "provisioner: qemu", "allowEmpty"},
 		"no fn argument": {"Kptfile", "jumpset fn", "jumpset", "FAIL"},
 	} {
@@ -115,7 +117,8 @@ func TestKptReadsFilesAsPeopleSaveThem(t *testing.T) {
 	w = newWorkspace(t)
 	w.edit(pkg+"/pool.yaml", "ExporterSet\nmetadata:\n", "ExporterSet\nmetadata:\n  annotations: &notes {team: a}\n")
 	w.edit(pkg+"/pool.yaml", "matchLabels:", "matchLabels: &labels")
-	w.edit(pkg+"/pool.yaml", "      labels:\n        os: fedora\n", "      labels: *labels\n      annotations: *notes\n---\n")
+	w.edit(pkg+"/pool.yaml", "      labels:\n        os: fedora\n",
+		"      labels: *labels\n      annotations: *notes\n---\n")
 	w.write(pkg+"/pool.yaml", "\ufeff"+strings.ReplaceAll(w.read(pkg+"/pool.yaml"), "\n", "\r\n"))
 	for range 2 {
 		w.run(kptRender)

@@ -41,7 +41,8 @@ func inEachMode(t *testing.T, test func(w workspace, build string)) {
 				w.run("jumpset install kustomize")
 			} else {
 				for _, overlay := range []string{dev, prod} {
-					w.edit(overlay+"/jumpset.yaml", "metadata:\n", "metadata:\n  annotations:\n    config.kubernetes.io/function: '"+m.function+"'\n")
+					w.edit(overlay+"/jumpset.yaml", "metadata:\n",
+						"metadata:\n  annotations:\n    config.kubernetes.io/function: '"+m.function+"'\n")
 				}
 			}
 			test(w, m.build)
@@ -69,11 +70,13 @@ resources:
   - widget.yaml
 `)
 		w.write(dev+"/mine.yaml", "nameReference: [{kind: Secret, fieldSpecs: [{kind: Widget, path: spec/secret}]}]")
-		w.write(dev+"/widget.yaml", "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}, spec: {secret: kubevirt-credentials}}")
+		w.write(dev+"/widget.yaml",
+			"{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}, spec: {secret: kubevirt-credentials}}")
 
 		objects := w.objects(build + dev)
 		assert.Equal(w, w.objects("jumpset render -f "+dev), objects)
-		replica, err := contract.DecodeReplica(as[corev1.ConfigMap](w.T, objects["ConfigMap/lab-dev/dev-fedora-0"]).Data)
+		replica, err := contract.DecodeReplica(as[corev1.ConfigMap](w.T,
+			objects["ConfigMap/lab-dev/dev-fedora-0"]).Data)
 		require.NoError(w, err)
 		assert.Regexp(w, "^dev-kubevirt-credentials-[a-z0-9]{10}$", replica.Target.CredentialsSecret)
 		assert.Contains(w, objects, "Secret/lab-dev/"+replica.Target.CredentialsSecret)
@@ -82,9 +85,11 @@ resources:
 
 func TestAVMFollowsAGeneratedSecretInItsOwnNamespace(t *testing.T) {
 	inEachMode(t, func(w workspace, build string) {
-		w.edit("examples/kustomize/base/pool.yaml", "  parameters:\n", "  parameters:\n    cloudInitNoCloud: {secretRef: {name: user-data}}\n")
+		w.edit("examples/kustomize/base/pool.yaml", "  parameters:\n",
+			"  parameters:\n    cloudInitNoCloud: {secretRef: {name: user-data}}\n")
 		w.edit(dev+"/jumpset.yaml", "cluster: all", "cluster: target\nnamespace: lab")
-		w.edit(dev+"/kustomization.yaml", "namespace: lab-dev", "secretGenerator: [{name: user-data, namespace: my-vms, literals: [userdata=x]}]")
+		w.edit(dev+"/kustomization.yaml", "namespace: lab-dev",
+			"secretGenerator: [{name: user-data, namespace: my-vms, literals: [userdata=x]}]")
 
 		assert.Equal(w, w.objects("jumpset render -n lab --cluster target -f "+dev), w.objects(build+dev))
 		names := regexp.MustCompile(`\S*user-data\S*`).FindAllString(w.run(build+dev), -1)
@@ -110,7 +115,8 @@ func TestKustomizeFailsClosed(t *testing.T) {
 
 func TestKustomizeShowsAFunctionsWarnings(t *testing.T) {
 	w := newWorkspace(t)
-	w.edit(dev+"/jumpset.yaml", "metadata:\n", "metadata:\n  annotations:\n    config.kubernetes.io/function: '"+modes[2].function+"'\n")
+	w.edit(dev+"/jumpset.yaml", "metadata:\n",
+		"metadata:\n  annotations:\n    config.kubernetes.io/function: '"+modes[2].function+"'\n")
 	w.edit("examples/kustomize/base/pool.yaml", "maxReplicas: 1", "maxReplicas: 0\n  minReplicas: 1")
 	stdout, stderr, err := w.try(modes[2].build + dev)
 	require.NoError(t, err, stderr)
@@ -140,7 +146,8 @@ func TestWhatAnOverlayMovedGoesBackToTheVMs(t *testing.T) {
 	inEachMode(t, func(w workspace, build string) {
 		w.edit("examples/kustomize/base/pool.yaml", "  parameters:\n",
 			"  parameters:\n    imagePullSecret: pull\n    exporter: {imagePullSecrets: [{name: pull}]}\n")
-		w.edit(dev+"/kustomization.yaml", "resources:\n", "secretGenerator: [{name: pull, literals: [a=b]}]\nresources:\n")
+		w.edit(dev+"/kustomization.yaml", "resources:\n",
+			"secretGenerator: [{name: pull, literals: [a=b]}]\nresources:\n")
 
 		assert.Equal(w, w.objects("jumpset render -f "+dev), w.objects(build+dev))
 		names := regexp.MustCompile(`\S*-pull\S*`).FindAllString(w.run(build+dev), -1)

@@ -47,7 +47,8 @@ func (s server) accepts(t *testing.T, objects map[string]*unstructured.Unstructu
 		}
 		require.NoError(t, json.NewEncoder(&stream).Encode(object))
 	}
-	s.Kubectl(t, stream.String(), "apply", "--server-side", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-")
+	s.Kubectl(t, stream.String(), "apply", "--server-side", "--dry-run=server",
+		"--validate=strict", "--warnings-as-errors", "-f", "-")
 }
 
 func TestAnAPIServerAcceptsWhatIsShipped(t *testing.T) {
@@ -89,7 +90,8 @@ func checkArgoCDComponent(w workspace, s server) {
 	want["url"] = "https://argocd.example.com"
 	assert.Equal(w, want, as[corev1.ConfigMap](w.T, objects["ConfigMap/argocd/argocd-cm"]).Data)
 
-	containers := as[appsv1.Deployment](w.T, objects["Deployment/argocd/argocd-repo-server"]).Spec.Template.Spec.Containers
+	containers := as[appsv1.Deployment](w.T,
+		objects["Deployment/argocd/argocd-repo-server"]).Spec.Template.Spec.Containers
 	require.Len(w, containers, 2)
 	assert.Equal(w, []string{image, "argocd"}, []string{containers[0].Image, containers[1].Image})
 }
@@ -142,7 +144,9 @@ func checkOpenShiftComponent(w workspace, s server) {
 
 // The commands of each example's README, in order.
 func TestExampleReadmesWork(t *testing.T) {
-	for name, want := range map[string]string{"kustomize": "name: prod-fedora-1", "kpt": "virtualmachine_fedora-2.yaml", "argocd": "kind: VirtualMachine"} {
+	for name, want := range map[string]string{
+		"kustomize": "name: prod-fedora-1", "kpt": "virtualmachine_fedora-2.yaml", "argocd": "kind: VirtualMachine",
+	} {
 		w := newWorkspace(t)
 		_, rest, _ := strings.Cut(w.read("examples/"+name+"/README.md"), "```sh\n")
 		commands, _, _ := strings.Cut(rest, "```")

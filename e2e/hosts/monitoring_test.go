@@ -15,7 +15,8 @@ import (
 
 func TestAlerts(t *testing.T) {
 	w := newWorkspace(t)
-	rules, err := json.Marshal(w.objects("kustomize build manifests/monitoring")["PrometheusRule/jumpstarter-lab/jumpset"].Object["spec"])
+	rules, err := json.Marshal(
+		w.objects("kustomize build manifests/monitoring")["PrometheusRule/jumpstarter-lab/jumpset"].Object["spec"])
 	require.NoError(t, err)
 	tests, err := os.ReadFile("testdata/alerts_test.yaml")
 	require.NoError(t, err)

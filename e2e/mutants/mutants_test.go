@@ -35,17 +35,26 @@ var mutants = []mutant{
 	{"only a person resets under Retain", "decide.go", "vm.spent() && vm.Disposable():", "vm.spent():"},
 	{"ended leases are counted", "record.go", "if lease.Ended && !record.Counted.has(lease) {", "if false {"},
 	{"a lease never inherits a used VM", "record.go", "case first, shared &&", "case first, true &&"},
-	{"either of two leases may be the user", "record.go", "d.isActive(d.VM.Record.Lease) || undecided", "d.isActive(d.VM.Record.Lease) || undecided && false"},
+	{
+		"either of two leases may be the user", "record.go", "d.isActive(d.VM.Record.Lease) || undecided",
+		"d.isActive(d.VM.Record.Lease) || undecided && false",
+	},
 	{"and neither resumes", "record.go", "case !shared && record.together(lease):", "case false:"},
 	{"an unknown past is kept", "record.go", "UnknownPast: d.VM.hasDisks() && !d.VM.Reuse", "UnknownPast: false"},
-	{"a request covers what its author saw", "reset.go", "request.Token != d.resetToken()", "request.Token != d.resetToken() && !vm.Record.Used"},
+	{
+		"a request covers what its author saw", "reset.go", "request.Token != d.resetToken()",
+		"request.Token != d.resetToken() && !vm.Record.Used",
+	},
 	{"a disk goes after its guest", "reset.go", "return plan, !d.VM.running()", "return plan, true"},
 	{"a new image spares lasting disks", "disks.go", "disk.Outdated && d.VM.Disposable() &&", "disk.Outdated &&"},
 	{"a warm VM is booted", "decide.go", "if d.VM.awaitsBoot() &&", "if false &&"},
 	{"and gets new disks with new user data", "renew.go", "chosen = Disk.Stored", "chosen = d.replaceable"},
 	{"unless they are meant to last", "renew.go", `record.Booted != "" && d.VM.Disposable()`, `record.Booted != ""`},
 	{"a hook may finish", "pods.go", "d.AfterLeaseHook == 0 ||", "true ||"},
-	{"one pod at a time", "pods.go", "case d.pod.Admitted:\n\t\treturn d.tendPod()", "case d.pod.Admitted && gated < 0:\n\t\treturn d.tendPod()"},
+	{
+		"one pod at a time", "pods.go", "case d.pod.Admitted:\n\t\treturn d.tendPod()",
+		"case d.pod.Admitted && gated < 0:\n\t\treturn d.tendPod()",
+	},
 	{"even if the last only lingers", "pods.go", "gated >= 0 && !d.departing.Admitted:", "gated >= 0:"},
 	{"an idle pod is killed", "pods.go", "mayKeepLease && d.until(pod.Evicted, lastCall) > 0:", "mayKeepLease:"},
 	{"a lost pod is replaced", "pods.go", "return d.pod.NodeLost &&", "return false &&"},
@@ -57,7 +66,8 @@ var brokenHistory = regexp.MustCompile(`seed \d+: .*`)
 func TestEveryRuleMatters(t *testing.T) {
 	for _, m := range mutants {
 		t.Run(m.rule, func(t *testing.T) {
-			cmd := exec.Command("go", "test", "-vet=off", "-overlay", m.overlay(t), "./watcher/internal/simulation", "-run", "Random", "-histories", "5000")
+			cmd := exec.Command("go", "test", "-vet=off", "-overlay", m.overlay(t), "./watcher/internal/simulation",
+				"-run", "Random", "-histories", "5000")
 			cmd.Dir = cluster.Root(t)
 			output, _ := cmd.CombinedOutput()
 			found := brokenHistory.Find(output)

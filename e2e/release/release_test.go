@@ -39,7 +39,8 @@ func rendersTheExample(t *testing.T, program, tree string) {
 
 func TestInstallFromAnArchive(t *testing.T) {
 	dist, home := t.TempDir(), t.TempDir()
-	run(t, cluster.Root(t), "make", "dist", "VERSION=v0.0.0-test", "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+	run(t, cluster.Root(t), "make", "dist", "VERSION=v0.0.0-test", "DIST="+dist,
+		"PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 
 	name := "jumpset_v0.0.0-test_" + runtime.GOOS + "_" + runtime.GOARCH
 	assert.Equal(t, name+".tar.gz: OK\n", run(t, dist, "shasum", "-a", "256", "--check", "checksums.txt"))

@@ -50,11 +50,13 @@ func TestARealServerAcceptsEveryExample(t *testing.T) {
 	server := cluster.Start(t)
 	for _, name := range []string{"jumpstarter-lab", "lab", "my-vms", "vms", "images"} {
 		server.Kubectl(t, "", "create", "namespace", name, "--save-config")
-		server.Kubectl(t, "", "label", "namespace", name, "pod-security.kubernetes.io/enforce=restricted", "pod-security.kubernetes.io/warn=restricted")
+		server.Kubectl(t, "", "label", "namespace", name, "pod-security.kubernetes.io/enforce=restricted",
+			"pod-security.kubernetes.io/warn=restricted")
 	}
 	for _, path := range inputs(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			server.Kubectl(t, "", "apply", "--validate=strict", "--dry-run=server", "-f", path) // the input suits upstream's CRDs too
+			server.Kubectl(t, "", "apply", "--validate=strict", "--dry-run=server",
+				"-f", path) // the input suits upstream's CRDs too
 
 			manifests := rendered(t, "", "-f", path)
 			_, warnings, err := server.TryKubectl(t, manifests, "apply", "--validate=strict", "-f", "-")
@@ -79,14 +81,19 @@ func checkPodsAreAdmitted(t *testing.T, server *cluster.Cluster, list string) {
 		if json.Unmarshal(item, &deployment) != nil || deployment.Kind != "Deployment" {
 			continue
 		}
-		pod := corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: deployment.ObjectMeta, Spec: deployment.Spec.Template.Spec}
+		pod := corev1.Pod{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+			ObjectMeta: deployment.ObjectMeta,
+			Spec:       deployment.Spec.Template.Spec,
+		}
 		text, err := json.Marshal(pod)
 		require.NoError(t, err)
 		pods = append(pods, text...)
 	}
 	server.Kubectl(t, string(pods), "create", "--dry-run=server", "-f", "-")
 
-	_, _, err := server.TryKubectl(t, strings.ReplaceAll(string(pods), `"runAsNonRoot":true`, `"runAsNonRoot":false`), "create", "--dry-run=server", "-f", "-")
+	_, _, err := server.TryKubectl(t, strings.ReplaceAll(string(pods), `"runAsNonRoot":true`, `"runAsNonRoot":false`),
+		"create", "--dry-run=server", "-f", "-")
 	require.ErrorContains(t, err, "violates PodSecurity", "the namespace must be enforcing")
 }
 
@@ -116,7 +123,8 @@ func TestEveryExampleSuitsTheShippedApplications(t *testing.T) {
 		var objects metav1.PartialObjectMetadataList
 		require.NoError(t, json.Unmarshal(text, &objects))
 		for _, object := range objects.Items {
-			assert.Contains(t, []string{"jumpstarter-lab", "my-vms"}, object.Namespace, "%s: %s %s", file, object.Kind, object.Name)
+			assert.Contains(t, []string{"jumpstarter-lab", "my-vms"}, object.Namespace,
+				"%s: %s %s", file, object.Kind, object.Name)
 		}
 	}
 }

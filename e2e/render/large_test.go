@@ -74,17 +74,20 @@ func BenchmarkLargeInput(b *testing.B) {
 	kustomization := func(sets int) job {
 		j := render(repeat(1, class) + repeat(sets, set))
 		j.command[3] = filepath.Dir(j.command[3])
-		require.NoError(b, os.WriteFile(filepath.Join(j.command[3], "kustomization.yaml"), []byte("namePrefix: a-\nresources: [input.yaml]\n"), 0o644))
+		require.NoError(b, os.WriteFile(filepath.Join(j.command[3], "kustomization.yaml"),
+			[]byte("namePrefix: a-\nresources: [input.yaml]\n"), 0o644))
 		return j
 	}
 	withFields := func(value string) string {
-		config := "      drivers:\n" + repeat(10, "        - name: d%d\n          type: example.Driver\n          config:\nFIELDS")
+		config := "      drivers:\n" +
+			repeat(10, "        - name: d%d\n          type: example.Driver\n          config:\nFIELDS")
 		config = strings.ReplaceAll(config, "FIELDS", repeat(900, "            key%d: "+value+"\n"))
 		return save(b, "pool.yaml", strings.Replace(small, "  template: {metadata: {labels: {app: kubevirt-pool}}}\n",
 			"  template:\n    metadata: {labels: {app: kubevirt-pool}}\n    spec:\n"+config, 1))
 	}
 	longList := func(items string) job {
-		return render(small + "---\napiVersion: example.com/v1\nkind: Widget\nmetadata: {name: long, namespace: lab}\nspec:\n" + items)
+		return render(small +
+			"---\napiVersion: example.com/v1\nkind: Widget\nmetadata: {name: long, namespace: lab}\nspec:\n" + items)
 	}
 	for _, c := range []struct {
 		name string
@@ -95,7 +98,11 @@ func BenchmarkLargeInput(b *testing.B) {
 		{"30 MiB of objects", render(small + repeat(30<<20/len(passing), passing))},
 		{"kustomization of 1290 sets", kustomization(1290)},
 		{"kustomization of 4000 sets", refused(kustomization(4000), "limit of 1300 documents")},
-		{"5000 misnamed classes", refused(render(repeat(5000, class)+repeat(5000, strings.Replace(set, "class-0", "klass-%[1]d", 1))), "did you mean")},
+		{
+			"5000 misnamed classes",
+			refused(render(repeat(5000, class)+repeat(5000, strings.Replace(set, "class-0", "klass-%[1]d", 1))),
+				"did you mean"),
+		},
 		{"diff of 9000 fields", job{command: []string{jumpset, "diff", withFields("a"), withFields("b")}}},
 	} {
 		b.Run(c.name, func(b *testing.B) { report(b, "", []usage{c.job.measure(b)}) })

@@ -61,7 +61,10 @@ var patched = strings.Replace(pool, "    namespace: my-vms\n", `    namespace: m
 `, 1)
 
 func helmTemplate(t testing.TB, replicas int) []string {
-	return []string{"helm", "template", filepath.Join(cluster.Root(t), "e2e/render/testdata/chart"), "--set", fmt.Sprint("replicas=", replicas)}
+	return []string{
+		"helm", "template", filepath.Join(cluster.Root(t), "e2e/render/testdata/chart"),
+		"--set", fmt.Sprint("replicas=", replicas),
+	}
 }
 
 func TestTheBaselineChartMakesTheSameObjects(t *testing.T) {
@@ -92,7 +95,9 @@ func resourceList(t testing.TB, text, path string) string {
 		}
 	}
 	var list strings.Builder
-	require.NoError(t, kio.ByteWriter{Writer: &list, WrappingAPIVersion: kio.ResourceListAPIVersion, WrappingKind: kio.ResourceListKind}.Write(nodes))
+	require.NoError(t, kio.ByteWriter{
+		Writer: &list, WrappingAPIVersion: kio.ResourceListAPIVersion, WrappingKind: kio.ResourceListKind,
+	}.Write(nodes))
 	return list.String()
 }
 
@@ -103,12 +108,14 @@ func BenchmarkRender(b *testing.B) {
 			jumpset, text := cluster.Binary(b), fmt.Sprintf(pool, size.replicas)
 			input := save(b, "pool.yaml", text)
 			jobs := map[string]job{
-				"yaml":    {command: []string{jumpset, "render", "-f", input}},
-				"json":    {command: []string{jumpset, "render", "-f", input, "-o", "json"}},
-				"patched": {command: []string{jumpset, "render", "-f", save(b, "pool.yaml", fmt.Sprintf(patched, size.replicas))}},
-				"fn":      {command: []string{jumpset, "fn"}, stdin: resourceList(b, text, "")},
-				"fn-kpt":  {command: []string{jumpset, "fn"}, stdin: resourceList(b, text, "pool.yaml")},
-				"helm":    {command: helmTemplate(b, size.replicas)},
+				"yaml": {command: []string{jumpset, "render", "-f", input}},
+				"json": {command: []string{jumpset, "render", "-f", input, "-o", "json"}},
+				"patched": {command: []string{
+					jumpset, "render", "-f", save(b, "pool.yaml", fmt.Sprintf(patched, size.replicas)),
+				}},
+				"fn":     {command: []string{jumpset, "fn"}, stdin: resourceList(b, text, "")},
+				"fn-kpt": {command: []string{jumpset, "fn"}, stdin: resourceList(b, text, "pool.yaml")},
+				"helm":   {command: helmTemplate(b, size.replicas)},
 			}
 			if size.replicas == 1000 {
 				first := exec.Command(jumpset, "fn")

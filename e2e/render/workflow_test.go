@@ -22,7 +22,9 @@ type workflow struct {
 }
 
 func TestTheExampleWorkflow(t *testing.T) {
-	examples, repository, summary := filepath.Join(cluster.Root(t), "examples"), t.TempDir(), filepath.Join(t.TempDir(), "summary")
+	examples := filepath.Join(cluster.Root(t), "examples")
+	repository := t.TempDir()
+	summary := filepath.Join(t.TempDir(), "summary")
 	text, err := os.ReadFile(filepath.Join(examples, "ci", "pools.yaml"))
 	require.NoError(t, err)
 	var flow workflow
@@ -53,7 +55,8 @@ func TestTheExampleWorkflow(t *testing.T) {
 		git update-ref refs/remotes/origin/main HEAD`))
 	assert.Equal(t, []bool{true, true, true}, verdicts())
 
-	require.True(t, passes(`sed -i.old 's/namespace: my-vms/namespace: moved/' "$POOLS"/*.yaml; rm -r "$KPT_PACKAGE/generated/target"; git rm -rq --cached "$KPT_PACKAGE/generated/target"
+	require.True(t,
+		passes(`sed -i.old 's/namespace: my-vms/namespace: moved/' "$POOLS"/*.yaml; rm -r "$KPT_PACKAGE/generated/target"; git rm -rq --cached "$KPT_PACKAGE/generated/target"
 		git -c user.name=test -c user.email=test@example.com commit -qm stale`))
 	assert.Equal(t, []bool{true, false, false}, verdicts())
 	report, err := os.ReadFile(summary)

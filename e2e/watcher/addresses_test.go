@@ -63,9 +63,11 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	l.moveService("pool-0-web", "192.0.2.12")
 	waited = l.jumpset("", "status", "pool", "--wait", "--timeout", patience.String())
 	require.Equal(t, 0, waited.code, waited)
-	assert.Regexp(t, `pool-0 +Available +\S+ +- +Available +Stopped +root=Succeeded +.*adb=\[2001:db8::10\]:6520`, waited.stdout)
+	assert.Regexp(t, `pool-0 +Available +\S+ +- +Available +Stopped +root=Succeeded +.*adb=\[2001:db8::10\]:6520`,
+		waited.stdout)
 	assertComplete(t, l, l.config(t, "pool-0"))
-	assert.Equal(t, l.drivers.Clusters["target"].CertificateAuthorityData, l.configSecret("pool-0").Data[contract.TargetCAKey])
+	assert.Equal(t, l.drivers.Clusters["target"].CertificateAuthorityData,
+		l.configSecret("pool-0").Data[contract.TargetCAKey])
 
 	l.moveService("pool-0-ssh", "192.0.2.20")
 	l.awaitRunning(func(c config) bool { return c.Export["ssh"].Config["host"] == "192.0.2.20" })
@@ -84,17 +86,24 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 }
 
 func assertComplete(t *testing.T, l *lab, c config) {
-	vm := map[string]any{"namespace": l.target.Namespace, "vm_name": "pool-0", "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig"}
+	vm := map[string]any{
+		"namespace": l.target.Namespace, "vm_name": "pool-0", "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
+	}
 	want := config{
-		APIVersion: "jumpstarter.dev/v1alpha1", Kind: "ExporterConfig", Endpoint: l.world.endpoint, ExitOnLeaseEnd: true,
+		APIVersion: "jumpstarter.dev/v1alpha1", Kind: "ExporterConfig",
+		Endpoint: l.world.endpoint, ExitOnLeaseEnd: true,
 		Token: tokenPrefix + string(cluster.Get[jumpstarter.Exporter](l.management, "pool-0").UID),
 		Export: map[string]driver{
 			"power":   {"jumpstarter_driver_kubevirt.driver.KubevirtPower", vm},
 			"console": {"jumpstarter_driver_kubevirt.driver.KubevirtConsole", vm},
 			"storage": {"jumpstarter_driver_kubevirt.driver.KubevirtStorage", vm},
-			"ssh":     {"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.10", "port": 22.0}},
-			"adb":     {"jumpstarter_driver_adb.driver.AdbServer", map[string]any{"host": "2001:db8::10", "port": 6520.0}},
-			"web":     {"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.12", "port": 8080.0}},
+			"ssh": {
+				"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.10", "port": 22.0},
+			},
+			"adb": {"jumpstarter_driver_adb.driver.AdbServer", map[string]any{"host": "2001:db8::10", "port": 6520.0}},
+			"web": {
+				"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.12", "port": 8080.0},
+			},
 		},
 	}
 	want.Metadata.Namespace, want.Metadata.Name, want.TLS.CA = l.management.Namespace, "pool-0", []byte{}
@@ -164,14 +173,17 @@ func quietWhenNothingChanges(t *testing.T, l *lab) {
 		assert.True(t, json.Valid([]byte(line)) && !strings.Contains(line, `"ERROR"`), line)
 	}
 	again := l.watch()
-	l.eventually("the restart", func(c *assert.CollectT) { assert.EqualValues(c, 1, again.metric(c, "jumpset_target_up")) })
+	l.eventually("the restart", func(c *assert.CollectT) {
+		assert.EqualValues(c, 1, again.metric(c, "jumpset_target_up"))
+	})
 	time.Sleep(aWhile)
 	assert.Zero(t, again.metric(t, allWrites), "a restart writes nothing")
 }
 
 func (l *lab) heartbeat(replica string, at time.Time) {
 	exporter := &jumpstarter.Exporter{ObjectMeta: metav1.ObjectMeta{Namespace: l.management.Namespace, Name: replica}}
-	patch := client.RawPatch(types.MergePatchType, []byte(`{"status":{"lastSeen":"`+at.UTC().Format(time.RFC3339)+`"}}`))
+	patch := client.RawPatch(types.MergePatchType,
+		[]byte(`{"status":{"lastSeen":"`+at.UTC().Format(time.RFC3339)+`"}}`))
 	assert.NoError(l.t, l.management.Status().Patch(context.Background(), exporter, patch))
 }
 
@@ -183,7 +195,8 @@ func nodePorts(t *testing.T, l *lab) {
 
 	l.setNode("inner", true, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: "10.0.0.1"})
 	l.awaitSSH("pool-0", "10.0.0.1")
-	assert.EqualValues(t, cluster.Get[corev1.Service](l.target, "pool-0-ssh").Spec.Ports[0].NodePort, l.config(t, "pool-0").Export["ssh"].Config["port"])
+	assert.EqualValues(t, cluster.Get[corev1.Service](l.target, "pool-0-ssh").Spec.Ports[0].NodePort,
+		l.config(t, "pool-0").Export["ssh"].Config["port"])
 
 	l.setNode("outer", true, corev1.NodeAddress{Type: corev1.NodeExternalIP, Address: "192.0.2.2"})
 	l.steadily(func() { require.Equal(t, "10.0.0.1", l.config(t, "pool-0").Export["ssh"].Config["host"]) })
@@ -200,6 +213,8 @@ func (l *lab) setNode(name string, ready bool, addresses ...corev1.NodeAddress) 
 	node = cluster.Get[corev1.Node](l.target, name)
 	require.NoError(l.t, cluster.EditStatus(l.target, node, func(node *corev1.Node) {
 		node.Status.Addresses = slices.Concat(node.Status.Addresses, addresses)
-		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionStatus(condition("Ready", ready).Status)}}
+		node.Status.Conditions = []corev1.NodeCondition{
+			{Type: corev1.NodeReady, Status: corev1.ConditionStatus(condition("Ready", ready).Status)},
+		}
 	}))
 }

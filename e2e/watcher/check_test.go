@@ -18,7 +18,8 @@ import (
 
 // check returns the lines of the checks that are not ok.
 func (l *lab) check(flags ...string) (code int, lines string) {
-	result := l.jumpset("", append([]string{"check", "--argocd-namespace", l.management.Namespace, "-o", "json"}, flags...)...)
+	result := l.jumpset("",
+		append([]string{"check", "--argocd-namespace", l.management.Namespace, "-o", "json"}, flags...)...)
 	for _, c := range gjson.Get(result.stdout, `checks.#(status!="ok")#`).Array() {
 		assert.NotEmpty(l.t, c.Get("remedy").Str)
 		lines += fmt.Sprintln(c.Get("status"), c.Get("check"), c.Get("message"))
@@ -35,7 +36,8 @@ func checks(t *testing.T, l *lab) {
 	code, lines := l.check(admin...)
 	assert.Equal(t, 1, code)
 	for _, want := range []string{
-		"failed watcher no pod of it is ready", "failed crds the cluster does not serve Application", "failed plugin the namespace has no repo server",
+		"failed watcher no pod of it is ready", "failed crds the cluster does not serve Application",
+		"failed plugin the namespace has no repo server",
 		"failed health-checks", "failed named pool pool names it", "not checked kubevirt",
 	} {
 		assert.Contains(t, lines, want)
@@ -45,16 +47,21 @@ func checks(t *testing.T, l *lab) {
 	assert.Contains(t, l.connect(argoCD...).stderr, "has no Argo CD")
 	for kind, plural := range map[string]string{"Application": "applications", "ApplicationSet": "applicationsets"} {
 		_, err := envtest.InstallCRDs(l.management.Config, envtest.CRDInstallOptions{
-			CRDs: []*apiextensionsv1.CustomResourceDefinition{cluster.Schemaless("argoproj.io", "v1alpha1", kind, plural)}, MaxTime: patience,
+			CRDs: []*apiextensionsv1.CustomResourceDefinition{
+				cluster.Schemaless("argoproj.io", "v1alpha1", kind, plural),
+			},
+			MaxTime: patience,
 		})
 		require.NoError(t, err)
 	}
 	l.management.Run("apply", "-f", "testdata/argocd.yaml")
-	l.management.Run("patch", "application", "pool", "--type=merge", "-p", `{"spec": {"destination": {"namespace": "`+l.target.Namespace+`"}}}`)
+	l.management.Run("patch", "application", "pool", "--type=merge",
+		"-p", `{"spec": {"destination": {"namespace": "`+l.target.Namespace+`"}}}`)
 	_, lines = l.check(admin...)
 	assert.Contains(t, lines, "failed plugin argocd-repo-server has no container jumpset-plugin")
 	assert.Contains(t, lines, "failed argocd-cluster Argo CD does not know this cluster")
-	assert.Contains(t, lines, "failed application it needs ignoreDifferences on /spec/runStrategy; RespectIgnoreDifferences=true; retry with")
+	assert.Contains(t, lines,
+		"failed application it needs ignoreDifferences on /spec/runStrategy; RespectIgnoreDifferences=true; retry with")
 
 	l.target.Run("create", "secret", "generic", "network")
 	connected := l.connect(argoCD...)

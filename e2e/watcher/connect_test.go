@@ -25,7 +25,9 @@ func TestInstallation(t *testing.T) {
 }
 
 func (l *lab) connect(flags ...string) outcome {
-	return l.jumpset("", append([]string{"connect", "--target-context", "target", "--target-namespace", l.target.Namespace}, flags...)...)
+	return l.jumpset("",
+		append([]string{"connect", "--target-context", "target", "--target-namespace", l.target.Namespace},
+			flags...)...)
 }
 
 func (l *lab) credentials(name string) map[string][]byte {
@@ -35,7 +37,8 @@ func (l *lab) credentials(name string) map[string][]byte {
 func connectsOnce(t *testing.T, l *lab) {
 	byHand := l.credentials("kubevirt-credentials")
 	require.Zero(t, l.connect().code)
-	assert.Equal(t, byHand, l.credentials("kubevirt-credentials"), "what was set up by hand is adopted, so no exporter restarts")
+	assert.Equal(t, byHand, l.credentials("kubevirt-credentials"),
+		"what was set up by hand is adopted, so no exporter restarts")
 
 	second := []string{"--target-namespace", l.target.Namespace + "-b"}
 	refused := l.connect(second...)
@@ -49,12 +52,14 @@ func connectsOnce(t *testing.T, l *lab) {
 	assert.NotContains(t, l.target.Run("get", "namespaces"), second[1])
 	done := l.connect(second...)
 	require.Zero(t, done.code, done.stderr)
-	assert.Equal(t, strings.Count(planned.stdout, ": would "), strings.Count(done.stdout, ": created "), planned.stdout+done.stdout)
+	assert.Equal(t, strings.Count(planned.stdout, ": would "),
+		strings.Count(done.stdout, ": created "), planned.stdout+done.stdout)
 	assert.Contains(t, done.stdout, "management: created Secret "+l.management.Namespace+"/second\n")
 	assert.Regexp(t, "^Nothing to change", l.connect(second...).stdout)
 
 	for _, namespace := range []string{l.target.Namespace, second[1]} {
-		assert.Equal(t, "yes\n", l.target.Run("auth", "can-i", "list", "nodes", "--as", "system:serviceaccount:"+namespace+":jumpset-watcher"))
+		assert.Equal(t, "yes\n", l.target.Run("auth", "can-i", "list", "nodes",
+			"--as", "system:serviceaccount:"+namespace+":jumpset-watcher"))
 	}
 	issued := l.credentials("second")
 	assert.True(t, l.target.Accepts(issued[contract.KubeconfigKey]))
@@ -72,7 +77,9 @@ func rotates(t *testing.T, l *lab) {
 	session, old := l.awaitServed("test"), l.credentials("kubevirt-credentials")
 	awaitRefused := func(kubeconfigs map[string][]byte) {
 		for key, text := range kubeconfigs {
-			l.eventually("the old "+key+" to be refused", func(c *assert.CollectT) { assert.False(c, l.target.Accepts(text)) })
+			l.eventually("the old "+key+" to be refused", func(c *assert.CollectT) {
+				assert.False(c, l.target.Accepts(text))
+			})
 			assert.True(t, l.target.Accepts(l.credentials("kubevirt-credentials")[key]))
 		}
 	}

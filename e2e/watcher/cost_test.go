@@ -53,12 +53,15 @@ func BenchmarkEvent(b *testing.B) {
 			for name, change := range map[string]func(int) error{
 				"exporter": func(n int) error {
 					exporter := cluster.Get[jumpstarter.Exporter](f.management, f.replicas[n])
-					return cluster.Edit(f.management, exporter, func(e *jumpstarter.Exporter) { e.Labels["rack"] = "new" })
+					return cluster.Edit(f.management, exporter, func(e *jumpstarter.Exporter) {
+						e.Labels["rack"] = "new"
+					})
 				},
 				"vm": func(n int) error {
-					return cluster.EditStatus(f.target, cluster.Get[kubevirtv1.VirtualMachine](f.target, f.replicas[n]), func(vm *kubevirtv1.VirtualMachine) {
-						vm.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusProvisioning
-					})
+					return cluster.EditStatus(f.target, cluster.Get[kubevirtv1.VirtualMachine](f.target, f.replicas[n]),
+						func(vm *kubevirtv1.VirtualMachine) {
+							vm.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusProvisioning
+						})
 				},
 				"image-progress": image(func(n int, s *cdiv1.DataVolumeStatus) {
 					s.Progress = cdiv1.DataVolumeProgress(fmt.Sprintf("%d.5%%", n))
@@ -87,7 +90,9 @@ func BenchmarkLease(b *testing.B) {
 		l.awaitServed(lease)
 		used := l.use("pool-0")
 		l.release(lease)
-		l.eventually("a new disk", func(c *assert.CollectT) { assert.NotContains(c, []types.UID{used, ""}, l.rootDisk("pool-0")) })
+		l.eventually("a new disk", func(c *assert.CollectT) {
+			assert.NotContains(c, []types.UID{used, ""}, l.rootDisk("pool-0"))
+		})
 		l.awaitState("pool-0", contract.StateAvailable)
 	}
 	b.ReportMetric(0, "ns/op")

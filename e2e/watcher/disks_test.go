@@ -42,7 +42,9 @@ func newImage(t *testing.T, l *lab) {
 		return func(c *assert.CollectT) { assert.NotContains(c, []string{"", old}, l.image(replica)) }
 	}
 	l.eventually("the idle replica to move", moved("pool-0"))
-	l.eventually("the old image to be pruned", func(c *assert.CollectT) { assert.Nil(c, cluster.Get[cdiv1.DataVolume](l.target, old)) })
+	l.eventually("the old image to be pruned", func(c *assert.CollectT) {
+		assert.Nil(c, cluster.Get[cdiv1.DataVolume](l.target, old))
+	})
 	assert.Equal(t, old, l.image("pool-1"), "the leased one waits")
 	l.release("second")
 	l.eventually("the other to move", moved("pool-1"))
@@ -111,10 +113,12 @@ func stateBehindALongName(t *testing.T, l *lab) {
 	const set = "windows-11-enterprise-24h2-secureboot"
 	l.watch()
 	l.playAll()
-	l.merge("  name: pool\n", "  name: "+set+"\n", "    storage:\n", "    tpm: {persistent: true}\n    priorityClassName: urgent\n    storage:\n")
+	l.merge("  name: pool\n", "  name: "+set+"\n", "    storage:\n",
+		"    tpm: {persistent: true}\n    priorityClassName: urgent\n    storage:\n")
 	l.request("test", set+"-0")
 	l.awaitServed("test")
-	assert.Equal(t, "urgent", cluster.Get[cdiv1.DataVolume](l.target, set+"-0-root").Spec.PriorityClassName, "as KubeVirt would make it")
+	assert.Equal(t, "urgent", cluster.Get[cdiv1.DataVolume](l.target, set+"-0-root").Spec.PriorityClassName,
+		"as KubeVirt would make it")
 	l.use(set + "-0")
 	state := func() string { return l.target.Run("get", "pvc", "-l", "persistent-state-for", "-o", "name") }
 	require.NotEmpty(t, state())
@@ -124,7 +128,9 @@ func stateBehindALongName(t *testing.T, l *lab) {
 	l.eventually("the state to be wiped", func(c *assert.CollectT) { assert.Empty(c, state()) })
 	l.awaitState(set+"-0", contract.StateAvailable)
 
-	left := newClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "left", Labels: map[string]string{"persistent-state-for": set + "-0"}})
+	left := newClaim(metav1.ObjectMeta{
+		Namespace: l.target.Namespace, Name: "left", Labels: map[string]string{"persistent-state-for": set + "-0"},
+	})
 	require.NoError(t, l.target.Create(t.Context(), left))
 	l.awaitState(set+"-0", contract.StateFailed, "state of another VM")
 }
@@ -157,12 +163,24 @@ func mistakesNameTheirCause(t *testing.T, l *lab) {
 		change []string
 		cause  string
 	}{
-		"no-class":        {[]string{storage, storage + "      storageClassName: typo\n"}, `storageclass.storage.k8s.io "typo" not found`},
-		"too-small":       {[]string{source, "pvc: {name: " + l.image("pool-0") + "}", "size: 40Gi", "size: 10Gi"}, "smaller than the source"},
-		"no-instancetype": {[]string{"resources: {cpu: 4, memory: 8Gi, storage: 40Gi}", "instancetype: {name: typo}"}, `"typo" not found`},
-		"no-claim":        {[]string{storage, "    disks: [{name: data, persistentVolumeClaim: {claimName: typo}}]\n" + storage}, "without PersistentVolumeClaim"},
-		"no-secret":       {[]string{storage, "    ssh: {secretName: keys}\n" + storage}, "without Secret"},
-		"no-answers":      {[]string{storage, "    sysprep: {configMap: {name: answers}}\n" + storage}, "without ConfigMap"},
+		"no-class": {
+			[]string{storage, storage + "      storageClassName: typo\n"},
+			`storageclass.storage.k8s.io "typo" not found`,
+		},
+		"too-small": {
+			[]string{source, "pvc: {name: " + l.image("pool-0") + "}", "size: 40Gi", "size: 10Gi"},
+			"smaller than the source",
+		},
+		"no-instancetype": {
+			[]string{"resources: {cpu: 4, memory: 8Gi, storage: 40Gi}", "instancetype: {name: typo}"},
+			`"typo" not found`,
+		},
+		"no-claim": {
+			[]string{storage, "    disks: [{name: data, persistentVolumeClaim: {claimName: typo}}]\n" + storage},
+			"without PersistentVolumeClaim",
+		},
+		"no-secret":  {[]string{storage, "    ssh: {secretName: keys}\n" + storage}, "without Secret"},
+		"no-answers": {[]string{storage, "    sysprep: {configMap: {name: answers}}\n" + storage}, "without ConfigMap"},
 	}
 	for name, mistake := range mistakes {
 		l.addPool(name, mistake.change...)
@@ -173,7 +191,9 @@ func mistakesNameTheirCause(t *testing.T, l *lab) {
 		assert.NotContains(t, l.history(name+"-0"), "Available")
 	}
 
-	require.NoError(t, l.target.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "keys"}}))
+	require.NoError(t, l.target.Create(t.Context(), &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "keys"},
+	}))
 	l.awaitState("no-secret-0", contract.StateAvailable)
 	l.target.Run("delete", "secret", "keys")
 	l.awaitState("no-secret-0", contract.StateFailed, "without Secret")

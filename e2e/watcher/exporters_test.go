@@ -42,7 +42,8 @@ func jumpstarterIsDown(t *testing.T, l *lab) {
 
 	assert.NotEqual(t, first.pod, l.awaitServed("test").pod)
 	l.awaitState("pool-1", contract.StateAvailable)
-	assert.Empty(t, cluster.Get[jumpstarter.Exporter](l.management, "pool-1").Annotations[contract.Group+"/exits"], "its start counts against nobody")
+	assert.Empty(t, cluster.Get[jumpstarter.Exporter](l.management, "pool-1").Annotations[contract.Group+"/exits"],
+		"its start counts against nobody")
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
 	assert.Equal(t, idle, l.rootDisk("pool-1"))
 	assert.NotContains(t, l.history("pool-0")+l.history("pool-1"), "Failed")

@@ -101,10 +101,12 @@ func badCredentials(t *testing.T, l *lab) {
 	l.merge()
 	l.awaitState("pool-1", contract.StateWaiting, "Secret kubevirt-credentials is missing")
 	l.eventually("status to read the target by another way", func(c *assert.CollectT) {
-		assert.Regexp(c, `pool-1 +Waiting .* Stopped`, l.jumpset("", "status", "--kubeconfig", l.bothContexts(), "--target-context", "target").stdout)
+		assert.Regexp(c, `pool-1 +Waiting .* Stopped`,
+			l.jumpset("", "status", "--kubeconfig", l.bothContexts(), "--target-context", "target").stdout)
 	})
 
-	l.setSecret("kubevirt-credentials", map[string][]byte{contract.KubeconfigKey: []byte("users: " + user(l.own).Token)})
+	l.setSecret("kubevirt-credentials",
+		map[string][]byte{contract.KubeconfigKey: []byte("users: " + user(l.own).Token)})
 	l.awaitState("pool-1", contract.StateFailed, "is not a kubeconfig")
 	assert.Equal(t, 1, l.jumpset("", "status").code)
 
@@ -113,7 +115,9 @@ func badCredentials(t *testing.T, l *lab) {
 		change(user(kubeconfig))
 		return kubeconfig
 	}
-	l.setCredentials(l.drivers, changed(l.own, func(u *clientcmdapi.AuthInfo) { u.Exec = &clientcmdapi.ExecConfig{Command: "true"} }))
+	l.setCredentials(l.drivers, changed(l.own, func(u *clientcmdapi.AuthInfo) {
+		u.Exec = &clientcmdapi.ExecConfig{Command: "true"}
+	}))
 	l.awaitState("pool-1", contract.StateFailed, "watcher-kubeconfig", "runs a program")
 
 	expire := func(u *clientcmdapi.AuthInfo) { u.Token = tokenPrefix + "expired" }
@@ -186,7 +190,9 @@ func poolRemoved(t *testing.T, l *lab) {
 	w.kill()
 	l.git.source = ""
 	l.merge()
-	l.eventually("the replicas to go", func(c *assert.CollectT) { assert.Nil(c, cluster.Get[corev1.ConfigMap](l.management, "pool-0")) })
+	l.eventually("the replicas to go", func(c *assert.CollectT) {
+		assert.Nil(c, cluster.Get[corev1.ConfigMap](l.management, "pool-0"))
+	})
 	w = l.watch()
 	l.eventually("everything to go", func(c *assert.CollectT) {
 		assert.Empty(c, cluster.List[cdiv1.DataVolumeList](l.target).Items)
@@ -202,7 +208,9 @@ func poolRemoved(t *testing.T, l *lab) {
 
 func (l *lab) awaitImageHeld(replica string) {
 	l.eventually("the image's hold", func(c *assert.CollectT) {
-		assert.Contains(c, cluster.Get[cdiv1.DataVolume](l.target, l.image(replica)).Annotations[contract.AnnotationSyncOptions], "Prune=false")
+		assert.Contains(c,
+			cluster.Get[cdiv1.DataVolume](l.target, l.image(replica)).Annotations[contract.AnnotationSyncOptions],
+			"Prune=false")
 	})
 }
 
@@ -212,9 +220,11 @@ func somebodyElsesVM(t *testing.T, l *lab) {
 	l.target.Run("annotate", "--overwrite", "virtualmachine/pool-0", contract.AnnotationOwner+"=elsewhere/pool-0")
 	disk := l.use("pool-0")
 	// This one points at the VM of the replica beside it.
-	require.NoError(t, cluster.Edit(l.management, cluster.Get[corev1.ConfigMap](l.management, "pool-1"), func(c *corev1.ConfigMap) {
-		c.Data[contract.ReplicaKey] = strings.Replace(c.Data[contract.ReplicaKey], `"virtualMachine": "pool-1"`, `"virtualMachine": "pool-2"`, 1)
-	}))
+	require.NoError(t,
+		cluster.Edit(l.management, cluster.Get[corev1.ConfigMap](l.management, "pool-1"), func(c *corev1.ConfigMap) {
+			c.Data[contract.ReplicaKey] = strings.Replace(c.Data[contract.ReplicaKey], `"virtualMachine": "pool-1"`,
+				`"virtualMachine": "pool-2"`, 1)
+		}))
 
 	l.watch()
 	l.awaitState("pool-0", contract.StateFailed, "does not name "+l.management.Namespace+"/pool-0")
@@ -226,12 +236,14 @@ func somebodyElsesVM(t *testing.T, l *lab) {
 	assert.Nil(t, l.configSecret("pool-1"))
 	assert.True(t, l.runs("pool-0"))
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
-	assert.NotContains(t, cluster.Get[kubevirtv1.VirtualMachine](l.target, "pool-0").Annotations, contract.Group+"/record")
+	assert.NotContains(t, cluster.Get[kubevirtv1.VirtualMachine](l.target, "pool-0").Annotations,
+		contract.Group+"/record")
 }
 
 func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.target.Run("delete", "clusterrolebinding", "jumpset-watcher-nodes-"+l.target.Namespace)
-	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["list", "watch"]}]`)
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
+		"-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["list", "watch"]}]`)
 	l.watch()
 	l.playAll()
 	l.merge("sshAccess: LoadBalancer", "sshAccess: NodePort")
@@ -241,7 +253,8 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.sync(render.Management)
 	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
 
-	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "add", "path": "/rules/2/verbs/-", "value": "get"}]`)
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
+		"-p", `[{"op": "add", "path": "/rules/2/verbs/-", "value": "get"}]`)
 	l.awaitState("pool-0", contract.StateFailed, "CreateDisk pool-0-root", "check its roles")
 	assert.Equal(t, "lab.example.com", l.config(t, "pool-0").Export["ssh"].Config["host"])
 

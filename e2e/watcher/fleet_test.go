@@ -45,7 +45,8 @@ const (
 // newFleet leaves it at rest, with the watcher that has brought it there.
 func newFleet(b *testing.B, pools, size int) (*fleet, *process) {
 	f := &fleet{lab: startBareSite(b).newLab(b)}
-	f.commit("minReplicas: 1", fmt.Sprint("minReplicas: ", size/awakeOneIn), "maxReplicas: 3", fmt.Sprint("maxReplicas: ", size))
+	f.commit("minReplicas: 1", fmt.Sprint("minReplicas: ", size/awakeOneIn),
+		"maxReplicas: 3", fmt.Sprint("maxReplicas: ", size))
 	names := []string{"pool"}
 	for n := 1; n < pools; n++ {
 		names = append(names, fmt.Sprint("pool", n))
@@ -59,7 +60,9 @@ func newFleet(b *testing.B, pools, size int) (*fleet, *process) {
 	f.restore()
 	w := f.watch()
 	// The stand-ins poll, which at this size would leave the API servers no time.
-	stop := f.play(f.cdi, f.kubelet, f.reportOnline, func(context.Context) { time.Sleep(time.Duration(len(f.replicas)) * 4 * time.Millisecond) })
+	stop := f.play(f.cdi, f.kubelet, f.reportOnline, func(context.Context) {
+		time.Sleep(time.Duration(len(f.replicas)) * 4 * time.Millisecond)
+	})
 	f.awaitRest(w)
 	stop()
 	return f, w
@@ -91,7 +94,8 @@ func (f *fleet) inParallel(jobs []func() error) {
 
 // restore puts in what a first sync leaves, with each controller's first word on it.
 func (f *fleet) restore() {
-	decoder, objects := serializer.NewCodecFactory(cluster.Scheme).UniversalDeserializer(), map[render.Cluster][]client.Object{}
+	decoder := serializer.NewCodecFactory(cluster.Scheme).UniversalDeserializer()
+	objects := map[render.Cluster][]client.Object{}
 	for _, rendered := range f.render(render.All) {
 		decoded, _, err := decoder.Decode(rendered.JSON, nil, nil)
 		require.NoError(f.t, err)
@@ -117,15 +121,21 @@ func (f *fleet) settle(object client.Object) (made []client.Object) {
 		if f.startsAwake(o.Name) {
 			o.Annotations[awakeAnnotation] = "true"
 		}
-		o.Status.Credential, o.Status.Endpoint = &corev1.LocalObjectReference{Name: o.Name + "-exporter"}, f.world.endpoint
+		o.Status.Credential, o.Status.Endpoint = &corev1.LocalObjectReference{Name: o.Name + "-exporter"},
+			f.world.endpoint
 		token := tokenPrefix + strings.Repeat("x", 400)
-		return []client.Object{&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: o.Status.Credential.Name}, Data: map[string][]byte{"token": []byte(token)}}}
+		return []client.Object{&corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Name: o.Status.Credential.Name},
+			Data:       map[string][]byte{"token": []byte(token)},
+		}}
 	case *appsv1.Deployment:
 		if !f.startsAwake(o.Name) {
 			o.Spec.Replicas = new(int32(0))
 			return nil
 		}
-		return []client.Object{&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: o.Name, Labels: o.Spec.Template.Labels}, Spec: o.Spec.Template.Spec}}
+		return []client.Object{&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: o.Name, Labels: o.Spec.Template.Labels}, Spec: o.Spec.Template.Spec,
+		}}
 	}
 	return nil
 }
@@ -134,7 +144,8 @@ func (f *fleet) settle(object client.Object) (made []client.Object) {
 // before the VM's record, as after a reset.
 func (f *fleet) addEndedLeases(each int) {
 	f.request("past", "")
-	lease, exporters := cluster.Get[jumpstarter.Lease](f.management, "past"), cluster.List[jumpstarter.ExporterList](f.management).Items
+	lease := cluster.Get[jumpstarter.Lease](f.management, "past")
+	exporters := cluster.List[jumpstarter.ExporterList](f.management).Items
 	require.NoError(f.t, cluster.EditStatus(f.management, lease, func(lease *jumpstarter.Lease) {
 		lease.Status = jumpstarter.LeaseStatus{Ended: true, BeginTime: metav1.Unix(-1, 0)}
 		meta.SetStatusCondition(&lease.Status.Conditions, condition("Pending", true))

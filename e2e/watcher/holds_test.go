@@ -41,12 +41,15 @@ func policiesRefuseStaleWrites(t *testing.T, l *lab) {
 	l.use("pool-0")
 
 	try := func(side cluster.Side, user, stdin string, args ...string) error {
-		_, _, err := side.TryKubectl(t, stdin, append([]string{"-n", side.Namespace, "--as", user, "--as-group=system:masters", "--dry-run=server"}, args...)...)
+		_, _, err := side.TryKubectl(t, stdin,
+			append([]string{"-n", side.Namespace, "--as", user, "--as-group=system:masters", "--dry-run=server"},
+				args...)...)
 		return err
 	}
 	halt := []string{"patch", "virtualmachine", "pool-0", "--type=merge", "-p", `{"spec": {"runStrategy": "Halted"}}`}
 	for _, user := range []string{
-		argoCD, "system:serviceaccount:kube-system:argocd-manager", "system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller",
+		argoCD, "system:serviceaccount:kube-system:argocd-manager",
+		"system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller",
 	} {
 		assert.ErrorContains(t, try(l.target, user, "", halt...), "(Forbidden)", user)
 	}
@@ -56,7 +59,8 @@ func policiesRefuseStaleWrites(t *testing.T, l *lab) {
 	} {
 		for _, object := range objects {
 			assert.ErrorContains(t, try(*side, argoCD, "", "delete", object), "jumpset holds this object", object)
-			assert.NoError(t, try(*side, "system:serviceaccount:kube-system:namespace-controller", "", "delete", object))
+			assert.NoError(t,
+				try(*side, "system:serviceaccount:kube-system:namespace-controller", "", "delete", object))
 		}
 	}
 	for _, where := range []render.Cluster{render.Management, render.Target} {
@@ -71,7 +75,8 @@ func policiesRefuseStaleWrites(t *testing.T, l *lab) {
 func replicaLeavesGit(t *testing.T, l *lab) {
 	l.watch()
 	l.playAll()
-	l.merge("reclaimPolicy: Delete", "reclaimPolicy: Retain", "  minReplicas: 1", "  recycleStrategy: InPlaceReuse\n  minReplicas: 0", "maxReplicas: 3", "maxReplicas: 2")
+	l.merge("reclaimPolicy: Delete", "reclaimPolicy: Retain", "  minReplicas: 1",
+		"  recycleStrategy: InPlaceReuse\n  minReplicas: 0", "maxReplicas: 3", "maxReplicas: 2")
 	l.request("staying", "pool-0")
 	l.request("leaving", "pool-1")
 	l.awaitServed("staying")
@@ -83,7 +88,9 @@ func replicaLeavesGit(t *testing.T, l *lab) {
 	l.awaitQueueClosed("pool-1")
 	l.steadily(func() { require.True(t, l.runs("pool-1")) })
 	l.release("leaving")
-	l.eventually("the replica to be pruned", func(c *assert.CollectT) { assert.Nil(c, cluster.Get[jumpstarter.Exporter](l.management, "pool-1")) })
+	l.eventually("the replica to be pruned", func(c *assert.CollectT) {
+		assert.Nil(c, cluster.Get[jumpstarter.Exporter](l.management, "pool-1"))
+	})
 	assert.False(t, l.runs("pool-1"))
 	assert.Equal(t, disk, l.rootDisk("pool-1"))
 	assert.True(t, cluster.Get[jumpstarter.Lease](l.management, "queued").Waiting())
@@ -94,7 +101,9 @@ func replicaLeavesGit(t *testing.T, l *lab) {
 }
 
 func leftoversAreReleased(t *testing.T, l *lab) {
-	l.setSecret("renamed", map[string][]byte{contract.KubeconfigKey: l.encode(l.drivers), contract.WatcherKubeconfigKey: l.encode(l.own)})
+	l.setSecret("renamed", map[string][]byte{
+		contract.KubeconfigKey: l.encode(l.drivers), contract.WatcherKubeconfigKey: l.encode(l.own),
+	})
 	l.watch()
 	l.playAll()
 	l.merge("  minReplicas", "  recycleStrategy: InPlaceReuse\n  minReplicas", "maxReplicas: 3", "maxReplicas: 1")
@@ -105,7 +114,9 @@ func leftoversAreReleased(t *testing.T, l *lab) {
 	l.merge(", web: 8080", "", "kubevirt-credentials", "renamed")
 	l.steadily(func() { require.NotNil(t, cluster.Get[corev1.Service](l.target, "pool-0-web")) })
 	l.release("test")
-	l.eventually("the port to be pruned", func(c *assert.CollectT) { assert.Nil(c, cluster.Get[corev1.Service](l.target, "pool-0-web")) })
+	l.eventually("the port to be pruned", func(c *assert.CollectT) {
+		assert.Nil(c, cluster.Get[corev1.Service](l.target, "pool-0-web"))
+	})
 	l.awaitState("pool-0", contract.StateAvailable)
 	assert.True(t, l.runs("pool-0"), "the new Secret leads to the same VM")
 	l.awaitHeld("pool-0")
@@ -117,8 +128,9 @@ func handWrittenVMIsKept(t *testing.T, l *lab) {
 	require.NoError(t, l.target.Create(t.Context(), &kubevirtv1.VirtualMachine{
 		ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0"},
 		Spec: kubevirtv1.VirtualMachineSpec{
-			RunStrategy: new(kubevirtv1.RunStrategyHalted), DataVolumeTemplates: []kubevirtv1.DataVolumeTemplateSpec{template},
-			Template: &kubevirtv1.VirtualMachineInstanceTemplateSpec{},
+			RunStrategy:         new(kubevirtv1.RunStrategyHalted),
+			DataVolumeTemplates: []kubevirtv1.DataVolumeTemplateSpec{template},
+			Template:            &kubevirtv1.VirtualMachineInstanceTemplateSpec{},
 		},
 	}))
 	l.watch()

@@ -41,7 +41,8 @@ type site struct {
 func startSite(t testing.TB) *site {
 	s := startBareSite(t)
 	s.management.StartControllers(t, "garbage-collector-controller", "deployment-controller", "replicaset-controller")
-	s.target.StartControllers(t, "garbage-collector-controller", "persistentvolumeclaim-protection-controller", "persistentvolume-binder-controller")
+	s.target.StartControllers(t, "garbage-collector-controller", "persistentvolumeclaim-protection-controller",
+		"persistentvolume-binder-controller")
 	return s
 }
 
@@ -83,7 +84,11 @@ type lab struct {
 
 func (s *site) newLab(t testing.TB) *lab {
 	n := s.labs.Add(1)
-	l := &lab{t: t, management: s.management.NewSide(t, fmt.Sprint("lab-", n)), target: s.target.NewSide(t, fmt.Sprint("vms-", n))}
+	l := &lab{
+		t:          t,
+		management: s.management.NewSide(t, fmt.Sprint("lab-", n)),
+		target:     s.target.NewSide(t, fmt.Sprint("vms-", n)),
+	}
 	l.management.Run("label", "namespace", l.management.Namespace, "pod-security.kubernetes.io/enforce=restricted")
 	install(l.management, "watcher")
 	install(l.target, "target")

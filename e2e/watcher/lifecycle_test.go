@@ -77,7 +77,8 @@ func growsResetsAndShrinks(t *testing.T, l *lab) {
 		l.release(lease)
 	}
 	l.eventually("the pool to shrink", func(c *assert.CollectT) {
-		assert.ElementsMatch(c, []contract.State{contract.StateAvailable, contract.StateStandby, contract.StateStandby}, l.states(c))
+		assert.ElementsMatch(c, []contract.State{contract.StateAvailable, contract.StateStandby, contract.StateStandby},
+			l.states(c))
 		assert.Len(c, cluster.List[corev1.PodList](l.management, client.HasLabels{contract.LabelExporter}).Items, 1)
 	})
 	for _, replica := range replicas {
@@ -113,7 +114,9 @@ func noMergeEndsALease(t *testing.T, l *lab) {
 	l.awaitSSH("pool-2", "192.0.2.50")
 	l.merge("exporter:1", "exporter:2")
 	l.merge("maxReplicas: 3", "maxReplicas: 1")
-	l.eventually("the idle replica to be pruned", func(c *assert.CollectT) { assert.Nil(c, cluster.Get[kubevirtv1.VirtualMachine](l.target, "pool-1")) })
+	l.eventually("the idle replica to be pruned", func(c *assert.CollectT) {
+		assert.Nil(c, cluster.Get[kubevirtv1.VirtualMachine](l.target, "pool-1"))
+	})
 	time.Sleep(2 * aWhile)
 	assert.Equal(t, before, rendered())
 	assert.Equal(t, resumed, l.serving("test"))
@@ -127,11 +130,13 @@ func noMergeEndsALease(t *testing.T, l *lab) {
 
 func resetWipesOnlyItsOwn(t *testing.T, l *lab) {
 	for _, name := range []string{"pool-0-shared", "pool-0-backup", "persistent-state-for-pool-0-other"} {
-		require.NoError(t, l.target.Create(t.Context(), newClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: name})))
+		require.NoError(t,
+			l.target.Create(t.Context(), newClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: name})))
 	}
 	l.watch()
 	l.playAll()
-	l.merge("maxReplicas: 3", "maxReplicas: 1", "bindingMode: Immediate", "bindingMode: WaitForFirstConsumer", "    storage:\n", `    tpm: {persistent: true}
+	l.merge("maxReplicas: 3", "maxReplicas: 1", "bindingMode: Immediate", "bindingMode: WaitForFirstConsumer",
+		"    storage:\n", `    tpm: {persistent: true}
     disks:
       - {name: scratch, size: 1Gi, source: {blank: {}}}
       - {name: shared, persistentVolumeClaim: {claimName: pool-0-shared}}
@@ -145,7 +150,9 @@ func resetWipesOnlyItsOwn(t *testing.T, l *lab) {
 
 	require.NoError(t, l.asDrivers().Create(context.Background(), &cdiv1.DataVolume{
 		ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0-root"},
-		Spec:       cdiv1.DataVolumeSpec{Source: &cdiv1.DataVolumeSource{HTTP: &cdiv1.DataVolumeSourceHTTP{URL: "https://images.example.com/flashed.img"}}},
+		Spec: cdiv1.DataVolumeSpec{Source: &cdiv1.DataVolumeSource{
+			HTTP: &cdiv1.DataVolumeSourceHTTP{URL: "https://images.example.com/flashed.img"},
+		}},
 	}))
 	l.use("pool-0")
 	assert.Len(t, strings.Fields(claims()), 7, "also the flashed root, the scratch disk and the TPM's state")
@@ -176,7 +183,9 @@ func killedAfterEveryStep(t *testing.T, l *lab) {
 
 	// The whole lease passes unseen, and leaves no Lease behind.
 	l.management.Run("delete", "leases.jumpstarter.dev", "first")
-	l.eventually("the exporter to exit", func(c *assert.CollectT) { assert.Contains(c, l.management.Run("get", "pods"), "Running   1") })
+	l.eventually("the exporter to exit", func(c *assert.CollectT) {
+		assert.Contains(c, l.management.Run("get", "pods"), "Running   1")
+	})
 	l.request("second", "")
 	until("second")
 	assert.NotEqual(t, disk, l.rootDisk("pool-0"))

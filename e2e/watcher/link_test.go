@@ -43,7 +43,8 @@ func (l *lab) link() *link {
 	target, err := url.Parse(l.target.Config.Host)
 	require.NoError(l.t, err)
 	k := &link{proxy: httputil.NewSingleHostReverseProxy(target)}
-	k.proxy.ErrorLog, k.proxy.ErrorHandler = log.New(io.Discard, "", 0), func(http.ResponseWriter, *http.Request, error) {}
+	k.proxy.ErrorLog = log.New(io.Discard, "", 0)
+	k.proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {}
 	k.proxy.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(l.target.Config))
 	require.NoError(l.t, err)
 	k.server = httptest.NewUnstartedServer(k)
@@ -54,7 +55,9 @@ func (l *lab) link() *link {
 
 	kubeconfig := l.own.DeepCopy()
 	kubeconfig.Clusters["target"].Server = k.server.URL
-	kubeconfig.Clusters["target"].CertificateAuthorityData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: k.server.Certificate().Raw})
+	kubeconfig.Clusters["target"].CertificateAuthorityData = pem.EncodeToMemory(&pem.Block{
+		Type: "CERTIFICATE", Bytes: k.server.Certificate().Raw,
+	})
 	l.setCredentials(l.drivers, kubeconfig)
 	return k
 }

@@ -45,12 +45,14 @@ func metricsTellTheStory(t *testing.T, l *lab) {
 	l.awaitServed("second")
 	l.request("third", "")
 	awaitMetrics(map[string]float64{
-		"watcher_active": 1, `pool_replicas.*"Leased"`: 1, "pool_replicas": 1, "pool_waiting_leases": 1, "drivers_refused": 0, "import_failing": 0,
+		"watcher_active": 1, `pool_replicas.*"Leased"`: 1, "pool_replicas": 1,
+		"pool_waiting_leases": 1, "drivers_refused": 0, "import_failing": 0,
 		"lease_wait_seconds_count": 2, "reset_seconds_count": 1, "boot_seconds_count": 2, "import_seconds_count": 1,
 	})
 	result := l.jumpset("", "status")
 	assert.Zero(t, result.code)
-	assert.Regexp(t, `(?s)pool +no +1 +1 Leased\n.*third \(ci\) +\S+ +app=pool +AllLeased\n.*raise maxReplicas`, result.stdout)
+	assert.Regexp(t, `(?s)pool +no +1 +1 Leased\n.*third \(ci\) +\S+ +app=pool +AllLeased\n.*raise maxReplicas`,
+		result.stdout)
 
 	exported := fetch(t, w.metrics, "/metrics")
 	for _, file := range []string{"alerts.yaml", "jumpset.json"} {
@@ -65,7 +67,8 @@ func metricsTellTheStory(t *testing.T, l *lab) {
 		t.Helper()
 		l.eventually("Argo CD's health", func(c *assert.CollectT) {
 			exporter := &unstructured.Unstructured{}
-			require.NoError(c, exporter.UnmarshalJSON([]byte(l.management.Run("get", "exporter", "pool-0", "-o", "json"))))
+			require.NoError(c,
+				exporter.UnmarshalJSON([]byte(l.management.Run("get", "exporter", "pool-0", "-o", "json"))))
 			result, err := health.Assess(t.Context(), exporter)
 			require.NoError(c, err)
 			assert.Equal(c, want, result.Status)
@@ -95,7 +98,8 @@ func statusAsAVisitor(t *testing.T, l *lab) {
 	l.awaitState("visited-0", contract.StateAvailable)
 	l.management.Run("apply", "-k", filepath.Join(cluster.Root(t), "manifests", "status"))
 	l.management.Run("create", "serviceaccount", "visitor")
-	account, visitor := "--serviceaccount="+l.management.Namespace+":visitor", "--kubeconfig="+l.management.AccountKubeconfig("visitor")
+	account := "--serviceaccount=" + l.management.Namespace + ":visitor"
+	visitor := "--kubeconfig=" + l.management.AccountKubeconfig("visitor")
 
 	l.management.Run("create", "rolebinding", "visitor", "--clusterrole=jumpset-status", account)
 	l.eventually("the role to suffice", func(c *assert.CollectT) {
@@ -108,7 +112,8 @@ func statusAsAVisitor(t *testing.T, l *lab) {
 	l.management.Run("create", "clusterrolebinding", "visitor", "--clusterrole=jumpset-status", account)
 	l.eventually("-A", func(c *assert.CollectT) {
 		result := l.jumpset("", "status", "visited", "-A", "-n", "default", "-o", "json", visitor)
-		assert.Equal(c, `["`+l.management.Namespace+`"]`, gjson.Get(result.stdout, "namespaces.#.namespace").Raw, result.stderr)
+		assert.Equal(c, `["`+l.management.Namespace+`"]`,
+			gjson.Get(result.stdout, "namespaces.#.namespace").Raw, result.stderr)
 	})
 	assert.Regexp(t, "^== "+l.management.Namespace+"\nPOOL", l.jumpset("", "status", "visited", "-A").stdout)
 }

@@ -51,7 +51,13 @@ func (l *lab) watch(flags ...string) *process {
 }
 
 func (l *lab) watchWith(binary string, flags ...string) *process {
-	p := &process{t: l.t, health: freeAddress(l.t), metrics: freeAddress(l.t), exited: make(chan struct{}), acted: make(chan struct{}, 1)}
+	p := &process{
+		t:       l.t,
+		health:  freeAddress(l.t),
+		metrics: freeAddress(l.t),
+		exited:  make(chan struct{}),
+		acted:   make(chan struct{}, 1),
+	}
 	p.cmd = exec.Command(binary, append([]string{
 		"watch", "--kubeconfig", l.kubeconfig, "-n", l.management.Namespace,
 		"--health-probe-bind-address", p.health, "--metrics-bind-address", p.metrics,
@@ -143,7 +149,8 @@ type outcome struct {
 
 // jumpset runs a command as the management cluster's administrator.
 func (l *lab) jumpset(stdin string, args ...string) outcome {
-	cmd := exec.Command(cluster.Binary(l.t), slices.Insert(args, 1, "--kubeconfig", l.contexts, "-n", l.management.Namespace)...)
+	cmd := exec.Command(cluster.Binary(l.t),
+		slices.Insert(args, 1, "--kubeconfig", l.contexts, "-n", l.management.Namespace)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	_ = cmd.Run()

@@ -31,7 +31,9 @@ func TestQueue(t *testing.T) {
 
 var (
 	poolOfOne = []string{"maxReplicas: 3", "maxReplicas: 1"}
-	reused    = []string{"maxReplicas: 3", "maxReplicas: 1", "  minReplicas", "  recycleStrategy: InPlaceReuse\n  minReplicas"}
+	reused    = []string{
+		"maxReplicas: 3", "maxReplicas: 1", "  minReplicas", "  recycleStrategy: InPlaceReuse\n  minReplicas",
+	}
 )
 
 func (l *lab) awaitQueueClosed(replica string) {
@@ -45,9 +47,12 @@ func (l *lab) awaitQueueClosed(replica string) {
 func (l *lab) assign(lease string) {
 	const replica = "pool-0"
 	l.request(lease, replica)
-	require.NoError(l.t, cluster.EditStatus(l.management, cluster.Get[jumpstarter.Lease](l.management, lease), func(lease *jumpstarter.Lease) {
-		lease.Status.ExporterRef.Name, lease.Status.BeginTime, lease.Status.Conditions = replica, metav1.Now(), []metav1.Condition{}
-	}))
+	require.NoError(l.t, cluster.EditStatus(l.management, cluster.Get[jumpstarter.Lease](l.management, lease),
+		func(lease *jumpstarter.Lease) {
+			lease.Status.ExporterRef.Name = replica
+			lease.Status.BeginTime = metav1.Now()
+			lease.Status.Conditions = []metav1.Condition{}
+		}))
 }
 
 func queuedLeaseWaitsForANewPod(t *testing.T, l *lab) {
@@ -82,7 +87,8 @@ func strandedLease(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateAvailable)
 	// KubeVirt edits specs by itself, so a VM's generation shows no use.
 	for _, memory := range []string{"1Gi", "2Gi"} {
-		l.target.Run("patch", "virtualmachine", "pool-0", "--type=merge", "-p", `{"spec": {"template": {"spec": {"domain": {"memory": {"guest": "`+memory+`"}}}}}}`)
+		l.target.Run("patch", "virtualmachine", "pool-0", "--type=merge",
+			"-p", `{"spec": {"template": {"spec": {"domain": {"memory": {"guest": "`+memory+`"}}}}}}`)
 	}
 	l.request("first", "")
 	l.awaitServed("first")

@@ -75,7 +75,8 @@ func (f *fleet) startHeartbeats() {
 
 // changes tells of those to a kind of the management namespace from now on.
 func (f *fleet) changes(list client.ObjectList) watch.Interface {
-	require.NoError(f.t, f.management.List(context.Background(), list, client.InNamespace(f.management.Namespace), client.Limit(1)))
+	require.NoError(f.t,
+		f.management.List(context.Background(), list, client.InNamespace(f.management.Namespace), client.Limit(1)))
 	changes, err := f.management.Watch(context.Background(), list, &client.ListOptions{
 		Namespace: f.management.Namespace, Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()},
 	})
@@ -94,7 +95,8 @@ func (f *fleet) changeAddresses() (delays []time.Duration) {
 		start := time.Now()
 		require.NoError(f.t, f.setIngress(service, ip))
 		for event := range secrets.ResultChan() {
-			if secret, ok := event.Object.(*corev1.Secret); ok && bytes.Contains(secret.Data[contract.ConfigKey], []byte(ip)) {
+			secret, ok := event.Object.(*corev1.Secret)
+			if ok && bytes.Contains(secret.Data[contract.ConfigKey], []byte(ip)) {
 				delays = append(delays, time.Since(start))
 				break
 			}
@@ -113,9 +115,10 @@ func (f *fleet) wakeForBurst() time.Duration {
 			jobs = append(jobs, func() error {
 				name := fmt.Sprint(prefix, i)
 				f.request(name, "")
-				return cluster.EditStatus(f.management, cluster.Get[jumpstarter.Lease](f.management, name), func(lease *jumpstarter.Lease) {
-					meta.SetStatusCondition(&lease.Status.Conditions, condition("Pending", true))
-				})
+				return cluster.EditStatus(f.management, cluster.Get[jumpstarter.Lease](f.management, name),
+					func(lease *jumpstarter.Lease) {
+						meta.SetStatusCondition(&lease.Status.Conditions, condition("Pending", true))
+					})
 			})
 		}
 		return jobs

@@ -106,13 +106,15 @@ func (l *lab) sync(where render.Cluster) {
 		delete(l.git.extraneous, object.Ref)
 		if object.Kind == "VirtualMachine" {
 			if vm := cluster.Get[kubevirtv1.VirtualMachine](l.target, object.Name); vm != nil {
-				object.JSON = bytes.Replace(object.JSON, []byte(kubevirtv1.RunStrategyHalted), []byte(*vm.Spec.RunStrategy), 1)
+				object.JSON = bytes.Replace(object.JSON, []byte(kubevirtv1.RunStrategyHalted),
+					[]byte(*vm.Spec.RunStrategy), 1)
 			}
 		}
 		changed = append(changed, object)
 	}
 	if len(changed) > 0 {
-		l.side(where).Kubectl(l.t, l.manifests(changed), "--as", argoCD, "--as-group=system:masters", "apply", "-f", "-")
+		l.side(where).Kubectl(l.t, l.manifests(changed), "--as", argoCD,
+			"--as-group=system:masters", "apply", "-f", "-")
 	}
 }
 
@@ -130,7 +132,8 @@ func (l *lab) prune(ctx context.Context) {
 			continue
 		}
 		options := strings.Split(live.GetAnnotations()[contract.AnnotationSyncOptions], ",")
-		if i := slices.IndexFunc(options, func(o string) bool { return strings.HasPrefix(o, "Prune=") }); i >= 0 && options[i] == "Prune=false" {
+		i := slices.IndexFunc(options, func(o string) bool { return strings.HasPrefix(o, "Prune=") })
+		if i >= 0 && options[i] == "Prune=false" {
 			continue
 		}
 		if s.Delete(ctx, live, client.PropagationPolicy(metav1.DeletePropagationForeground)) == nil {

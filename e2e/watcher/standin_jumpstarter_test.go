@@ -83,7 +83,8 @@ func (l *lab) issueTokens(ctx context.Context) {
 		_ = controllerutil.SetControllerReference(&e, secret, l.management.Scheme())
 		if l.management.Create(ctx, secret) == nil {
 			_ = cluster.EditStatus(l.management, &e, func(e *jumpstarter.Exporter) {
-				e.Status.Credential, e.Status.Endpoint = &corev1.LocalObjectReference{Name: secret.Name}, l.world.endpoint
+				e.Status.Credential = &corev1.LocalObjectReference{Name: secret.Name}
+				e.Status.Endpoint = l.world.endpoint
 			})
 		}
 	}
@@ -145,14 +146,16 @@ func (w *world) running(replica string) *exporter {
 // assignLeases runs before the kubelet's part, so a lease that waits is given to an
 // exporter that is about to exit from its last one, unless its queue is closed.
 func (l *lab) assignLeases(context.Context) {
-	leases, exporters := cluster.List[jumpstarter.LeaseList](l.management).Items, cluster.List[jumpstarter.ExporterList](l.management).Items
+	leases := cluster.List[jumpstarter.LeaseList](l.management).Items
+	exporters := cluster.List[jumpstarter.ExporterList](l.management).Items
 	for i := range leases {
 		lease := &leases[i]
 		if lease.Status.Ended || lease.Active() || l.world.down.Load() {
 			continue
 		}
 		free := slices.IndexFunc(exporters, func(e jumpstarter.Exporter) bool {
-			return meta.IsStatusConditionTrue(e.Status.Conditions, "Online") && meta.IsStatusConditionTrue(e.Status.Conditions, "Registered") &&
+			return meta.IsStatusConditionTrue(e.Status.Conditions, "Online") &&
+				meta.IsStatusConditionTrue(e.Status.Conditions, "Registered") &&
 				activeOn(leases, e.Name) == "" &&
 				labels.SelectorFromSet(lease.Spec.Selector.MatchLabels).Matches(labels.Set(e.Labels)) &&
 				(lease.Spec.ExporterRef.Name == "" || lease.Spec.ExporterRef.Name == e.Name)
@@ -189,7 +192,8 @@ func (l *lab) kubelet(ctx context.Context) {
 		switch e := l.world.exporters[pod.UID]; {
 		case len(pod.Spec.SchedulingGates) > 0, e != nil && e.nodeLost:
 		case pod.Spec.NodeName == "":
-			_ = l.management.SubResource("binding").Create(ctx, &pod, &corev1.Binding{Target: corev1.ObjectReference{Name: "node"}})
+			_ = l.management.SubResource("binding").Create(ctx, &pod,
+				&corev1.Binding{Target: corev1.ObjectReference{Name: "node"}})
 		case e != nil:
 			l.runExporter(ctx, &pod, e, activeOn(leases, e.replica))
 		case pod.DeletionTimestamp != nil:
@@ -197,7 +201,8 @@ func (l *lab) kubelet(ctx context.Context) {
 		case strings.HasSuffix(pod.Spec.Containers[0].Image, "typo"):
 			_ = cluster.EditStatus(l.management, &pod, func(pod *corev1.Pod) {
 				pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
-					Name: contract.ExporterContainer, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}},
+					Name:  contract.ExporterContainer,
+					State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}},
 				}}
 			})
 		default:
@@ -216,7 +221,8 @@ func (l *lab) startExporter(pod *corev1.Pod) {
 	_ = cluster.EditStatus(l.management, pod, func(pod *corev1.Pod) {
 		pod.Status.Phase = corev1.PodRunning
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
-			Name: contract.ExporterContainer, Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}},
+			Name: contract.ExporterContainer, Ready: true,
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}},
 		}}
 	})
 }
@@ -230,11 +236,14 @@ func (l *lab) runExporter(ctx context.Context, pod *corev1.Pod, e *exporter, lea
 	case e.exited && pod.Status.ContainerStatuses[0].RestartCount == 0:
 		_ = cluster.EditStatus(l.management, pod, func(pod *corev1.Pod) {
 			pod.Status.ContainerStatuses[0].RestartCount = 1
-			pod.Status.ContainerStatuses[0].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: metav1.Now()}
+			pod.Status.ContainerStatuses[0].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+				FinishedAt: metav1.Now(),
+			}
 		})
 	case e.exited:
 	case killed:
-		assert.False(l.t, e.serving != "" && e.serving == lease, "%s was killed while it served lease %s", pod.Name, lease)
+		assert.False(l.t, e.serving != "" && e.serving == lease,
+			"%s was killed while it served lease %s", pod.Name, lease)
 		e.exited, e.vanished = true, time.Now()
 	case l.world.down.Load(), time.Now().Before(l.world.refusesUntil):
 		e.exited, e.vanished = true, time.Now()

@@ -29,7 +29,9 @@ func (l *lab) loadBalancer(context.Context) {
 }
 
 func (l *lab) setIngress(service *corev1.Service, ip string) error {
-	return cluster.EditStatus(l.target, service, func(s *corev1.Service) { s.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: ip}} })
+	return cluster.EditStatus(l.target, service, func(s *corev1.Service) {
+		s.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: ip}}
+	})
 }
 
 // createOwned creates an object in the target, as a controller does.
@@ -44,7 +46,8 @@ func (l *lab) kubeVirt(ctx context.Context) {
 		if vm.DeletionTimestamp != nil {
 			continue
 		}
-		on, instance := *vm.Spec.RunStrategy != kubevirtv1.RunStrategyHalted, cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, vm.Name)
+		on := *vm.Spec.RunStrategy != kubevirtv1.RunStrategyHalted
+		instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, vm.Name)
 		ready := l.claimDisks(ctx, &vm, on, instance != nil)
 		switch {
 		case on && ready && instance == nil:
@@ -54,16 +57,20 @@ func (l *lab) kubeVirt(ctx context.Context) {
 		// A guest with such a name never gets ready.
 		case instance != nil && !strings.HasPrefix(instance.Spec.Hostname, "typo"):
 			_ = cluster.Edit(l.target, instance, func(instance *kubevirtv1.VirtualMachineInstance) {
-				instance.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{{Type: "Ready", Status: corev1.ConditionTrue}}
+				instance.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{
+					{Type: "Ready", Status: corev1.ConditionTrue},
+				}
 			})
 		}
 		_ = cluster.EditStatus(l.target, &vm, func(vm *kubevirtv1.VirtualMachine) {
-			if vm.Status.PrintableStatus, vm.Status.Ready = kubevirtv1.VirtualMachineStatusStopped, instance != nil; instance != nil {
+			vm.Status.PrintableStatus, vm.Status.Ready = kubevirtv1.VirtualMachineStatusStopped, instance != nil
+			if instance != nil {
 				vm.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusRunning
 			}
 			if vm.Status.Conditions = nil; vm.Spec.Instancetype != nil && vm.Spec.Instancetype.Name == "typo" {
 				vm.Status.Conditions = []kubevirtv1.VirtualMachineCondition{{
-					Type: kubevirtv1.VirtualMachineFailure, Status: corev1.ConditionTrue, Reason: "FailedFindInstancetype", Message: `"typo" not found`,
+					Type: kubevirtv1.VirtualMachineFailure, Status: corev1.ConditionTrue,
+					Reason: "FailedFindInstancetype", Message: `"typo" not found`,
 				}}
 			}
 		})
@@ -77,11 +84,14 @@ func (l *lab) claimDisks(ctx context.Context, vm *kubevirtv1.VirtualMachine, on,
 	for _, template := range vm.Spec.DataVolumeTemplates {
 		disk := cluster.Get[cdiv1.DataVolume](l.target, template.Name)
 		ready = ready && disk != nil && disk.Status.Phase == cdiv1.Succeeded
-		assert.False(l.t, running && (disk == nil || disk.DeletionTimestamp != nil), "%s was deleted under a running VM", template.Name)
+		assert.False(l.t, running && (disk == nil || disk.DeletionTimestamp != nil),
+			"%s was deleted under a running VM", template.Name)
 		if disk == nil && on {
 			_ = l.createOwned(ctx, vm, &cdiv1.DataVolume{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
 		} else if disk != nil && metav1.GetControllerOf(disk) == nil {
-			_ = cluster.Edit(l.target, disk, func(disk *cdiv1.DataVolume) { _ = controllerutil.SetControllerReference(vm, disk, l.target.Scheme()) })
+			_ = cluster.Edit(l.target, disk, func(disk *cdiv1.DataVolume) {
+				_ = controllerutil.SetControllerReference(vm, disk, l.target.Scheme())
+			})
 		}
 	}
 	return ready
@@ -89,18 +99,23 @@ func (l *lab) claimDisks(ctx context.Context, vm *kubevirtv1.VirtualMachine, on,
 
 func (l *lab) startInstance(ctx context.Context, vm *kubevirtv1.VirtualMachine) {
 	state := map[string]string{"persistent-state-for": vm.Name}
-	if tpm := vm.Spec.Template.Spec.Domain.Devices.TPM; tpm != nil && len(cluster.List[corev1.PersistentVolumeClaimList](l.target, client.MatchingLabels(state)).Items) == 0 {
-		_ = l.createOwned(ctx, vm, newClaim(metav1.ObjectMeta{GenerateName: "persistent-state-for-" + vm.Name + "-", Labels: state}))
+	if tpm := vm.Spec.Template.Spec.Domain.Devices.TPM; tpm != nil &&
+		len(cluster.List[corev1.PersistentVolumeClaimList](l.target, client.MatchingLabels(state)).Items) == 0 {
+		_ = l.createOwned(ctx, vm,
+			newClaim(metav1.ObjectMeta{GenerateName: "persistent-state-for-" + vm.Name + "-", Labels: state}))
 	}
 	_ = l.createOwned(ctx, vm, &kubevirtv1.VirtualMachineInstance{
-		ObjectMeta: metav1.ObjectMeta{Name: vm.Name, Annotations: vm.Spec.Template.ObjectMeta.Annotations}, Spec: vm.Spec.Template.Spec,
+		ObjectMeta: metav1.ObjectMeta{Name: vm.Name, Annotations: vm.Spec.Template.ObjectMeta.Annotations},
+		Spec:       vm.Spec.Template.Spec,
 	})
 }
 
 func newClaim(meta metav1.ObjectMeta) *corev1.PersistentVolumeClaim {
 	return &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{
 		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+		Resources: corev1.VolumeResourceRequirements{
+			Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
+		},
 	}}
 }
 
@@ -112,13 +127,16 @@ func (l *lab) cdi(ctx context.Context) {
 			continue
 		}
 		if claim := cluster.Get[corev1.PersistentVolumeClaim](l.target, volume.Name); claim == nil {
-			claim = newClaim(metav1.ObjectMeta{Name: volume.Name, Labels: volume.Labels, Annotations: volume.Annotations})
+			claim = newClaim(metav1.ObjectMeta{
+				Name: volume.Name, Labels: volume.Labels, Annotations: volume.Annotations,
+			})
 			if volume.Spec.Storage != nil {
 				claim.Spec.StorageClassName = volume.Spec.Storage.StorageClassName
 			}
 			_ = l.createOwned(ctx, &volume, claim)
 		} else {
-			assert.True(l.t, metav1.IsControlledBy(claim, &volume), "DataVolume %s would adopt an older PVC", volume.Name)
+			assert.True(l.t, metav1.IsControlledBy(claim, &volume),
+				"DataVolume %s would adopt an older PVC", volume.Name)
 			_ = cluster.EditStatus(l.target, &volume, func(volume *cdiv1.DataVolume) { l.fill(ctx, volume, claim) })
 		}
 	}
@@ -139,9 +157,12 @@ func (l *lab) fill(ctx context.Context, volume *cdiv1.DataVolume, claim *corev1.
 		case from.Spec.Storage.Resources.Requests.Storage().Cmp(*volume.Spec.Storage.Resources.Requests.Storage()) > 0:
 			status.Phase = cdiv1.CloneScheduled
 			_ = l.target.Create(ctx, &corev1.Event{
-				ObjectMeta:     metav1.ObjectMeta{Namespace: claim.Namespace, Name: string(claim.UID)},
-				InvolvedObject: corev1.ObjectReference{Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
-				Type:           corev1.EventTypeWarning, Reason: "ErrIncompatiblePVC", Message: "target resources requests storage size is smaller than the source",
+				ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: string(claim.UID)},
+				InvolvedObject: corev1.ObjectReference{
+					Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
+				},
+				Type: corev1.EventTypeWarning, Reason: "ErrIncompatiblePVC",
+				Message: "target resources requests storage size is smaller than the source",
 			})
 		default:
 			status.Phase = cdiv1.Succeeded

@@ -33,7 +33,9 @@ func (l *lab) renderWith(binary string, where render.Cluster) (objects []render.
 	for _, item := range list.Items {
 		var object metav1.PartialObjectMetadata
 		require.NoError(l.t, json.Unmarshal(item, &object))
-		ref := render.Ref{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
+		ref := render.Ref{
+			APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
+		}
 		objects = append(objects, render.Object{Ref: ref, Cluster: where, JSON: item})
 	}
 	return objects
@@ -98,7 +100,9 @@ func upgradeInMidLease(t *testing.T, l *lab) {
 	}
 	l.awaitState("kept-0", contract.StateRetained)
 	l.awaitState("reused-0", contract.StateAvailable)
-	l.eventually("the new watcher's reset", func(c *assert.CollectT) { assert.NotEqual(c, disks["pool-0"], l.rootDisk("pool-0")) })
+	l.eventually("the new watcher's reset", func(c *assert.CollectT) {
+		assert.NotEqual(c, disks["pool-0"], l.rootDisk("pool-0"))
+	})
 	for _, replica := range []string{"kept-0", "kept-1", "reused-0", "reused-1"} {
 		assert.Equal(t, disks[replica], l.rootDisk(replica), replica)
 	}
@@ -107,6 +111,7 @@ func upgradeInMidLease(t *testing.T, l *lab) {
 func (l *lab) awaitHeld(replica string) {
 	l.t.Helper()
 	l.eventually(replica+" to be held", func(c *assert.CollectT) {
-		assert.Contains(c, cluster.Get[kubevirtv1.VirtualMachine](l.target, replica).Annotations, contract.Group+"/held")
+		assert.Contains(c, cluster.Get[kubevirtv1.VirtualMachine](l.target, replica).Annotations,
+			contract.Group+"/held")
 	})
 }

@@ -58,7 +58,9 @@ func (l *lab) config(t assert.TestingT, replica string) (c config) {
 
 func (l *lab) awaitSSH(replica, host string) {
 	l.t.Helper()
-	l.eventually("ssh at "+host, func(c *assert.CollectT) { assert.Equal(c, host, l.config(c, replica).Export["ssh"].Config["host"]) })
+	l.eventually("ssh at "+host, func(c *assert.CollectT) {
+		assert.Equal(c, host, l.config(c, replica).Export["ssh"].Config["host"])
+	})
 }
 
 func (l *lab) moveService(name, ip string) {
@@ -84,7 +86,9 @@ func user(kubeconfig *clientcmdapi.Config) *clientcmdapi.AuthInfo {
 }
 
 func (l *lab) setCredentials(drivers, own *clientcmdapi.Config) {
-	l.setSecret("kubevirt-credentials", map[string][]byte{contract.KubeconfigKey: l.encode(drivers), contract.WatcherKubeconfigKey: l.encode(own)})
+	l.setSecret("kubevirt-credentials", map[string][]byte{
+		contract.KubeconfigKey: l.encode(drivers), contract.WatcherKubeconfigKey: l.encode(own),
+	})
 }
 
 func (l *lab) encode(kubeconfig *clientcmdapi.Config) []byte {
@@ -104,7 +108,9 @@ func (l *lab) setSecret(name string, data map[string][]byte) {
 
 // request asks for any replica, or for one by name.
 func (l *lab) request(lease, replica string) {
-	spec := jumpstarter.LeaseSpec{ClientRef: corev1.LocalObjectReference{Name: "ci"}, ExporterRef: corev1.LocalObjectReference{Name: replica}}
+	spec := jumpstarter.LeaseSpec{
+		ClientRef: corev1.LocalObjectReference{Name: "ci"}, ExporterRef: corev1.LocalObjectReference{Name: replica},
+	}
 	if replica == "" {
 		spec.Selector.MatchLabels = map[string]string{"app": "pool"}
 	}
@@ -143,7 +149,8 @@ func (l *lab) awaitServed(lease string) (s session) {
 func (l *lab) use(replica string) types.UID {
 	l.t.Helper()
 	vm := &kubevirtv1.VirtualMachine{ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: replica}}
-	require.NoError(l.t, l.asDrivers().Patch(context.Background(), vm, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"runStrategy":"Always"}}`))))
+	require.NoError(l.t, l.asDrivers().Patch(context.Background(), vm,
+		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"runStrategy":"Always"}}`))))
 	l.eventually(replica+" to run", func(c *assert.CollectT) { assert.True(c, l.runs(replica)) })
 	return l.rootDisk(replica)
 }
@@ -178,7 +185,9 @@ func (l *lab) image(replica string) string {
 
 func (l *lab) release(name string) {
 	lease := cluster.Get[jumpstarter.Lease](l.management, name)
-	require.NoError(l.t, cluster.EditStatus(l.management, lease, func(lease *jumpstarter.Lease) { lease.Status.Ended = true }))
+	require.NoError(l.t, cluster.EditStatus(l.management, lease, func(lease *jumpstarter.Lease) {
+		lease.Status.Ended = true
+	}))
 	// Its Exporter may be pruned at once, and the Lease with it.
 	require.NoError(l.t, client.IgnoreNotFound(cluster.Edit(l.management, lease, func(lease *jumpstarter.Lease) {
 		lease.Labels = map[string]string{jumpstarter.LabelLeaseEnded: "true"}

@@ -85,7 +85,8 @@ func rolloutStops(t *testing.T, l *lab) {
 }
 
 func existingDisks(t *testing.T, l *lab) {
-	require.NoError(t, l.target.Create(t.Context(), newClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0-root"})))
+	require.NoError(t,
+		l.target.Create(t.Context(), newClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0-root"})))
 	disk := l.rootDisk("pool-0")
 	l.watch()
 	l.playAll()

@@ -26,15 +26,19 @@ func TestQuantityIsSpeltByValue(t *testing.T) {
 
 func TestLayoutsGiveWhatTheEmitterGives(t *testing.T) {
 	words := []string{
-		"pool-1", "pool-10", "1", "1e3", "0x1f", "12:30:45", "2026-01-02", "on", "", "-1", "#1", "a:1:", "*1", "'1'", `"1"`, `\1`, "---1", "...1", "é1", "<1>",
-		"two words 1", "line 1\nline 2\n", gap, "a long sentence 1 that the emitter has to fold because it runs on and on past eighty columns and more",
+		"pool-1", "pool-10", "1", "1e3", "0x1f", "12:30:45", "2026-01-02", "on", "",
+		"-1", "#1", "a:1:", "*1", "'1'", `"1"`, `\1`, "---1", "...1", "é1", "<1>",
+		"two words 1", "line 1\nline 2\n",
+		gap, "a long sentence 1 that the emitter has to fold because it runs on and on past eighty columns and more",
 		"a-name-1-that-is-far-longer-than-the-eighty-columns-at-which-the-emitter-would-fold-it-if-it-had-any-spaces",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	word := func() string { return words[random.IntN(len(words))] }
 	var layouts Layouts
 	for range 5000 {
-		data, err := json.Marshal(map[string]any{"a": word(), "list": []any{word(), 1, map[string]string{word(): word()}}, "z": word()})
+		data, err := json.Marshal(map[string]any{
+			"a": word(), "list": []any{word(), 1, map[string]string{word(): word()}}, "z": word(),
+		})
 		require.NoError(t, err)
 		require.Equal(t, "before"+string(YAML(data)), string(layouts.AppendYAML([]byte("before"), data)))
 	}

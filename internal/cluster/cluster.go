@@ -90,7 +90,8 @@ func (c *Cluster) Kubectl(t testing.TB, stdin string, args ...string) string {
 // TryKubectl is Kubectl for a command that may fail, or that warns on stderr.
 func (c *Cluster) TryKubectl(t testing.TB, stdin string, args ...string) (stdout, stderr string, err error) {
 	t.Helper()
-	cmd := exec.Command(tool(t, "kubectl"), append([]string{"--kubeconfig", c.Kubeconfig, "--cache-dir", c.cacheDir}, args...)...)
+	cmd := exec.Command(tool(t, "kubectl"),
+		append([]string{"--kubeconfig", c.Kubeconfig, "--cache-dir", c.cacheDir}, args...)...)
 	var out, errOut bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &errOut
 	if err = cmd.Run(); err != nil {

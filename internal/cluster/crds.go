@@ -47,13 +47,17 @@ func Schemaless(group, version, kind, plural string) *apiextensionsv1.CustomReso
 	}
 	// As upstream, where only a VMI's status is written with the object.
 	if kind != "VirtualMachineInstance" {
-		served.Subresources = &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
+		served.Subresources = &apiextensionsv1.CustomResourceSubresources{
+			Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+		}
 	}
 	return &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group:    group,
-			Names:    apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural, Singular: strings.ToLower(kind)},
+			Group: group,
+			Names: apiextensionsv1.CustomResourceDefinitionNames{
+				Kind: kind, Plural: plural, Singular: strings.ToLower(kind),
+			},
 			Scope:    apiextensionsv1.NamespaceScoped,
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{served},
 		},

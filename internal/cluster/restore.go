@@ -42,7 +42,8 @@ func (s Side) Restore(objects []client.Object) {
 		}
 		body, err := json.Marshal(transaction)
 		require.NoError(s.T, err)
-		response, err := http.Post(s.env.ControlPlane.Etcd.URL.JoinPath("v3/kv/txn").String(), "application/json", bytes.NewReader(body))
+		response, err := http.Post(s.env.ControlPlane.Etcd.URL.JoinPath("v3/kv/txn").String(),
+			"application/json", bytes.NewReader(body))
 		require.NoError(s.T, err)
 		require.NoError(s.T, response.Body.Close())
 		require.Equal(s.T, http.StatusOK, response.StatusCode)

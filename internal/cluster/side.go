@@ -31,7 +31,8 @@ import (
 // Scheme has the kinds of Kubernetes, Jumpstarter, KubeVirt and CDI.
 var Scheme = func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, jumpstarter.AddToScheme, kubevirtv1.AddToScheme, cdiv1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, jumpstarter.AddToScheme,
+		kubevirtv1.AddToScheme, cdiv1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
 }()
@@ -76,8 +77,12 @@ func (s Side) KubeconfigOf(identity string) (text []byte) {
 func WriteContexts(path string, management, target Side) {
 	both := clientcmdapi.NewConfig()
 	for name, side := range map[string]Side{"management": management, "target": target} {
-		both.Clusters[name] = &clientcmdapi.Cluster{Server: strings.TrimSuffix(side.Config.Host, "/"), CertificateAuthorityData: side.Config.CAData}
-		both.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: side.Config.CertData, ClientKeyData: side.Config.KeyData}
+		both.Clusters[name] = &clientcmdapi.Cluster{
+			Server: strings.TrimSuffix(side.Config.Host, "/"), CertificateAuthorityData: side.Config.CAData,
+		}
+		both.AuthInfos[name] = &clientcmdapi.AuthInfo{
+			ClientCertificateData: side.Config.CertData, ClientKeyData: side.Config.KeyData,
+		}
 		both.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: side.Namespace}
 	}
 	both.CurrentContext = "management"
@@ -90,7 +95,9 @@ func (s Side) AccountKubeconfig(account string) (path string) {
 	require.NoError(s.T, err)
 	current := file.Contexts[file.CurrentContext]
 	current.Namespace = s.Namespace
-	file.AuthInfos[current.AuthInfo] = &clientcmdapi.AuthInfo{Token: s.Run("create", "token", account, "--duration=24h")}
+	file.AuthInfos[current.AuthInfo] = &clientcmdapi.AuthInfo{
+		Token: s.Run("create", "token", account, "--duration=24h"),
+	}
 	path = filepath.Join(s.T.TempDir(), "kubeconfig")
 	require.NoError(s.T, clientcmd.WriteToFile(*file, path))
 	return path
@@ -131,12 +138,16 @@ func List[T any, P interface {
 
 // Edit patches an object, unless the change is none.
 func Edit[T client.Object](c client.Client, object T, change func(T)) error {
-	return ifChanged(object, change, func(patch client.Patch) error { return c.Patch(context.Background(), object, patch) })
+	return ifChanged(object, change, func(patch client.Patch) error {
+		return c.Patch(context.Background(), object, patch)
+	})
 }
 
 // EditStatus is Edit for an object's status.
 func EditStatus[T client.Object](c client.Client, object T, change func(T)) error {
-	return ifChanged(object, change, func(patch client.Patch) error { return c.Status().Patch(context.Background(), object, patch) })
+	return ifChanged(object, change, func(patch client.Patch) error {
+		return c.Status().Patch(context.Background(), object, patch)
+	})
 }
 
 func ifChanged[T client.Object](object T, change func(T), send func(client.Patch) error) error {

@@ -52,5 +52,6 @@ func (l *Lease) Active() bool { return !l.Status.Ended && l.Status.ExporterRef.N
 // Waiting says that Jumpstarter has found no exporter for the lease yet. Its
 // Pending condition alone does not: that is never cleared.
 func (l *Lease) Waiting() bool {
-	return !l.Status.Ended && l.Status.ExporterRef.Name == "" && meta.IsStatusConditionTrue(l.Status.Conditions, "Pending")
+	return !l.Status.Ended && l.Status.ExporterRef.Name == "" &&
+		meta.IsStatusConditionTrue(l.Status.Conditions, "Pending")
 }

@@ -26,7 +26,8 @@ func Parse(text []byte) (*rest.Config, error) {
 	if err := selfContained(file.Clusters[current.Cluster], file.AuthInfos[current.AuthInfo]); err != nil {
 		return nil, err
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, file.CurrentContext, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveClientConfig(*file, file.CurrentContext,
+		&clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
 		return nil, errors.New("has an incomplete cluster or user; try it with `kubectl --kubeconfig FILE version`")
 	}
@@ -52,7 +53,8 @@ func selfContained(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) e
 		return errors.New("reads a local file (certificate-authority)" + inline)
 	}
 	// The server's address appears in errors.
-	if server, err := url.Parse(cluster.Server); err != nil || server.Host == "" || server.User != nil || server.RawQuery != "" {
+	server, err := url.Parse(cluster.Server)
+	if err != nil || server.Host == "" || server.User != nil || server.RawQuery != "" {
 		return errors.New("needs a server of the form https://HOST:PORT, with no credentials in it")
 	}
 	return nil

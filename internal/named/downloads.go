@@ -26,7 +26,8 @@ func Downloads(objects ...[]byte) []Download {
 	for _, object := range objects {
 		walk(object, func(t text) {
 			fetched := t.key == "url" && slices.Contains(urlSources, t.ownerKey)
-			if !fetched && t.key != "image" && t.key != "initImageURL" && (t.key != "reference" || t.ownerKey != "image") {
+			if !fetched && t.key != "image" && t.key != "initImageURL" &&
+				(t.key != "reference" || t.ownerKey != "image") {
 				return
 			}
 			switch image, pulled := strings.CutPrefix(redact.URLs(t.value), "docker://"); {

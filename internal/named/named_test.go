@@ -41,5 +41,6 @@ data: {image: "no:1"}`))
 	for _, download := range got {
 		lines = append(lines, download.Type+" "+download.Reference)
 	}
-	assert.Equal(t, []string{"image hook:1", "image host/disk:1", "image kernel:1", "image pod:1", "url https://host/a.img"}, lines)
+	assert.Equal(t,
+		[]string{"image hook:1", "image host/disk:1", "image kernel:1", "image pod:1", "url https://host/a.img"}, lines)
 }

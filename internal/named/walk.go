@@ -21,6 +21,9 @@ type text struct {
 // hookSidecars is an annotation in which KubeVirt takes containers, as JSON.
 const hookSidecars = "hooks.kubevirt.io/hookSidecars"
 
+// freeForm are the fields whose keys mean nothing to a cluster.
+var freeForm = []string{"data", "stringData", "binaryData", "labels", "matchLabels", "nodeSelector", "selector"}
+
 // walk visits the strings of an object, less those that are only data.
 func walk(object []byte, visit func(text)) {
 	var descend func(value gjson.Result, at text)
@@ -31,7 +34,7 @@ func walk(object []byte, visit func(text)) {
 			visit(at)
 		case at.key == "annotations":
 			descend(gjson.Parse(value.Get(gjson.Escape(hookSidecars)).Str), text{key: hookSidecars})
-		case slices.Contains([]string{"data", "stringData", "binaryData", "labels", "matchLabels", "nodeSelector", "selector"}, at.key):
+		case slices.Contains(freeForm, at.key):
 		case value.Type == gjson.JSON:
 			value.ForEach(func(key, child gjson.Result) bool {
 				if value.IsArray() {

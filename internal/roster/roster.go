@@ -88,7 +88,9 @@ func Decode(text string) (*Pool, error) {
 		return nil, fmt.Errorf("%s: %w", Key, err)
 	}
 	if p.Format != Format {
-		return nil, fmt.Errorf("%s has format %d and this build reads %d: use the same jumpset release to render and to watch", Key, p.Format, Format)
+		return nil, fmt.Errorf(
+			"%s has format %d and this build reads %d: use the same jumpset release to render and to watch",
+			Key, p.Format, Format)
 	}
 	for i := range p.Schedules {
 		if err := p.Schedules[i].Compile(); err != nil {

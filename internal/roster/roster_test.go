@@ -30,7 +30,8 @@ func TestAnUnreadablePoolIsAnError(t *testing.T) {
 }
 
 func TestAScheduleFollowsItsZone(t *testing.T) {
-	pool, err := roster.Decode(`{"format": 1, "schedules": [{"cron": "0 8 * * 1-5", "duration": "10h", "timeZone": "Europe/Berlin"}]}`)
+	pool, err := roster.Decode(
+		`{"format": 1, "schedules": [{"cron": "0 8 * * 1-5", "duration": "10h", "timeZone": "Europe/Berlin"}]}`)
 	require.NoError(t, err)
 	for now, want := range map[string]string{
 		"2026-03-27T06:59:59Z": "false 2026-03-27T07:00:00Z",

@@ -25,7 +25,8 @@ func Generate(getenv func(string) string) (render.Result, error) {
 	if err != nil {
 		return render.Result{}, err
 	}
-	docs, findings, err := source.Load([]string{"."}, source.Options{Root: repositoryRoot(dir, getenv("ARGOCD_APP_SOURCE_PATH"))})
+	docs, findings, err := source.Load([]string{"."},
+		source.Options{Root: repositoryRoot(dir, getenv("ARGOCD_APP_SOURCE_PATH"))})
 	if err != nil {
 		return render.Result{}, err
 	}
@@ -53,7 +54,8 @@ func checkSize(result render.Result, strict bool) render.Result {
 // repositoryRoot climbs from the application's directory for as long as its
 // source path agrees. Argo CD may have copied only a part of the repository.
 func repositoryRoot(dir, sourcePath string) string {
-	for rest := path.Clean("/" + sourcePath); rest != "/" && path.Base(rest) == filepath.Base(dir); rest = path.Dir(rest) {
+	rest := path.Clean("/" + sourcePath)
+	for ; rest != "/" && path.Base(rest) == filepath.Base(dir); rest = path.Dir(rest) {
 		dir = filepath.Dir(dir)
 	}
 	return dir

@@ -75,10 +75,18 @@ func TestParameters(t *testing.T) {
 	}{
 		"management in the destination": {parameters(`[{"name":"cluster","string":"management"}]`), []string{exporter}},
 		"one cluster":                   {parameters(`[{"name":"cluster","string":"all"}]`), []string{exporter, vm}},
-		"env":                           {env{"ARGOCD_ENV_CLUSTER": "management", "ARGOCD_APP_PARAMETERS": "null"}, []string{exporter}},
-		"env agrees":                    {env{"ARGOCD_ENV_CLUSTER": "management", "ARGOCD_APP_PARAMETERS": `[{"name":"cluster","string":"management"}]`}, []string{exporter}},
-		"namespace beats destination":   {env{"ARGOCD_ENV_CLUSTER": "management", "ARGOCD_ENV_NAMESPACE": "lab"}, []string{"Exporter lab/fedora-0"}},
-		"target with a namespace":       {parameters(`[{"name":"cluster","string":"target"},{"name":"namespace","string":"lab"}]`), []string{vm}},
+		"env": {
+			env{"ARGOCD_ENV_CLUSTER": "management", "ARGOCD_APP_PARAMETERS": "null"}, []string{exporter},
+		},
+		"env agrees": {env{
+			"ARGOCD_ENV_CLUSTER": "management", "ARGOCD_APP_PARAMETERS": `[{"name":"cluster","string":"management"}]`,
+		}, []string{exporter}},
+		"namespace beats destination": {
+			env{"ARGOCD_ENV_CLUSTER": "management", "ARGOCD_ENV_NAMESPACE": "lab"}, []string{"Exporter lab/fedora-0"},
+		},
+		"target with a namespace": {
+			parameters(`[{"name":"cluster","string":"target"},{"name":"namespace","string":"lab"}]`), []string{vm},
+		},
 	} {
 		objects, said := generate(t, test.env)
 		assert.ElementsMatch(t, test.want, objects, name)
@@ -99,7 +107,10 @@ func TestBadParametersRenderNothing(t *testing.T) {
 		{parameters(`[{"name":"clustre","string":"target"}]`), "clustre: unknown setting"},
 		{parameters(`[{"name":"cluster","array":["target"]}]`), "has no string value"},
 		{parameters(`{"cluster":"target"}`), "not a JSON list"},
-		{env{"ARGOCD_ENV_CLUSTER": "all", "ARGOCD_APP_PARAMETERS": `[{"name":"cluster","string":"target"}]`}, `is both "target" and "all"`},
+		{
+			env{"ARGOCD_ENV_CLUSTER": "all", "ARGOCD_APP_PARAMETERS": `[{"name":"cluster","string":"target"}]`},
+			`is both "target" and "all"`,
+		},
 		{env{"ARGOCD_ENV_CLUSTER": "all", "ARGOCD_ENV_STRICT": "yes"}, "use true or false"},
 		{env{"ARGOCD_ENV_CLUSTER": "all", "ARGOCD_ENV_NAMESPACE": "Not OK"}, `namespace: "Not OK"`},
 		// The target's destination is not the namespace of the set.
@@ -159,11 +170,16 @@ func TestAnApplicationThatWouldHang(t *testing.T) {
 		parameters, says string
 	}{
 		{600, management + "," + strict, "^$"},
-		{800, management + "," + strict, "note: .*the management cluster's 2401 objects .* about 5\\d% .*application-size"},
+		{
+			800, management + "," + strict,
+			"note: .*the management cluster's 2401 objects .* about 5\\d% .*application-size",
+		},
 		{1600, management, "warning: .*the management cluster's 4801 objects"},
 		{1600, management + "," + strict, `^pool.yaml:\d+: ExporterSet/fedora: .*another path`},
 	} {
-		checkOut(t, files{"pool.yaml": strings.Replace(text, "maxReplicas: 1", fmt.Sprint("maxReplicas: ", c.replicas), 1)})
+		checkOut(t, files{
+			"pool.yaml": strings.Replace(text, "maxReplicas: 1", fmt.Sprint("maxReplicas: ", c.replicas), 1),
+		})
 		objects, said := generate(t, parameters("["+c.parameters+"]"))
 		assert.Regexp(t, c.says, said)
 		assert.Equal(t, strings.HasPrefix(c.says, "^pool.yaml"), len(objects) == 0, c.says)

@@ -29,9 +29,11 @@ func TestKustomizationsThatWork(t *testing.T) {
 		"a base elsewhere in the repository": {kustomization: base},
 		"another file name":                  {"Kustomization": base},
 		"as saved on Windows":                {kustomization: "\ufeffresources: [../../base]\r\nnamePrefix: a-\r\n"},
-		"a link inside the repository":       {kustomization: "resources: [link]\nnamePrefix: a-", "link": "-> ../../base"},
-		"jumpset in a file":                  {kustomization: base + "transformers: [j.yaml]", "j.yaml": renderConfig},
-		"jumpset inline":                     {kustomization: base + "transformers: ['" + renderConfig + "']"},
+		"a link inside the repository": {
+			kustomization: "resources: [link]\nnamePrefix: a-", "link": "-> ../../base",
+		},
+		"jumpset in a file": {kustomization: base + "transformers: [j.yaml]", "j.yaml": renderConfig},
+		"jumpset inline":    {kustomization: base + "transformers: ['" + renderConfig + "']"},
 		"jumpset with a ConfigMap": {
 			kustomization: base + "transformers: [j.yaml]",
 			"j.yaml":      "{apiVersion: v1, kind: ConfigMap, metadata: {name: j, annotations: {config.kubernetes.io/function: 'container: {image: example.com/jumpset:v1}'}}}",
@@ -41,7 +43,9 @@ func TestKustomizationsThatWork(t *testing.T) {
 			"p.yaml": builtin("PrefixTransformer", "prefix: a-, fieldSpecs: [{path: metadata/name}]"),
 		},
 		"local-config sets": {kustomization: base + "commonAnnotations: {config.kubernetes.io/local-config: 'true'}"},
-		"a URL as a value":  {kustomization: base + "configMapGenerator: [{name: c, literals: ['url=https://example.com']}]"},
+		"a URL as a value": {
+			kustomization: base + "configMapGenerator: [{name: c, literals: ['url=https://example.com']}]",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			content["../../base/pool.yaml"], content["../../base/"+kustomization] = pool(t), "resources: [pool.yaml]"
@@ -58,7 +62,8 @@ func refuses(t *testing.T, want string, cases map[string]files) {
 	for name, content := range cases {
 		t.Run(name, func(t *testing.T) {
 			content["pool.yaml"] = pool(t)
-			content["../../../outside/pool.yaml"], content["../../../outside/"+kustomization] = pool(t), "resources: [pool.yaml]\nnamePrefix: out-"
+			content["../../../outside/pool.yaml"] = pool(t)
+			content["../../../outside/"+kustomization] = "resources: [pool.yaml]\nnamePrefix: out-"
 			checkOut(t, content)
 			objects, said := generate(t, management)
 			assert.Empty(t, objects)
@@ -72,7 +77,8 @@ func refuses(t *testing.T, want string, cases map[string]files) {
 func watchForPrograms(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range []string{"git", "helm", "docker", "other"} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n: >'"+dir+"/ran'\nexit 1\n"), 0o755))
+		require.NoError(t,
+			os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n: >'"+dir+"/ran'\nexit 1\n"), 0o755))
 	}
 	t.Setenv("PATH", dir)
 	t.Cleanup(func() { assert.NoFileExists(t, dir+"/ran") })
@@ -80,28 +86,51 @@ func watchForPrograms(t *testing.T) {
 
 func TestNothingIsFetched(t *testing.T) {
 	watchForPrograms(t)
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Error("fetched", r.URL) }))
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Error("fetched", r.URL)
+	}))
 	defer server.Close()
 	url := "'" + server.URL + "/org/repo?t0ken'"
 	keyed := "'key=" + url[1:]
 
 	cases := map[string]files{
-		"in a base":              {kustomization: "resources: [b]", "b/" + kustomization: "resources: [" + url + "]"},
-		"in a component":         {kustomization: "components: [c]", "c/" + kustomization: "kind: Component\nresources: [" + url + "]"},
-		"in a linked file":       {kustomization: "resources: [b]", "b/" + kustomization: "-> other.txt", "b/other.txt": "resources: [" + url + "]"},
-		"in a plugin's own file": {kustomization: "transformers: [p.yaml]", "p.yaml": builtin("PatchTransformer", "path: "+url)},
-		"an inline plugin":       {kustomization: `transformers: ["` + builtin("PatchStrategicMergeTransformer", "paths: ["+url+"]") + `"]`},
-		"a generator plugin":     {kustomization: "generators: [p.yaml]", "p.yaml": builtin("SecretGenerator", "files: ["+keyed+"]")},
-		"a replacement plugin":   {kustomization: "validators: [p.yaml]", "p.yaml": builtin("ReplacementTransformer", "replacements: [{path: "+url+"}]")},
-		"a key in another case":  {kustomization: "transformers: [p.yaml]", "p.yaml": builtin("ValueAddTransformer", "TargetFilePath: "+url)},
+		"in a base": {kustomization: "resources: [b]", "b/" + kustomization: "resources: [" + url + "]"},
+		"in a component": {
+			kustomization: "components: [c]", "c/" + kustomization: "kind: Component\nresources: [" + url + "]",
+		},
+		"in a linked file": {
+			kustomization:        "resources: [b]",
+			"b/" + kustomization: "-> other.txt",
+			"b/other.txt":        "resources: [" + url + "]",
+		},
+		"in a plugin's own file": {
+			kustomization: "transformers: [p.yaml]", "p.yaml": builtin("PatchTransformer", "path: "+url),
+		},
+		"an inline plugin": {
+			kustomization: `transformers: ["` + builtin("PatchStrategicMergeTransformer", "paths: ["+url+"]") + `"]`,
+		},
+		"a generator plugin": {
+			kustomization: "generators: [p.yaml]", "p.yaml": builtin("SecretGenerator", "files: ["+keyed+"]"),
+		},
+		"a replacement plugin": {
+			kustomization: "validators: [p.yaml]",
+			"p.yaml":      builtin("ReplacementTransformer", "replacements: [{path: "+url+"}]"),
+		},
+		"a key in another case": {
+			kustomization: "transformers: [p.yaml]", "p.yaml": builtin("ValueAddTransformer", "TargetFilePath: "+url),
+		},
 	}
 	for _, line := range []string{
-		"resources: [URL]", "Resources: [URL]", "bases: [URL]", "components: [URL]", "crds: [URL]", "configurations: [URL]",
-		"generators: [URL]", "transformers: [URL]", "validators: [URL]", "openapi: {path: URL}", "patches: [{path: URL}]",
+		"resources: [URL]", "Resources: [URL]", "bases: [URL]", "components: [URL]",
+		"crds: [URL]", "configurations: [URL]",
+		"generators: [URL]", "transformers: [URL]", "validators: [URL]",
+		"openapi: {path: URL}", "patches: [{path: URL}]",
 		"patchesJson6902: [{path: URL}]", "patchesStrategicMerge: [URL]", "replacements: [{path: URL}]",
-		"configMapGenerator: [{name: a, files: [" + keyed + "]}]", "secretGenerator: [{name: a, envs: [URL]}]", "secretGenerator: [{name: a, env: URL}]",
+		"configMapGenerator: [{name: a, files: [" + keyed + "]}]", "secretGenerator: [{name: a, envs: [URL]}]",
+		"secretGenerator: [{name: a, env: URL}]",
 		// Only git would take these, and the one on PATH goes nowhere.
-		"resources: ['git@git.invalid:org/repo']", "resources: ['GitHub.com/org/repo']", "resources: ['git::ssh://git.invalid/org/repo']", "resources: ['file:///repo']",
+		"resources: ['git@git.invalid:org/repo']", "resources: ['GitHub.com/org/repo']",
+		"resources: ['git::ssh://git.invalid/org/repo']", "resources: ['file:///repo']",
 	} {
 		cases[line] = files{kustomization: strings.Replace(line, "URL", url, 1)}
 	}
@@ -111,12 +140,15 @@ func TestNothingIsFetched(t *testing.T) {
 func TestNothingIsRun(t *testing.T) {
 	watchForPrograms(t)
 	function := func(spec string) string {
-		return "{apiVersion: example.com/v1, kind: Other, metadata: {name: f, annotations: {config.kubernetes.io/function: '" + spec + "'}}}"
+		return "{apiVersion: example.com/v1, kind: Other, metadata: {name: f, annotations: {config.kubernetes.io/function: '" +
+			spec + "'}}}"
 	}
 	refuses(t, "jumpset runs no plugin", map[string]files{
 		"an exec function": {kustomization: "transformers: [f.yaml]", "f.yaml": function("exec: {path: other}")},
 		"a container":      {kustomization: "generators: [f.yaml]", "f.yaml": function("container: {image: other}")},
-		"Helm as a plugin": {kustomization: "generators: [f.yaml]", "f.yaml": builtin("HelmChartInflationGenerator", "name: chart")},
+		"Helm as a plugin": {
+			kustomization: "generators: [f.yaml]", "f.yaml": builtin("HelmChartInflationGenerator", "name: chart"),
+		},
 	})
 	refuses(t, "kustomization.yaml:2: helmCharts: jumpset does not run Helm", map[string]files{
 		"Helm": {kustomization: "resources: [pool.yaml]\nhelmCharts: [{name: chart}]"},
@@ -143,8 +175,14 @@ func TestNothingOutsideIsRead(t *testing.T) {
 
 func TestJumpsetAnywhereButLastIsToldWhereToGo(t *testing.T) {
 	refuses(t, "the last of the top kustomization's `transformers`", map[string]files{
-		"in a base":      {kustomization: "resources: [b]", "b/" + kustomization: "transformers: [j.yaml]", "b/j.yaml": renderConfig},
+		"in a base": {
+			kustomization: "resources: [b]", "b/" + kustomization: "transformers: [j.yaml]", "b/j.yaml": renderConfig,
+		},
 		"as a generator": {kustomization: "resources: [pool.yaml]\ngenerators: [j.yaml]", "j.yaml": renderConfig},
-		"before another": {kustomization: "resources: [pool.yaml]\ntransformers: [j.yaml, p.yaml]", "j.yaml": renderConfig, "p.yaml": builtin("PrefixTransformer", "prefix: a-")},
+		"before another": {
+			kustomization: "resources: [pool.yaml]\ntransformers: [j.yaml, p.yaml]",
+			"j.yaml":      renderConfig,
+			"p.yaml":      builtin("PrefixTransformer", "prefix: a-"),
+		},
 	})
 }

@@ -22,12 +22,14 @@ func readOptions(getenv func(string) string) (render.Options, render.Findings) {
 	for _, p := range parameters {
 		if p.String == nil {
 			given[p.Name] = ""
-			findings = append(findings, settings.Fault(p.Name, "has no string value", "write `string:`, not `array:` or `map:`")...)
+			findings = append(findings,
+				settings.Fault(p.Name, "has no string value", "write `string:`, not `array:` or `map:`")...)
 		} else if earlier, again := given[p.Name]; !again {
 			given[p.Name] = *p.String
 			findings = append(findings, settings.Set(&options, p.Name, *p.String)...)
 		} else if earlier != *p.String {
-			findings = append(findings, settings.Fault(p.Name, fmt.Sprintf("is both %q and %q", earlier, *p.String), "set it once, in plugin.parameters or in plugin.env")...)
+			findings = append(findings, settings.Fault(p.Name, fmt.Sprintf("is both %q and %q", earlier, *p.String),
+				"set it once, in plugin.parameters or in plugin.env")...)
 		}
 	}
 	if _, ok := given[settings.Cluster]; !ok {
@@ -48,7 +50,8 @@ func readOptions(getenv func(string) string) (render.Options, render.Findings) {
 func readParameters(getenv func(string) string) ([]parameter, render.Findings) {
 	var parameters []parameter
 	if err := json.Unmarshal([]byte(cmp.Or(getenv("ARGOCD_APP_PARAMETERS"), "null")), &parameters); err != nil {
-		return nil, settings.Fault("list", "ARGOCD_APP_PARAMETERS is not a JSON list of parameters", `write it as [{"name": "cluster", "string": "target"}]`)
+		return nil, settings.Fault("list", "ARGOCD_APP_PARAMETERS is not a JSON list of parameters",
+			`write it as [{"name": "cluster", "string": "target"}]`)
 	}
 	for _, setting := range settings.All {
 		if value := getenv("ARGOCD_ENV_" + setting.Env); value != "" {

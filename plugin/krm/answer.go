@@ -27,7 +27,8 @@ type answer struct {
 
 func annotate(object []byte, annotations map[string]string) (_ []byte, err error) {
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		if object, err = sjson.SetBytes(object, "metadata.annotations."+gjson.Escape(key), annotations[key]); err != nil {
+		object, err = sjson.SetBytes(object, "metadata.annotations."+gjson.Escape(key), annotations[key])
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -45,7 +45,8 @@ func decodeConfig(node *yaml.RNode) (options render.Options, findings render.Fin
 		findings = append(findings, apply(&options, "", config.Rest)...)
 	case yaml.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}:
 		for _, name := range slices.Sorted(maps.Keys(config.Rest)) {
-			findings = append(findings, settings.Fault(name, "a ConfigMap's settings belong under data", "move it there")...)
+			findings = append(findings,
+				settings.Fault(name, "a ConfigMap's settings belong under data", "move it there")...)
 		}
 		findings = append(findings, apply(&options, "data.", config.Data)...)
 	default:

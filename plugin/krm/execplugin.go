@@ -33,7 +33,8 @@ func pluginHome() string {
 	if home, err := konfig.DefaultAbsPluginHome(filesys.MakeFsOnDisk()); err == nil {
 		return home
 	}
-	config := cmp.Or(os.Getenv(konfig.XdgConfigHomeEnv), filepath.Join(konfig.HomeDir(), konfig.XdgConfigHomeEnvDefault))
+	config := cmp.Or(os.Getenv(konfig.XdgConfigHomeEnv),
+		filepath.Join(konfig.HomeDir(), konfig.XdgConfigHomeEnvDefault))
 	return filepath.Join(config, konfig.ProgramName, konfig.RelPluginHome)
 }
 

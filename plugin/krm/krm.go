@@ -70,5 +70,7 @@ func pathOf(item *yaml.RNode) string {
 }
 
 func refOf(item *yaml.RNode) render.Ref {
-	return render.Ref{APIVersion: item.GetApiVersion(), Kind: item.GetKind(), Namespace: item.GetNamespace(), Name: item.GetName()}
+	return render.Ref{
+		APIVersion: item.GetApiVersion(), Kind: item.GetKind(), Namespace: item.GetNamespace(), Name: item.GetName(),
+	}
 }

@@ -51,7 +51,12 @@ func items(t *testing.T, file, text string) []*yaml.RNode {
 func call(t *testing.T, config string, input []*yaml.RNode) (output []*yaml.RNode, results framework.Results) {
 	t.Helper()
 	var in, out bytes.Buffer
-	writer := kio.ByteWriter{Writer: &in, WrappingKind: kio.ResourceListKind, WrappingAPIVersion: kio.ResourceListAPIVersion, KeepReaderAnnotations: true}
+	writer := kio.ByteWriter{
+		Writer:                &in,
+		WrappingKind:          kio.ResourceListKind,
+		WrappingAPIVersion:    kio.ResourceListAPIVersion,
+		KeepReaderAnnotations: true,
+	}
 	if config != "" {
 		writer.FunctionConfig = yaml.MustParse(config)
 	}
@@ -125,12 +130,14 @@ func TestResultsNameTheFileObjectAndField(t *testing.T) {
 	assert.Contains(t, results[0].Message, `did you mean "sshAccess"?`)
 	assert.Len(t, output, len(input), "a package comes back whole")
 
-	output, results = call(t, "", items(t, "", strings.Replace(pool(t), "maxReplicas: 3", "maxReplicas: 0\n  minReplicas: 1", 1)))
+	output, results = call(t, "",
+		items(t, "", strings.Replace(pool(t), "maxReplicas: 3", "maxReplicas: 0\n  minReplicas: 1", 1)))
 	require.Len(t, results, 1)
 	assert.Equal(t, framework.Warning, results[0].Severity)
 	assert.Equal(t, 1, count(output, "VirtualMachine"))
 
-	_, results = call(t, "", items(t, "", strings.Replace(pool(t), "sshAccess: NodePort", "forwardPorts: {netsim: 7681}", 1)))
+	_, results = call(t, "",
+		items(t, "", strings.Replace(pool(t), "sshAccess: NodePort", "forwardPorts: {netsim: 7681}", 1)))
 	require.Len(t, results, 1)
 	assert.Equal(t, framework.Info, results[0].Severity)
 }
@@ -149,7 +156,8 @@ func TestAPackageKeepsTheSideThatIsNotRendered(t *testing.T) {
 
 func TestWhatAPackageMarksAndCopies(t *testing.T) {
 	other := strings.NewReplacer("kubevirt.jumpstarter.dev", "qemu.jumpstarter.dev", "fedora", "qemu").Replace(pool(t))
-	output, results := call(t, aConfigMap, slices.Concat(items(t, "pool.yaml", pool(t)), items(t, "qemu.yaml", other), items(t, "fn.yaml", aConfigMap)))
+	output, results := call(t, aConfigMap,
+		slices.Concat(items(t, "pool.yaml", pool(t)), items(t, "qemu.yaml", other), items(t, "fn.yaml", aConfigMap)))
 	assert.Empty(t, results)
 	var local, copied []string
 	for _, item := range output {
@@ -165,7 +173,8 @@ func TestWhatAPackageMarksAndCopies(t *testing.T) {
 }
 
 func TestAListInAPackageIsOpened(t *testing.T) {
-	list := yaml.MustParse("{apiVersion: v1, kind: List, metadata: {name: l, annotations: {" + kioutil.PathAnnotation + ": list.yaml}}, items: []}")
+	list := yaml.MustParse("{apiVersion: v1, kind: List, metadata: {name: l, annotations: {" +
+		kioutil.PathAnnotation + ": list.yaml}}, items: []}")
 	for _, item := range items(t, "", pool(t)) {
 		require.NoError(t, list.PipeE(yaml.Lookup("items"), yaml.Append(item.YNode())))
 	}
@@ -176,7 +185,9 @@ func TestAListInAPackageIsOpened(t *testing.T) {
 }
 
 func TestInputThatIsNoResourceListIsAFault(t *testing.T) {
-	for _, input := range []string{"password: *hunter2", "just text", "kind: ResourceList\nitems: [1]", "kind: ResourceList\nitems: [null]"} {
+	for _, input := range []string{
+		"password: *hunter2", "just text", "kind: ResourceList\nitems: [1]", "kind: ResourceList\nitems: [null]",
+	} {
 		var out bytes.Buffer
 		findings, err := Run(strings.NewReader(input), &out)
 		require.NoError(t, err, input)
@@ -201,7 +212,8 @@ func TestPluginPath(t *testing.T) {
 
 func TestTheLimitOnInputSparesJumpsetsOwnOutput(t *testing.T) {
 	large := func(file, annotations string) []*yaml.RNode {
-		nodes := items(t, file, "{apiVersion: v1, kind: ConfigMap, metadata: {name: large, namespace: a, annotations: {"+annotations+"}}}")
+		nodes := items(t, file,
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: large, namespace: a, annotations: {"+annotations+"}}}")
 		nodes[0].SetDataMap(map[string]string{"a": strings.Repeat("x", render.MaxInputBytes)})
 		return append(nodes, items(t, "pool.yaml", pool(t))...)
 	}
@@ -220,14 +232,16 @@ func TestTheLimitOnInputSparesJumpsetsOwnOutput(t *testing.T) {
 
 func TestTheFunctionWritesWhatRenderDoes(t *testing.T) {
 	text := pool(t) + `---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: texts, namespace: a}, zz: {"on": "yes", "=": "010", long: "` + strings.Repeat("word ", 40) + `", z: "kept\n\n\n"}}`
+{apiVersion: v1, kind: ConfigMap, metadata: {name: texts, namespace: a}, zz: {"on": "yes", "=": "010", long: "` +
+		strings.Repeat("word ", 40) + `", z: "kept\n\n\n"}}`
 	documents, _ := render.Parse("", []byte(text))
 	want := render.Render(documents, render.Options{}).Objects
 	output, _ := call(t, "", items(t, "", text))
 	require.Len(t, output, len(want))
 	require.NotEmpty(t, want)
 	for i, node := range output {
-		require.NoError(t, errors.Join(node.PipeE(yaml.ClearAnnotation(kioutil.IndexAnnotation)), node.PipeE(yaml.ClearAnnotation("config.kubernetes.io/index"))))
+		require.NoError(t, errors.Join(node.PipeE(yaml.ClearAnnotation(kioutil.IndexAnnotation)),
+			node.PipeE(yaml.ClearAnnotation("config.kubernetes.io/index"))))
 		require.NoError(t, yaml.ClearEmptyAnnotations(node))
 		got, err := node.MarshalJSON()
 		require.NoError(t, err)

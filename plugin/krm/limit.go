@@ -52,9 +52,12 @@ func textSize(node *yaml.Node) int {
 }
 
 func tooLarge() render.Findings {
-	return overLimit(fmt.Sprintf("the input, apart from jumpset's own output, is over the limit of %d MiB", render.MaxInputBytes>>20))
+	return overLimit(fmt.Sprintf("the input, apart from jumpset's own output, is over the limit of %d MiB",
+		render.MaxInputBytes>>20))
 }
 
 func overLimit(message string) render.Findings {
-	return render.Findings{{Severity: render.Error, Code: code.Limit.Name, Message: message, Remedy: "split it between packages"}}
+	return render.Findings{
+		{Severity: render.Error, Code: code.Limit.Name, Message: message, Remedy: "split it between packages"},
+	}
 }

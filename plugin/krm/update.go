@@ -70,7 +70,8 @@ func generate(objects []render.Object, side render.Cluster) (files [][]byte, err
 			if file = path.Join(generatedDir, file); !belongsTo(file, side) {
 				continue
 			}
-			annotations := map[string]string{kioutil.PathAnnotation: file, kioutil.LegacyPathAnnotation: file} //nolint:staticcheck // older hosts know no other
+			//nolint:staticcheck // older hosts know no other
+			annotations := map[string]string{kioutil.PathAnnotation: file, kioutil.LegacyPathAnnotation: file}
 			if object.Source != nil {
 				annotations[contract.AnnotationCopyOf] = object.Source.File
 			}

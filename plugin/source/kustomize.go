@@ -33,7 +33,9 @@ func (l *loader) build(kustomization string) error {
 		l.findings = append(l.findings, finding)
 	}
 	for _, node := range nodes {
-		l.documents = append(l.documents, render.Document{File: kustomization, Node: node, NoLines: true, Sources: files.sources})
+		l.documents = append(l.documents, render.Document{
+			File: kustomization, Node: node, NoLines: true, Sources: files.sources,
+		})
 	}
 	return nil
 }
@@ -80,7 +82,8 @@ func (f *buildFiles) ReadFile(path string) ([]byte, error) {
 		return nil, errRefused
 	}
 	if f.sources = append(f.sources, documents...); len(f.sources) > maxBuilt {
-		f.loader.report(code.Limit, f.kustomization, fmt.Sprintf("the kustomization reads more than the limit of %d documents", maxBuilt),
+		f.loader.report(code.Limit, f.kustomization,
+			fmt.Sprintf("the kustomization reads more than the limit of %d documents", maxBuilt),
 			"split it between applications, or give jumpset the files without kustomize")
 		return nil, errRefused
 	}

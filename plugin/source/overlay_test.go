@@ -96,17 +96,21 @@ func TestWhatAKustomizationWouldMiss(t *testing.T) {
 		service = "{apiVersion: v1, kind: Service, metadata: {name: own, namespace: lab}}"
 	)
 	for kustomization, want := range map[string]string{
-		"patches: [{target: {kind: VirtualMachine}, " + label + "}]":                                         "kustomize-patch",
-		"patches: [{target: {kind: Service}, " + label + "}]":                                                "kustomize-not-rendered",
+		"patches: [{target: {kind: VirtualMachine}, " + label +
+			"}]": "kustomize-patch",
+		"patches: [{target: {kind: Service}, " + label +
+			"}]": "kustomize-not-rendered",
 		"patches: [{target: {kind: Service, name: own}, " + label + "}]":                                     "",
 		"patches: [{target: {kind: ExporterSet}, " + label + "}]":                                            "",
 		"patches: [{patch: '{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: pool-0}}'}]": "kustomization",
 		"labels: [{pairs: {team: a}}]":                                                                       "kustomize-not-rendered",
 		"commonAnnotations: {team: a}":                                                                       "kustomize-not-rendered",
-		component + "images: [{name: example.org/hook, newTag: '2'}]":                                        "kustomize-images",
+		component +
+			"images: [{name: example.org/hook, newTag: '2'}]": "kustomize-images",
 	} {
 		result, codes := overlay(t, kustomization,
-			"sshAccess: NodePort\n    annotations: {hooks.kubevirt.io/hookSidecars: '[{\"image\": \"example.org/hook:1\"}]'}", service)
+			"sshAccess: NodePort\n    annotations: {hooks.kubevirt.io/hookSidecars: '[{\"image\": \"example.org/hook:1\"}]'}",
+			service)
 		if assert.Equal(t, want, codes, kustomization); want != "" && want != "kustomize-images" {
 			assert.Contains(t, fmt.Sprint(result.Findings), "parameters.", "it says what to write")
 		}
@@ -122,7 +126,10 @@ func TestWhatAnOverlayMovesOrRenamesStillReachesTheVMs(t *testing.T) {
 	for _, test := range []struct{ kustomization, parameter, object string }{
 		{generator, secretRef, ""},
 		{generator + "namespace: prod", secretRef, ""},
-		{"namespace: prod\nnamePrefix: it-", secretRef, "{apiVersion: v1, kind: Secret, metadata: {name: it, namespace: vms}}"},
+		{
+			"namespace: prod\nnamePrefix: it-", secretRef,
+			"{apiVersion: v1, kind: Secret, metadata: {name: it, namespace: vms}}",
+		},
 		{"namespace: prod", "", policy},
 	} {
 		result, codes := overlay(t, test.kustomization, test.parameter, test.object)
@@ -131,7 +138,9 @@ func TestWhatAnOverlayMovesOrRenamesStillReachesTheVMs(t *testing.T) {
 		assert.Equal(t, []any{render.Target, "vms"}, []any{it.Cluster, it.Namespace}, test.kustomization)
 		assert.NotContains(t, string(it.JSON), "config.kubernetes.io")
 		if test.parameter != "" {
-			vm := result.Objects[slices.IndexFunc(result.Objects, func(o render.Object) bool { return o.Kind == "VirtualMachine" })]
+			vm := result.Objects[slices.IndexFunc(result.Objects, func(o render.Object) bool {
+				return o.Kind == "VirtualMachine"
+			})]
 			assert.Contains(t, named.Objects(vm.JSON, "vms"), named.As("Secret", "vms", it.Name))
 		}
 	}
@@ -139,6 +148,7 @@ func TestWhatAnOverlayMovesOrRenamesStillReachesTheVMs(t *testing.T) {
 	_, codes := overlay(t, generator,
 		"patches: [{target: {kind: VirtualMachine}, patch: '[{op: add, path: /spec/template/spec/volumes/-, value: {name: v, secret: {secretName: it}}}]'}]", "")
 	assert.Equal(t, "reference-renamed", codes)
-	_, codes = overlay(t, "namespace: prod", "", "{apiVersion: v1, kind: ResourceQuota, metadata: {name: it, namespace: vms}}")
+	_, codes = overlay(t, "namespace: prod",
+		"", "{apiVersion: v1, kind: ResourceQuota, metadata: {name: it, namespace: vms}}")
 	assert.Equal(t, "moved-by-overlay", codes)
 }

@@ -213,7 +213,9 @@ func (l *loader) read(name string, r io.Reader) ([]byte, error) {
 }
 
 func (l *loader) report(c code.Code, file, message, remedy string) {
-	l.findings = append(l.findings, render.Finding{Severity: render.Error, Code: c.Name, File: file, Message: message, Remedy: remedy})
+	l.findings = append(l.findings, render.Finding{
+		Severity: render.Error, Code: c.Name, File: file, Message: message, Remedy: remedy,
+	})
 }
 
 func realPath(path string) (string, error) {

@@ -35,7 +35,8 @@ func TestWhatIsRead(t *testing.T) {
 		"in/a.yaml": secret("a"), "in/deep/b.YML": secret("b"), "in/c.json": secret("c"),
 		"in/README.md": "not: [read", "in/.github/ci.yaml": "not: [read", "in/out/old.yaml": secret("skipped"),
 		"in/linked": "->../elsewhere", "elsewhere/d.yaml": secret("d"), "in/loop": "->.",
-		"in/k/kustomization.yaml": "{namePrefix: built-, resources: [e.yaml]}", "in/k/e.yaml": secret("e"), "in/k/unlisted.yaml": secret("unlisted"),
+		"in/k/kustomization.yaml": "{namePrefix: built-, resources: [e.yaml]}",
+		"in/k/e.yaml":             secret("e"), "in/k/unlisted.yaml": secret("unlisted"),
 		"any-name.txt": secret("f"),
 	})
 	documents, findings, err := Load([]string{"in", "in/a.yaml", "in/k/kustomization.yaml", "any-name.txt", "-"},
@@ -52,13 +53,17 @@ func TestWhatIsRead(t *testing.T) {
 func TestWhatIsRefused(t *testing.T) {
 	half := "#" + strings.Repeat("x", render.MaxInputBytes/2)
 	for says, files := range map[string]map[string]string{
-		"in/b.yaml: the input is over the limit of 1,000,000 lines": {"in/a.yaml": strings.Repeat("\n", 600_000), "in/b.yaml": strings.Repeat("\n", 600_000)},
+		"in/b.yaml: the input is over the limit of 1,000,000 lines": {
+			"in/a.yaml": strings.Repeat("\n", 600_000), "in/b.yaml": strings.Repeat("\n", 600_000),
+		},
 		"in/kustomization.yaml: the kustomization reads more than the limit of 1300 documents": {
 			"in/kustomization.yaml": "resources: [a.yaml]", "in/a.yaml": strings.Repeat(secret("a")+"\n---\n", 2001),
 		},
 		"in/b.yaml: the input is over the limit of 32 MiB": {"in/a.yaml": half, "in/b.yaml": half},
-		"in/a.yaml: this leads out of the repository":      {"in/a.yaml": "->../secret.yaml", "secret.yaml": secret("s")},
-		"in/b.yaml:2: not valid YAML":                      {"in/a.yaml": "a: [", "in/b.yaml": "a: 1\n\tb: 2"},
+		"in/a.yaml: this leads out of the repository": {
+			"in/a.yaml": "->../secret.yaml", "secret.yaml": secret("s"),
+		},
+		"in/b.yaml:2: not valid YAML": {"in/a.yaml": "a: [", "in/b.yaml": "a: 1\n\tb: 2"},
 	} {
 		t.Run(says, func(t *testing.T) {
 			lay(t, files)
@@ -81,7 +86,8 @@ func TestFindingsPointIntoTheSourcesOfAKustomization(t *testing.T) {
 	const head = "apiVersion: virtualtarget.jumpstarter.dev/v1alpha1\nkind: VirtualTargetClass\nmetadata: {name: class}\nspec:\n"
 	lay(t, map[string]string{
 		"base/kustomization.yaml": "resources: [class.yaml]",
-		"base/class.yaml":         head + "  provisioner: kubevirt.jumpstarter.dev\n  credentialsSecretRef: {name: c}\n  bindingMode: Immediate\n  reclaimPolicy: Keep\n",
+		"base/class.yaml": head +
+			"  provisioner: kubevirt.jumpstarter.dev\n  credentialsSecretRef: {name: c}\n  bindingMode: Immediate\n  reclaimPolicy: Keep\n",
 		"prod/kustomization.yaml": "{namePrefix: prod-, resources: [../base], patches: [{path: patch.yaml}]}",
 		"prod/patch.yaml":         head + "  bindingMode: Late\n",
 	})
@@ -96,7 +102,11 @@ func TestFindingsPointIntoTheSourcesOfAKustomization(t *testing.T) {
 
 func TestArgoCDsSkipMarker(t *testing.T) {
 	const marker = "# +argocd:skip-file-rendering\n"
-	lay(t, map[string]string{"in/values.yaml": marker + "a: [", "in/secret.yaml": marker + secret("s"), "in/pool.yaml": strings.Replace(class, "MORE", "", 1) + marker})
+	lay(t, map[string]string{
+		"in/values.yaml": marker + "a: [",
+		"in/secret.yaml": marker + secret("s"),
+		"in/pool.yaml":   strings.Replace(class, "MORE", "", 1) + marker,
+	})
 	documents, findings, err := Load([]string{"in"}, Options{})
 	require.NoError(t, err)
 	assert.Len(t, documents, 2, "a pool that went unread would be pruned")

@@ -33,7 +33,8 @@ func TestDecodeReplica(t *testing.T) {
 	assert.Equal(t, "s-0", replica.Target.VirtualMachine)
 
 	for text, says := range map[string]string{
-		`{`: "unexpected end", `{"format": 2}`: "has format 2", `{"format": 1}`: "render it again", `null`: "has format 0",
+		`{`: "unexpected end", `{"format": 2}`: "has format 2",
+		`{"format": 1}`: "render it again", `null`: "has format 0",
 	} {
 		_, err := DecodeReplica(map[string]string{ReplicaKey: text})
 		assert.ErrorContains(t, err, says)

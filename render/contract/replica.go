@@ -105,7 +105,9 @@ func DecodeReplica(data map[string]string) (*Replica, error) {
 		return nil, fmt.Errorf("%s: %w", ReplicaKey, err)
 	}
 	if r.Format != Format {
-		return nil, fmt.Errorf("%s has format %d and this build reads %d: use the same jumpset release to render and to watch", ReplicaKey, r.Format, Format)
+		return nil, fmt.Errorf(
+			"%s has format %d and this build reads %d: use the same jumpset release to render and to watch",
+			ReplicaKey, r.Format, Format)
 	}
 	if r.Set == "" || r.Target.CredentialsSecret == "" || r.Target.Namespace == "" || r.Target.VirtualMachine == "" {
 		return nil, errors.New(ReplicaKey + " lacks its set, credentials Secret, namespace or VM: render it again")

@@ -30,9 +30,12 @@ func cannotBuild(file string, err error, layers ...*layer) render.Findings {
 }
 
 func (l *layer) hasPatches() bool {
-	return len(l.Patches)+len(l.PatchesStrategicMerge)+len(l.PatchesJson6902) > 0 //nolint:staticcheck // kustomize still applies them
+	//nolint:staticcheck // kustomize still applies them
+	return len(l.Patches)+len(l.PatchesStrategicMerge)+len(l.PatchesJson6902) > 0
 }
 
 func fault(file, message, remedy string) render.Findings {
-	return render.Findings{{Severity: render.Error, Code: code.Kustomization.Name, File: file, Message: message, Remedy: remedy}}
+	return render.Findings{
+		{Severity: render.Error, Code: code.Kustomization.Name, File: file, Message: message, Remedy: remedy},
+	}
 }

@@ -45,7 +45,8 @@ func takeHistory(node *yaml.RNode) (object, error) {
 		return object{}, err
 	}
 	annotations := node.GetAnnotations()
-	if annotations[filters.LocalConfigAnnotation] = saved[filters.LocalConfigAnnotation]; saved[filters.LocalConfigAnnotation] == "" {
+	annotations[filters.LocalConfigAnnotation] = saved[filters.LocalConfigAnnotation]
+	if saved[filters.LocalConfigAnnotation] == "" {
 		delete(annotations, filters.LocalConfigAnnotation)
 	}
 	list := func(key string) []string {
@@ -56,7 +57,8 @@ func takeHistory(node *yaml.RNode) (object, error) {
 		annotations[konfig.ConfigAnnoDomain+"/"+key] = strings.Join(list(key), ",")
 	}
 	return object{
-		RNode: node, names: append(list("previousNames"), node.GetName()), prefixes: list("prefixes"), suffixes: list("suffixes"),
+		RNode: node, names: append(list("previousNames"), node.GetName()),
+		prefixes: list("prefixes"), suffixes: list("suffixes"),
 		written: append(list("previousNamespaces"), node.GetNamespace())[0],
 	}, node.SetAnnotations(annotations)
 }

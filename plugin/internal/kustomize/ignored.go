@@ -35,8 +35,10 @@ func (l *layer) mark() string {
 func markLayers(layers []*layer) (marked []*layer) {
 	for _, l := range layers {
 		if len(l.images())+len(l.targets())+len(l.metadataFields()) > 0 {
-			l.Transformers = append(l.Transformers, fmt.Sprintf(`{apiVersion: builtin, kind: AnnotationsTransformer, metadata: {name: jumpset-mark}, `+
-				`annotations: {%s: "true"}, fieldSpecs: [{group: %s, path: metadata/annotations, create: true}]}`, l.mark(), poolGroup))
+			l.Transformers = append(l.Transformers,
+				fmt.Sprintf(`{apiVersion: builtin, kind: AnnotationsTransformer, metadata: {name: jumpset-mark}, `+
+					`annotations: {%s: "true"}, fieldSpecs: [{group: %s, path: metadata/annotations, create: true}]}`,
+					l.mark(), poolGroup))
 			marked = append(marked, l)
 		}
 	}
@@ -51,7 +53,8 @@ type target struct {
 
 // targets leaves out those that are plainly for sets and classes.
 func (l *layer) targets() (targets []target) {
-	for field, patches := range map[string][]types.Patch{"patches": l.Patches, "patchesJson6902": l.PatchesJson6902} { //nolint:staticcheck // kustomize still reads it.
+	//nolint:staticcheck // kustomize still reads it.
+	for field, patches := range map[string][]types.Patch{"patches": l.Patches, "patchesJson6902": l.PatchesJson6902} {
 		for _, patch := range patches {
 			targets = append(targets, target{field, patch.Target})
 		}
@@ -76,7 +79,9 @@ func (l *layer) metadataFields() (fields []string) {
 		return !strings.HasPrefix(key, "config.kubernetes.io/") && !strings.HasPrefix(key, contract.Group+"/")
 	}
 	for field, given := range map[string]bool{
-		"labels":            slices.ContainsFunc(l.Labels, func(label types.Label) bool { return !slices.ContainsFunc(label.FieldSpecs, intoPools) }),
+		"labels": slices.ContainsFunc(l.Labels, func(label types.Label) bool {
+			return !slices.ContainsFunc(label.FieldSpecs, intoPools)
+		}),
 		"commonLabels":      len(l.CommonLabels) > 0, //nolint:staticcheck // kustomize still reads it.
 		"commonAnnotations": slices.ContainsFunc(slices.Collect(maps.Keys(l.CommonAnnotations)), forClusters),
 	} {
@@ -103,13 +108,16 @@ func findIgnored(layers []*layer, nodes []*yaml.RNode) (findings render.Findings
 		findings = append(findings, pool.ignoredImages()...)
 	}
 	for _, l := range layers {
-		own := slices.DeleteFunc(slices.Clone(pools), func(pool *builtPool) bool { return !slices.Contains(pool.layers, l) })
+		own := slices.DeleteFunc(slices.Clone(pools), func(pool *builtPool) bool {
+			return !slices.Contains(pool.layers, l)
+		})
 		if len(own) == 0 {
 			continue
 		}
 		for _, field := range l.metadataFields() {
 			what := strings.ToLower(strings.TrimPrefix(field, "common"))
-			findings = append(findings, l.finding(code.NotRendered, field, "", "these reach the sets and classes, and not what jumpset renders from them",
+			findings = append(findings, l.finding(code.NotRendered, field, "",
+				"these reach the sets and classes, and not what jumpset renders from them",
 				fmt.Sprintf("write parameters.%[1]s for VMs, parameters.service.%[1]s for Services, and the set's template.metadata.%[1]s for exporters", what)))
 		}
 		for _, t := range l.targets() {
@@ -127,13 +135,15 @@ func renderPools(layers []*layer, nodes []*yaml.RNode) (pools []*builtPool) {
 	for _, node := range nodes {
 		if strings.HasPrefix(node.GetApiVersion(), poolGroup+"/") {
 			documents = append(documents, render.Document{Node: node})
-			marks[render.Ref{Kind: node.GetKind(), Namespace: cmp.Or(node.GetNamespace(), anyNamespace), Name: node.GetName()}] = node.GetAnnotations()
+			namespace := cmp.Or(node.GetNamespace(), anyNamespace)
+			marks[render.Ref{Kind: node.GetKind(), Namespace: namespace, Name: node.GetName()}] = node.GetAnnotations()
 		}
 	}
 	result := render.Render(documents, render.Options{Namespace: anyNamespace})
 	byName := map[string]*builtPool{}
 	for _, p := range result.Pools {
-		set, class := render.Ref{Kind: "ExporterSet", Namespace: p.Namespace, Name: p.Name}, render.Ref{Kind: "VirtualTargetClass", Namespace: p.Namespace, Name: p.Class}
+		set := render.Ref{Kind: "ExporterSet", Namespace: p.Namespace, Name: p.Name}
+		class := render.Ref{Kind: "VirtualTargetClass", Namespace: p.Namespace, Name: p.Class}
 		pool := &builtPool{name: p.Name, layers: slices.DeleteFunc(slices.Clone(layers), func(l *layer) bool {
 			return marks[set][l.mark()] == "" && marks[class][l.mark()] == ""
 		})}
@@ -166,7 +176,8 @@ func (l *layer) checkTarget(t target, pools []*builtPool, nodes []*yaml.RNode) r
 		return slices.ContainsFunc(pool.objects, func(o render.Object) bool {
 			group, version := resid.ParseGroupVersion(o.APIVersion)
 			return pattern.MatchGvk(resid.Gvk{Group: group, Version: version, Kind: o.Kind}) &&
-				(pattern.MatchName(o.Name) || (t.Kind != "" && pattern.MatchName(pool.name))) && pattern.MatchNamespace(o.Namespace) &&
+				(pattern.MatchName(o.Name) || (t.Kind != "" && pattern.MatchName(pool.name))) &&
+				pattern.MatchNamespace(o.Namespace) &&
 				byLabels.Matches(metadataOf(o, "labels")) && byAnnotations.Matches(metadataOf(o, "annotations"))
 		})
 	})
@@ -180,8 +191,13 @@ func (l *layer) checkTarget(t target, pools []*builtPool, nodes []*yaml.RNode) r
 	case !selectsRendered:
 		return nil
 	case selectsInput:
-		return render.Findings{l.finding(code.NotRendered, t.field, entry, "this leaves out the objects that jumpset renders", "to change those too, copy it to parameters.patches")}
+		return render.Findings{
+			l.finding(code.NotRendered, t.field, entry, "this leaves out the objects that jumpset renders",
+				"to change those too, copy it to parameters.patches"),
+		}
 	default:
-		return render.Findings{l.finding(code.PatchIgnored, t.field, entry, "this has no effect: it selects only objects that jumpset renders after kustomize has finished", patchRemedy)}
+		return render.Findings{l.finding(code.PatchIgnored, t.field, entry,
+			"this has no effect: it selects only objects that jumpset renders after kustomize has finished",
+			patchRemedy)}
 	}
 }

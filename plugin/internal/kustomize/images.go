@@ -37,8 +37,10 @@ func (p *builtPool) ignoredImages() (findings render.Findings) {
 					continue
 				}
 				last = nil
-				if renamed(image, entry) != image && (entry.TagSuffix == "" || !strings.HasSuffix(image, entry.TagSuffix)) {
-					last = render.Findings{l.finding(code.ImagesIgnored, "images", entry.Name, fmt.Sprintf("this does not reach %s in set %s", image, p.name),
+				if renamed(image, entry) != image &&
+					(entry.TagSuffix == "" || !strings.HasSuffix(image, entry.TagSuffix)) {
+					last = render.Findings{l.finding(code.ImagesIgnored, "images", entry.Name,
+						fmt.Sprintf("this does not reach %s in set %s", image, p.name),
 						"add jumpset's component manifests/kustomize/images, which may give the pool new disks; "+
 							"an image in a patch, an annotation or registry.url must be changed where it is written")}
 				}

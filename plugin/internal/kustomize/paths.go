@@ -76,7 +76,8 @@ func generatorPaths(sources types.KvPairSources) []string {
 // not quote it, since a URL may hold a token.
 func (s *survey) checkLocal(l *layer, field, path string) {
 	if s.confined && remote.MatchString(strings.ToLower(path)) {
-		s.findings = append(s.findings, l.finding(code.Outside, field, path, "jumpset fetches nothing from outside the repository",
-			"copy it in, for example with `kustomize localize`; if it is a local path, start it with ./"))
+		s.findings = append(s.findings,
+			l.finding(code.Outside, field, path, "jumpset fetches nothing from outside the repository",
+				"copy it in, for example with `kustomize localize`; if it is a local path, start it with ./"))
 	}
 }

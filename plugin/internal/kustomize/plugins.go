@@ -23,11 +23,14 @@ func (s *survey) checkPlugins(l *layer) {
 			l.Transformers = l.Transformers[:last]
 		}
 	}
-	for field, entries := range map[string][]string{"generators": l.Generators, "transformers": l.Transformers, "validators": l.Validators} {
+	for field, entries := range map[string][]string{
+		"generators": l.Generators, "transformers": l.Transformers, "validators": l.Validators,
+	} {
 		for _, entry := range entries {
 			// What a directory builds to cannot be checked beforehand.
 			if s.confined && s.fs.IsDir(l.resolve(entry)) {
-				s.report(l, field, entry, "jumpset takes no plugin configuration from a directory", "list its files, or make it a component")
+				s.report(l, field, entry, "jumpset takes no plugin configuration from a directory",
+					"list its files, or make it a component")
 			}
 			for _, config := range s.configs(l, entry) {
 				s.checkPlugin(l, field, entry, config)
@@ -39,10 +42,12 @@ func (s *survey) checkPlugins(l *layer) {
 func (s *survey) checkPlugin(l *layer, field, entry string, config *resource.Resource) {
 	switch {
 	case isJumpset(config):
-		s.report(l, field, entry, "jumpset renders after the whole kustomization is built, so it cannot run at this step",
+		s.report(l, field, entry,
+			"jumpset renders after the whole kustomization is built, so it cannot run at this step",
 			"remove it, or make it the last of the top kustomization's `transformers`, in a file of its own")
 	case config.GetApiVersion() != konfig.BuiltinPluginApiVersion || config.GetKind() == "HelmChartInflationGenerator":
-		s.report(l, field, entry, "jumpset runs no plugin, and "+config.GetKind()+" is one", "remove it, or commit what it makes")
+		s.report(l, field, entry, "jumpset runs no plugin, and "+config.GetKind()+" is one",
+			"remove it, or commit what it makes")
 	default:
 		var plugin builtin
 		text, err := config.AsYAML()

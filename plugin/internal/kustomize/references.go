@@ -38,7 +38,8 @@ var references = slices.Concat(
 		{kind: "Secret", path: inOverrides + "exporter/imagePullSecrets/name"},
 		{kind: "ConfigMap", path: "spec/caBundleConfigMapRef/name"},
 	},
-	inVMs("Secret", "", "imagePullSecret", "disks/containerDisk/imagePullSecret", "ssh/secretName", "sysprep/secret/name",
+	inVMs("Secret", "", "imagePullSecret", "disks/containerDisk/imagePullSecret",
+		"ssh/secretName", "sysprep/secret/name",
 		"cloudInitNoCloud/secretRef/name", "cloudInitNoCloud/networkDataSecretRef/name",
 		"cloudInitConfigDrive/secretRef/name", "cloudInitConfigDrive/networkDataSecretRef/name"),
 	inVMs("ConfigMap", "", "sysprep/configMap/name"),
@@ -48,7 +49,8 @@ var references = slices.Concat(
 
 func inSource(source string) []reference {
 	return slices.Concat(
-		inVMs("Secret", source, "http/secretRef", "http/secretExtraHeaders", "s3/secretRef", "gcs/secretRef", "registry/secretRef"),
+		inVMs("Secret", source, "http/secretRef", "http/secretExtraHeaders",
+			"s3/secretRef", "gcs/secretRef", "registry/secretRef"),
 		inVMs("ConfigMap", source, "http/certConfigMap", "s3/certConfigMap", "registry/certConfigMap"),
 	)
 }
@@ -56,7 +58,9 @@ func inSource(source string) []reference {
 func inVMs(kind, parent string, parameters ...string) (list []reference) {
 	for _, parameter := range parameters {
 		for _, layer := range []string{"spec/parameters/", inOverrides} {
-			list = append(list, reference{kind: kind, path: layer + parent + parameter, inVMs: true, inSource: parent != ""})
+			list = append(list, reference{
+				kind: kind, path: layer + parent + parameter, inVMs: true, inSource: parent != "",
+			})
 		}
 	}
 	return list
@@ -69,7 +73,9 @@ func (r reference) fields(node *yaml.RNode) (names []*yaml.Node) {
 		return nil
 	}
 	// A field of the wrong shape is for the renderer to report.
-	_, _ = fieldspec.Filter{FieldSpec: types.FieldSpec{Gvk: resid.Gvk{Group: poolGroup}, Path: r.path}, SetValue: collect}.Filter(node)
+	_, _ = fieldspec.Filter{
+		FieldSpec: types.FieldSpec{Gvk: resid.Gvk{Group: poolGroup}, Path: r.path}, SetValue: collect,
+	}.Filter(node)
 	return slices.DeleteFunc(names, func(name *yaml.Node) bool { return name.Kind != yaml.ScalarNode })
 }
 
@@ -90,11 +96,14 @@ func repairReferences(objects []object, file string) (findings render.Findings) 
 		for _, r := range references {
 			for _, field := range r.fields(o.RNode) {
 				namespaces, namesakes := o.namespaces(r, vmNamespaces), called[[2]string{r.kind, field.Value}]
-				names := o.nearest(namesakes, func(other object) bool { return slices.Contains(namespaces, other.GetNamespace()) })
+				names := o.nearest(namesakes, func(other object) bool {
+					return slices.Contains(namespaces, other.GetNamespace())
+				})
 				if len(names) == 0 && r.inVMs {
 					// The renderer takes back to the VMs what an overlay's namespace has moved.
 					names = o.nearest(namesakes, func(other object) bool {
-						return slices.Contains(namespaces, other.written) || (other.written == "default" && other.GetNamespace() != "default" && !r.inSource)
+						return slices.Contains(namespaces, other.written) ||
+							(other.written == "default" && other.GetNamespace() != "default" && !r.inSource)
 					})
 				}
 				switch {
@@ -103,8 +112,10 @@ func repairReferences(objects []object, file string) (findings render.Findings) 
 				case len(names) > 1 && !slices.Contains(names, field.Value):
 					findings = append(findings, render.Finding{
 						Severity: render.Error, Code: code.Kustomization.Name, File: file,
-						Object: render.Ref{Kind: o.GetKind(), Name: o.GetName()}, Field: strings.ReplaceAll(r.path, "/", "."),
-						Message: fmt.Sprintf("%q may mean %s", field.Value, strings.Join(names, " or ")), Remedy: "give them different names",
+						Object:  render.Ref{Kind: o.GetKind(), Name: o.GetName()},
+						Field:   strings.ReplaceAll(r.path, "/", "."),
+						Message: fmt.Sprintf("%q may mean %s", field.Value, strings.Join(names, " or ")),
+						Remedy:  "give them different names",
 					})
 				}
 			}

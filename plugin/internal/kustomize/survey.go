@@ -51,7 +51,8 @@ func (s *survey) visit(path string, top bool) *layer {
 	}
 	l.top = top
 	if len(l.HelmCharts)+len(l.HelmChartInflationGenerator) > 0 {
-		s.report(l, "helmCharts", "", "jumpset does not run Helm", "commit the output of `helm template`, or give the chart an Application of its own")
+		s.report(l, "helmCharts", "", "jumpset does not run Helm",
+			"commit the output of `helm template`, or give the chart an Application of its own")
 	}
 	for field, entries := range l.paths() {
 		for _, entry := range entries {
@@ -59,7 +60,8 @@ func (s *survey) visit(path string, top bool) *layer {
 		}
 	}
 	s.checkPlugins(l)
-	for _, entry := range slices.Concat(l.Resources, l.Bases, l.Components) { //nolint:staticcheck // kustomize still reads bases.
+	//nolint:staticcheck // kustomize still reads bases.
+	for _, entry := range slices.Concat(l.Resources, l.Bases, l.Components) {
 		s.visit(l.resolve(entry), false)
 	}
 	s.layers = append(s.layers, l)

@@ -99,5 +99,7 @@ func Set(options *render.Options, name, value string) render.Findings {
 
 // Fault is one error about a setting.
 func Fault(field, message, remedy string) render.Findings {
-	return render.Findings{{Severity: render.Error, Code: code.Setting.Name, Field: field, Message: message, Remedy: remedy}}
+	return render.Findings{
+		{Severity: render.Error, Code: code.Setting.Name, Field: field, Message: message, Remedy: remedy},
+	}
 }

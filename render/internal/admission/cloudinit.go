@@ -17,7 +17,8 @@ const MaxInlineCloudInit = 2048
 
 // userDataStarts are the first words of what some guest reads, in lower case.
 var userDataStarts = []string{
-	"#cloud-config", "#!", "#include", "#cloud-boothook", "#part-handler", "#upstart-job", "## template:", "content-type:",
+	"#cloud-config", "#!", "#include", "#cloud-boothook", "#part-handler", "#upstart-job",
+	"## template:", "content-type:",
 	"\x1f",                                        // gzip
 	"#ps1", "rem cmd", "<powershell>", "<script>", // cloudbase-init
 	`{"`, "{\n", "{\r", "{ ", // Ignition
@@ -29,7 +30,8 @@ var userDataMarks = []string{"mime-version:", "version: v1alpha1"}
 // UserData warns of user data whose first line cloud-init does not know.
 func UserData(at tree.At, text string) {
 	lower := strings.ToLower(strings.TrimSpace(text))
-	if lower == "" || slices.ContainsFunc(userDataStarts, func(start string) bool { return strings.HasPrefix(lower, start) }) ||
+	if lower == "" ||
+		slices.ContainsFunc(userDataStarts, func(start string) bool { return strings.HasPrefix(lower, start) }) ||
 		slices.ContainsFunc(userDataMarks, func(mark string) bool { return strings.Contains(lower, mark) }) {
 		return
 	}
@@ -66,7 +68,9 @@ func checkCloudInit(source *kubevirtv1.CloudInitNoCloudSource, at tree.At) {
 
 func checkCredentials(spec *kubevirtv1.VirtualMachineInstanceSpec, list tree.At) {
 	noCloud := slices.ContainsFunc(spec.Volumes, func(v kubevirtv1.Volume) bool { return v.CloudInitNoCloud != nil })
-	configDrive := slices.ContainsFunc(spec.Volumes, func(v kubevirtv1.Volume) bool { return v.CloudInitConfigDrive != nil })
+	configDrive := slices.ContainsFunc(spec.Volumes, func(v kubevirtv1.Volume) bool {
+		return v.CloudInitConfigDrive != nil
+	})
 	for i, credential := range spec.AccessCredentials {
 		at, key, password := list.Index(i), credential.SSHPublicKey, credential.UserPassword
 		switch {

@@ -27,7 +27,8 @@ func checkTemplates(vm *kubevirtv1.VirtualMachine, o Origin) {
 		if template.Namespace != "" && template.Namespace != vm.Namespace {
 			at.Report(code.DataVolume, "a dataVolumeTemplate cannot be in another namespace", "remove its namespace")
 		}
-		if source := template.Spec.Source; source != nil && source.HTTP != nil && (source.HTTP.Checksum != "" || source.HTTP.InsecureSkipVerify != nil) {
+		if source := template.Spec.Source; source != nil && source.HTTP != nil &&
+			(source.HTTP.Checksum != "" || source.HTTP.InsecureSkipVerify != nil) {
 			at.Key("source", "http").Report(code.DataVolume,
 				"KubeVirt takes no checksum and no insecureSkipVerify for a VM's own disk",
 				"remove importPerReplica, so that the pool's image has them")
@@ -38,7 +39,8 @@ func checkTemplates(vm *kubevirtv1.VirtualMachine, o Origin) {
 
 // DataVolume checks the spec of a DataVolume.
 func DataVolume(spec *cdiv1.DataVolumeSpec, at tree.At) {
-	if count(spec.Source != nil, spec.SourceRef != nil) != 1 || (spec.Source != nil && notOne(*spec.Source, at.Key("source"))) {
+	if count(spec.Source != nil, spec.SourceRef != nil) != 1 ||
+		(spec.Source != nil && notOne(*spec.Source, at.Key("source"))) {
 		at.Key("source").Report(code.DataVolume, "a disk needs exactly one source", "give one")
 		return
 	}

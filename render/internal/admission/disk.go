@@ -62,7 +62,9 @@ func checkPairing(disk kubevirtv1.Disk, volume kubevirtv1.Volume, at tree.At) {
 		at.Report(code.VMDisk, "a lun needs a PersistentVolumeClaim or a DataVolume", "make it a disk")
 	}
 	hotpluggable := (claim != nil && claim.Hotpluggable) || (data != nil && data.Hotpluggable)
-	if bus := busOf(disk); hotpluggable && disk.CDRom == nil && bus != kubevirtv1.DiskBusSCSI && (bus != kubevirtv1.DiskBusVirtio || disk.LUN != nil) {
+	bus := busOf(disk)
+	if hotpluggable && disk.CDRom == nil && bus != kubevirtv1.DiskBusSCSI &&
+		(bus != kubevirtv1.DiskBusVirtio || disk.LUN != nil) {
 		at.Key("bus").Report(code.VMDisk, "a hotpluggable disk must be on scsi or virtio, and a lun on scsi",
 			"use scsi")
 	}
@@ -78,7 +80,8 @@ func checkBootOrder(devices *kubevirtv1.Devices, o Origin) {
 			at.Key("bootOrder").Report(code.VMDisk, fmt.Sprintf("%s has bootOrder %d too", other, *order),
 				"give each disk and interface its own")
 		}
-		if len(taken) == 0 && len(devices.Disks) > 0 && devices.Disks[0].Name == contract.RootDisk && devices.Disks[0].BootOrder == nil {
+		if len(taken) == 0 && len(devices.Disks) > 0 && devices.Disks[0].Name == contract.RootDisk &&
+			devices.Disks[0].BootOrder == nil {
 			at.Key("bootOrder").Report(code.RootNeverBoots,
 				"the root disk has no bootOrder, so the VM will never boot from it", "set storage.bootOrder too")
 		}
@@ -97,7 +100,8 @@ func checkVolumes(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 	for i, volume := range spec.Volumes {
 		at := o.Volume(i)
 		// Parameters make a disk and a volume together, and one error is enough.
-		if sharesName := names[volume.Name]; !sharesName || i >= len(spec.Domain.Devices.Disks) || at.Field() != o.Disk(i).Field() {
+		sharesName := names[volume.Name]
+		if !sharesName || i >= len(spec.Domain.Devices.Disks) || at.Field() != o.Disk(i).Field() {
 			names.add(at.Key("name"), "volume", volume.Name)
 		}
 		if notOne(volume.VolumeSource, at) {

@@ -91,6 +91,7 @@ func checkArchitecture(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 		o.Domain.Key("cpu", "model"), "CPU models", "use host-passthrough")
 	for i, disk := range domain.Devices.Disks {
 		bus := busOf(disk)
-		refuse(bus == kubevirtv1.DiskBusSATA || bus == kubevirtv1.DiskBusUSB, o.Disk(i).Key("bus"), string(bus)+" bus", "use virtio or scsi")
+		refuse(bus == kubevirtv1.DiskBusSATA || bus == kubevirtv1.DiskBusUSB, o.Disk(i).Key("bus"), string(bus)+" bus",
+			"use virtio or scsi")
 	}
 }

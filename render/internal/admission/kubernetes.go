@@ -47,7 +47,8 @@ func ContainerResources(at tree.At, resources corev1.ResourceRequirements) {
 				if !quantity.IsZero() {
 					shape.CheckSize(at, quantity)
 				}
-			case !strings.Contains(string(name), "/") && !strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix):
+			case !strings.Contains(string(name), "/") &&
+				!strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix):
 				at.Report(code.Pod, "unknown resource",
 					tree.Suggest(string(name), []string{"cpu", "memory", "ephemeral-storage"}))
 			case !limited || limit.Cmp(quantity) != 0 || quantity.MilliValue()%1000 != 0:
@@ -80,7 +81,8 @@ func Service(spec *corev1.ServiceSpec, at tree.At) {
 	needs("loadBalancerClass", spec.LoadBalancerClass != nil, balanced, "LoadBalancer")
 	needs("allocateLoadBalancerNodePorts", spec.AllocateLoadBalancerNodePorts != nil, balanced, "LoadBalancer")
 	external := spec.Type != corev1.ServiceTypeClusterIP
-	needs("externalTrafficPolicy", spec.ExternalTrafficPolicy != "", external || len(spec.ExternalIPs) > 0, "NodePort or LoadBalancer")
+	needs("externalTrafficPolicy", spec.ExternalTrafficPolicy != "", external || len(spec.ExternalIPs) > 0,
+		"NodePort or LoadBalancer")
 	names := unique{}
 	for i, port := range spec.Ports {
 		names.add(at.Key("ports").Index(i).Key("name"), "port", port.Name)

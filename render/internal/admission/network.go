@@ -34,7 +34,8 @@ func checkNetworks(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 				at.Report(code.VMNetwork, "a VM may have only one pod network or default Multus network", "keep one")
 			}
 		}
-		if !slices.ContainsFunc(interfaces, func(iface kubevirtv1.Interface) bool { return iface.Name == network.Name }) {
+		if !slices.ContainsFunc(interfaces,
+			func(iface kubevirtv1.Interface) bool { return iface.Name == network.Name }) {
 			at.Report(code.VMNetwork, "no interface is named "+tree.Quote(network.Name), "add one")
 		}
 	}

@@ -16,7 +16,10 @@ import (
 
 // placement has the scheduler's rules. A VM that breaks one syncs, and its
 // launcher pod is refused at power-on.
-func placement(at tree.At, nodes map[string]string, affinity *corev1.Affinity, tolerations []corev1.Toleration, spread []corev1.TopologySpreadConstraint) {
+func placement(
+	at tree.At, nodes map[string]string, affinity *corev1.Affinity,
+	tolerations []corev1.Toleration, spread []corev1.TopologySpreadConstraint,
+) {
 	NodeSelector(at.Key("nodeSelector"), nodes)
 	Tolerations(at.Key("tolerations"), tolerations)
 	checkSpread(at.Key("topologySpreadConstraints"), spread)

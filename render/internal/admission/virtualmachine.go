@@ -17,7 +17,9 @@ import (
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
-var restrictedLabels = []string{"created-by", "nodeName", "schedulable", "migrationJobUID", "migrationTargetNodeName", "install-strategy"}
+var restrictedLabels = []string{
+	"created-by", "nodeName", "schedulable", "migrationJobUID", "migrationTargetNodeName", "install-strategy",
+}
 
 // VirtualMachine checks a VM and the instances that it would start.
 func VirtualMachine(vm *kubevirtv1.VirtualMachine, o Origin) {
@@ -55,7 +57,8 @@ func checkSize(vm *kubevirtv1.VirtualMachine, o Origin) {
 	guest := ptr.Deref(domain.Memory, kubevirtv1.Memory{}).Guest
 	if vm.Spec.Instancetype != nil {
 		cpu := domain.CPU
-		if guest != nil || !memory.IsZero() || !limit.IsZero() || !resources.Requests.Cpu().IsZero() || !resources.Limits.Cpu().IsZero() ||
+		if guest != nil || !memory.IsZero() || !limit.IsZero() || !resources.Requests.Cpu().IsZero() ||
+			!resources.Limits.Cpu().IsZero() ||
 			(cpu != nil && cpu.Cores+cpu.Sockets+cpu.Threads > 0) {
 			o.Domain.Report(code.VMSize, "an instancetype conflicts with CPU or memory in the VM",
 				"set them in one place only")
@@ -146,7 +149,8 @@ func checkEviction(vm *kubevirtv1.VirtualMachine, at tree.At) {
 	}
 	local := func(t kubevirtv1.DataVolumeTemplateSpec) bool {
 		storage := t.Spec.Storage
-		return storage != nil && len(storage.AccessModes) > 0 && !slices.Contains(storage.AccessModes, corev1.ReadWriteMany)
+		return storage != nil && len(storage.AccessModes) > 0 &&
+			!slices.Contains(storage.AccessModes, corev1.ReadWriteMany)
 	}
 	devices := spec.Domain.Devices
 	if slices.ContainsFunc(vm.Spec.DataVolumeTemplates, local) || len(devices.GPUs)+len(devices.HostDevices) > 0 {

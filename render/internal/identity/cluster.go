@@ -43,7 +43,8 @@ func (c *Cluster) Take(pool *spec.Pool, index int, identities []Identity) {
 		case (owner != replica || identity.kind == nodePort) && !c.reported[report{pool, identity.kind}]:
 			c.reported[report{pool, identity.kind}] = true
 			identity.writtenIn(pool).Report(identity.code,
-				fmt.Sprintf("%s and %s would both have the %s %s", owner, replica, identity.noun, tree.Quote(identity.value)),
+				fmt.Sprintf("%s and %s would both have the %s %s",
+					owner, replica, identity.noun, tree.Quote(identity.value)),
 				"put {index} in it, or leave it out")
 		}
 	}
@@ -52,7 +53,8 @@ func (c *Cluster) Take(pool *spec.Pool, index int, identities []Identity) {
 func (c *Cluster) countNodePort(pool *spec.Pool) {
 	if c.nodePorts++; c.nodePorts == nodePortRange+1 {
 		pool.SetAt.Key("spec", "maxReplicas").Report(code.NodePortRange,
-			fmt.Sprintf("with this pool the Services need more than the %d node ports of Kubernetes' default range", nodePortRange),
+			fmt.Sprintf("with this pool the Services need more than the %d node ports of Kubernetes' default range",
+				nodePortRange),
 			"lower it, forward fewer ports, or widen the API server's --service-node-port-range")
 	}
 }

@@ -61,7 +61,8 @@ func Of(objects []spec.Built) (all []Identity) {
 func ofMachine(vm *kubevirtv1.VirtualMachine) (all []Identity) {
 	instance := &vm.Spec.Template.Spec
 	if firmware := instance.Domain.Firmware; firmware != nil {
-		all = append(all, Identity{kind: uuid, value: strings.ToLower(string(firmware.UUID))}, Identity{kind: serial, value: firmware.Serial})
+		all = append(all, Identity{kind: uuid, value: strings.ToLower(string(firmware.UUID))},
+			Identity{kind: serial, value: firmware.Serial})
 	}
 	lans, attachments := map[string]string{}, ""
 	for _, network := range instance.Networks {
@@ -128,7 +129,8 @@ func ofService(service *corev1.Service) (all []Identity) {
 		}
 		if port.NodePort != 0 {
 			all = append(all, Identity{kind: nodePort, value: strconv.Itoa(int(port.NodePort))})
-		} else if service.Spec.Type == corev1.ServiceTypeNodePort || (balanced && ptr.Deref(service.Spec.AllocateLoadBalancerNodePorts, true)) {
+		} else if service.Spec.Type == corev1.ServiceTypeNodePort ||
+			(balanced && ptr.Deref(service.Spec.AllocateLoadBalancerNodePorts, true)) {
 			all = append(all, Identity{kind: anyNodePort})
 		}
 	}

@@ -33,7 +33,9 @@ func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.
 		config.Hooks = canonical.Object(hooks)
 	}
 	for _, port := range pool.Ports {
-		config.Ports = append(config.Ports, contract.Port{Name: port.Name, Service: pool.ServiceName(replica, port), Driver: port.Driver})
+		config.Ports = append(config.Ports, contract.Port{
+			Name: port.Name, Service: pool.ServiceName(replica, port), Driver: port.Driver,
+		})
 	}
 	data, err := config.Encode()
 	if err != nil {
@@ -55,7 +57,8 @@ type machineConfig struct {
 
 func drivers(pool *spec.Pool, replica spec.Replica) map[string]contract.Driver {
 	machine := canonical.Object(machineConfig{
-		Kubeconfig: contract.KubeconfigDir + "/" + contract.KubeconfigKey, Namespace: pool.Params.Namespace, VMName: replica.Name,
+		Kubeconfig: contract.KubeconfigDir + "/" + contract.KubeconfigKey,
+		Namespace:  pool.Params.Namespace, VMName: replica.Name,
 	})
 	all := map[string]contract.Driver{}
 	for name, class := range spec.MachineDrivers {
@@ -72,7 +75,9 @@ func instance(given spec.Instance, machine json.RawMessage) contract.Driver {
 	if strings.HasPrefix(given.Type, spec.KubeVirtDriverPrefix) {
 		layers = []json.RawMessage{machine, given.Config}
 	}
-	driver := contract.Driver{Type: given.Type, Ref: given.Ref, Config: arguments(layers), Children: map[string]contract.Driver{}}
+	driver := contract.Driver{
+		Type: given.Type, Ref: given.Ref, Config: arguments(layers), Children: map[string]contract.Driver{},
+	}
 	for name, child := range given.Children {
 		driver.Children[name] = instance(child, machine)
 	}

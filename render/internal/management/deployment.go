@@ -52,7 +52,9 @@ func pod(pool *spec.Pool, replica spec.Replica) corev1.PodSpec {
 		},
 		Containers: []corev1.Container{container(pool)},
 		Volumes: []corev1.Volume{
-			{Name: "config", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: contract.ConfigSecretName(replica.Name)}}},
+			{Name: "config", VolumeSource: corev1.VolumeSource{
+				Secret: &corev1.SecretVolumeSource{SecretName: contract.ConfigSecretName(replica.Name)},
+			}},
 			{Name: "kubeconfig", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
 				SecretName: pool.Credentials(),
 				// Only this key, so that the watcher's kubeconfig stays out of the pod.

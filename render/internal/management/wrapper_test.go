@@ -53,14 +53,18 @@ func inEachShell(t *testing.T, test func(*testing.T, *testPod)) {
 			wrap(&spec)
 			home := t.TempDir()
 			require.NoError(t, os.WriteFile(filepath.Join(home, "jmp"), []byte(standInJmp), 0o755))
-			test(t, &testPod{t: t, container: spec.Containers[0], shell: shell, home: home, ca: filepath.Join(home, "target-ca.crt")})
+			test(t, &testPod{
+				t: t, container: spec.Containers[0], shell: shell, home: home, ca: filepath.Join(home, "target-ca.crt"),
+			})
 		})
 	}
 }
 
 func (p *testPod) command(argv []string) *exec.Cmd {
 	cmd := exec.Command(p.shell, argv[1:]...)
-	cmd.Env = []string{"HOME=" + p.home, "PATH=" + p.home + ":" + os.Getenv("PATH"), p.container.Env[0].Name + "=" + p.ca}
+	cmd.Env = []string{
+		"HOME=" + p.home, "PATH=" + p.home + ":" + os.Getenv("PATH"), p.container.Env[0].Name + "=" + p.ca,
+	}
 	return cmd
 }
 
@@ -140,7 +144,8 @@ func TestWrapperRunsTheExporterOnce(t *testing.T) {
 				assert.False(t, pod.ready())
 				pod.terminate()
 				_ = pod.process.Wait()
-				assert.True(t, pod.process.ProcessState.Exited(), "as PID 1 it would ignore a SIGTERM that it does not trap")
+				assert.True(t, pod.process.ProcessState.Exited(),
+					"as PID 1 it would ignore a SIGTERM that it does not trap")
 			})
 		})
 	}

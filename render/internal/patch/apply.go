@@ -72,7 +72,8 @@ func (s Set) Apply(object spec.Built, replica *spec.Replica) spec.Built {
 func (p *patch) apply(data []byte, object spec.Built) ([]byte, bool) {
 	at := p.at.Key("patch")
 	if p.merge != nil {
-		merged, err := strategicpatch.StrategicMergePatchUsingLookupPatchMeta(data, p.merge, mergeRules{reflect.TypeOf(object.Object).Elem()})
+		merged, err := strategicpatch.StrategicMergePatchUsingLookupPatchMeta(data,
+			p.merge, mergeRules{reflect.TypeOf(object.Object).Elem()})
 		if err != nil {
 			// The library's message may quote the object, and so a secret.
 			at.Report(code.PatchInvalid, "the patch cannot be merged into the "+object.Kind(),
@@ -87,7 +88,8 @@ func (p *patch) apply(data []byte, object spec.Built) ([]byte, bool) {
 		if data, err = (jsonpatch.Patch{operation}).ApplyWithOptions(data, options); err != nil {
 			path, _ := operation.Path()
 			at.Report(code.PatchInvalid,
-				fmt.Sprintf("operation %d, %s at %s, does not apply to the %s", i+1, operation.Kind(), tree.Quote(path), object.Kind()),
+				fmt.Sprintf("operation %d, %s at %s, does not apply to the %s",
+					i+1, operation.Kind(), tree.Quote(path), object.Kind()),
 				"compare the path with the output of jumpset render; add needs the parent to exist")
 			return nil, false
 		}
@@ -101,15 +103,21 @@ type mergeRules struct{ of reflect.Type }
 
 func (r mergeRules) Name() string { return r.of.String() }
 
-func (r mergeRules) LookupPatchMetadataForStruct(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func (r mergeRules) LookupPatchMetadataForStruct(
+	key string,
+) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	return tolerate(strategicpatch.PatchMetaFromStruct{T: r.of}.LookupPatchMetadataForStruct(key))
 }
 
-func (r mergeRules) LookupPatchMetadataForSlice(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func (r mergeRules) LookupPatchMetadataForSlice(
+	key string,
+) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	return tolerate(strategicpatch.PatchMetaFromStruct{T: r.of}.LookupPatchMetadataForSlice(key))
 }
 
-func tolerate(inner strategicpatch.LookupPatchMeta, meta strategicpatch.PatchMeta, unknown error) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func tolerate(
+	inner strategicpatch.LookupPatchMeta, meta strategicpatch.PatchMeta, unknown error,
+) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	rules := mergeRules{reflect.TypeFor[struct{}]()}
 	if unknown == nil {
 		rules.of = inner.(strategicpatch.PatchMetaFromStruct).T

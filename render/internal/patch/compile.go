@@ -19,7 +19,10 @@ import (
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
-var renderedKinds = []string{"ConfigMap", "DataVolume", "Deployment", "Exporter", "NetworkPolicy", "Role", "RoleBinding", "Secret", "Service", "VirtualMachine"}
+var renderedKinds = []string{
+	"ConfigMap", "DataVolume", "Deployment", "Exporter", "NetworkPolicy", "Role",
+	"RoleBinding", "Secret", "Service", "VirtualMachine",
+}
 
 // entry is one of a pool's patches as it was written.
 type entry struct {
@@ -133,19 +136,22 @@ func (p *patch) compileTarget(target *spec.PatchTarget, body *tree.Node) bool {
 			return false
 		}
 		target = &spec.PatchTarget{
-			Kind: regexp.QuoteMeta(kind), Name: regexp.QuoteMeta(name), Namespace: regexp.QuoteMeta(body.Value("metadata", "namespace")),
+			Kind: regexp.QuoteMeta(kind), Name: regexp.QuoteMeta(name),
+			Namespace: regexp.QuoteMeta(body.Value("metadata", "namespace")),
 		}
 	}
 	p.group, p.version = pattern(at.Key("group"), target.Group), pattern(at.Key("version"), target.Version)
 	p.kind, p.name = pattern(at.Key("kind"), target.Kind), pattern(at.Key("name"), target.Name)
 	p.namespace = pattern(at.Key("namespace"), target.Namespace)
-	p.labels, p.annotations = selector(at.Key("labelSelector"), target.LabelSelector), selector(at.Key("annotationSelector"), target.AnnotationSelector)
+	p.labels = selector(at.Key("labelSelector"), target.LabelSelector)
+	p.annotations = selector(at.Key("annotationSelector"), target.AnnotationSelector)
 	if p.kind != nil && !slices.ContainsFunc(renderedKinds, p.kind.MatchString) {
 		at.Key("kind").Report(code.PatchInvalid, "jumpset renders no "+tree.Quote(target.Kind),
 			tree.Suggest(target.Kind, renderedKinds))
 		return false
 	}
-	return !slices.Contains([]*regexp.Regexp{p.group, p.version, p.kind, p.name, p.namespace}, nil) && p.labels != nil && p.annotations != nil
+	return !slices.Contains([]*regexp.Regexp{p.group, p.version, p.kind, p.name, p.namespace}, nil) &&
+		p.labels != nil && p.annotations != nil
 }
 
 func pattern(at tree.At, text string) *regexp.Regexp {

@@ -29,36 +29,63 @@ const (
 
 var everyKind = []rule{
 	{path: "apiVersion", why: identity}, {path: "kind", why: identity},
-	{path: "metadata.name", why: identity}, {path: "metadata.namespace", why: identity}, {path: "metadata.generateName", why: identity},
+	{path: "metadata.name", why: identity}, {path: "metadata.namespace", why: identity},
+	{path: "metadata.generateName", why: identity},
 	{path: "metadata.ownerReferences", why: "Argo CD never prunes an object that has an owner"},
 	{path: "status", why: "only controllers write it"},
 }
 
 var byKind = map[string][]rule{
 	"VirtualMachine": {
-		{path: "spec.runStrategy", why: "the power driver sets it"}, {path: "spec.running", why: "the power driver sets runStrategy"},
-		{path: "spec.dataVolumeTemplates.#.metadata.name", why: "a reset deletes disks by these names; add disks with parameters.disks"},
+		{path: "spec.runStrategy", why: "the power driver sets it"},
+		{path: "spec.running", why: "the power driver sets runStrategy"},
+		{
+			path: "spec.dataVolumeTemplates.#.metadata.name",
+			why:  "a reset deletes disks by these names; add disks with parameters.disks",
+		},
 		{path: pod + `volumes.#(name=="root").dataVolume.name`, why: "flashing replaces the disk of this name"},
-		{path: pod + "domain.devices.disks.#.name", grows: true, why: "it would detach a disk, and a merge replaces a whole list"},
-		{path: pod + "domain.devices.interfaces.#.ports|@flatten", grows: true, why: "Services reach the VM through these"},
+		{
+			path:  pod + "domain.devices.disks.#.name",
+			grows: true,
+			why:   "it would detach a disk, and a merge replaces a whole list",
+		},
+		{
+			path:  pod + "domain.devices.interfaces.#.ports|@flatten",
+			grows: true,
+			why:   "Services reach the VM through these",
+		},
 	},
 	"Service": {
 		{path: "spec.selector", why: "it picks the replica's own VM"},
 		{path: "spec.ports.#.name", grows: true, why: "the watcher finds ports by name"},
 		{path: "spec.clusterIP", why: "each Service needs its own"},
 	},
-	"ConfigMap":     {{path: "data", grows: true, why: watcherOwns}, {path: "immutable", why: "later syncs would fail"}},
-	"Secret":        {{path: "data.@keys", grows: true, why: "the VM reads these keys"}, {path: "immutable", why: "later syncs would fail"}},
-	"Exporter":      {{path: "spec.enabled", why: "Jumpstarter ends a waiting lease when all its matches are disabled; use quarantine"}, {path: "metadata.labels", grows: true, why: "leases select on these"}},
+	"ConfigMap": {
+		{path: "data", grows: true, why: watcherOwns}, {path: "immutable", why: "later syncs would fail"},
+	},
+	"Secret": {
+		{path: "data.@keys", grows: true, why: "the VM reads these keys"},
+		{path: "immutable", why: "later syncs would fail"},
+	},
+	"Exporter": {
+		{
+			path: "spec.enabled",
+			why:  "Jumpstarter ends a waiting lease when all its matches are disabled; use quarantine",
+		},
+		{path: "metadata.labels", grows: true, why: "leases select on these"},
+	},
 	"NetworkPolicy": {{path: "spec.podSelector", why: "it picks the pool's own VMs"}},
 	"RoleBinding":   {{path: "roleRef", why: identity}},
 	"Deployment": {
 		{path: "spec.selector", why: identity}, {path: "spec.replicas", why: "the watcher sets it"},
 		{path: "spec.strategy", why: "two pods must never share an identity"}, {path: "spec.paused", why: watcherOwns},
-		{path: pod + "schedulingGates", grows: true, why: watcherOwns}, {path: pod + "nodeName", why: "a gated pod cannot have one"},
+		{path: pod + "schedulingGates", grows: true, why: watcherOwns},
+		{path: pod + "nodeName", why: "a gated pod cannot have one"},
 		{path: pod + "terminationGracePeriodSeconds", why: "it lets a pod wait out its lease"},
-		{path: pod + "volumes", grows: true, why: watcherOwns}, {path: exporter + "volumeMounts", grows: true, why: watcherOwns},
-		{path: exporter + "command", why: watcherOwns}, {path: exporter + "args", why: watcherOwns}, {path: exporter + "env", grows: true, why: watcherOwns},
+		{path: pod + "volumes", grows: true, why: watcherOwns},
+		{path: exporter + "volumeMounts", grows: true, why: watcherOwns},
+		{path: exporter + "command", why: watcherOwns}, {path: exporter + "args", why: watcherOwns},
+		{path: exporter + "env", grows: true, why: watcherOwns},
 		{path: exporter + "readinessProbe", why: watcherOwns}, {path: exporter + "startupProbe", why: watcherOwns},
 		{path: exporter + "livenessProbe", why: "a restart in place would bypass the watcher"},
 	},

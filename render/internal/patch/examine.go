@@ -33,7 +33,11 @@ func (o original) examine(after []byte) (spec.Built, []tree.Problem) {
 		root, log = tree.Embedded(documents[0], nil)
 	}
 	if root == nil {
-		return o.Built, []tree.Problem{{Code: code.PatchInvalid, Message: "nothing usable is left of the object", Remedy: "patch fields, not the whole object"}}
+		return o.Built, []tree.Problem{{
+			Code:    code.PatchInvalid,
+			Message: "nothing usable is left of the object",
+			Remedy:  "patch fields, not the whole object",
+		}}
 	}
 	at := log.At(root).Accepting(o.accepted)
 	patched := o.blank()
@@ -66,7 +70,8 @@ func doubt(field tree.At, known []string) {
 		return
 	}
 	field.Reject(code.PatchNewField, "unknown field, which is rendered unchecked",
-		"check its place and its spelling; if your cluster has it, put "+spec.AnnotationAccept+": "+code.PatchNewField.Name+" among the annotations of the set or the class")
+		"check its place and its spelling; if your cluster has it, put "+spec.AnnotationAccept+": "+
+			code.PatchNewField.Name+" among the annotations of the set or the class")
 }
 
 func admit(at tree.At, object spec.Object) {
@@ -87,7 +92,9 @@ func (o original) blame(steps []step, problems []tree.Problem) {
 	for i := len(steps) - 1; i > 0 && len(problems) > 0; i-- {
 		_, earlier := o.examine(steps[i-1].data)
 		problems = slices.DeleteFunc(problems, func(problem tree.Problem) bool {
-			old := slices.ContainsFunc(earlier, func(e tree.Problem) bool { return e.Field == problem.Field && e.Message == problem.Message })
+			old := slices.ContainsFunc(earlier, func(e tree.Problem) bool {
+				return e.Field == problem.Field && e.Message == problem.Message
+			})
 			if !old || (i == 1 && problem.Fails()) {
 				relay(steps[i].patch.at.Key("patch"), "in the patched "+o.Kind()+", ", problem)
 			}

@@ -29,7 +29,8 @@ func (c *peerCounts) of(object spec.Built, replica *spec.Replica, patches string
 		// size parts those with longer names, which a patch may have copied to a field with a limit.
 		size int
 	}
-	count, _ := c.LoadOrStore(group{object.Kind(), strings.TrimPrefix(object.GetName(), replica.Name), patches, len(after)}, new(atomic.Int32))
+	peers := group{object.Kind(), strings.TrimPrefix(object.GetName(), replica.Name), patches, len(after)}
+	count, _ := c.LoadOrStore(peers, new(atomic.Int32))
 	return count.(*atomic.Int32)
 }
 

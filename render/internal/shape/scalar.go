@@ -30,7 +30,8 @@ var (
 var (
 	integerPattern = regexp.MustCompile(`^-?(0|[1-9][0-9]*)$`)
 	// The lengths are bounded because ParseQuantity can take minutes on 1e999999999.
-	quantityPattern = regexp.MustCompile(`^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTP]i|[mkMGTP]|[eE][0-9]{1,2})?$`)
+	quantityPattern = regexp.MustCompile(
+		`^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTP]i|[mkMGTP]|[eE][0-9]{1,2})?$`)
 	durationPattern = regexp.MustCompile(`^(0|([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+)$`)
 	// kubectl reads YAML 1.1, where yes and on are true.
 	booleanPattern = regexp.MustCompile(`^(([Tt]rue|TRUE|[Yy]es|YES|[Oo]n|ON)|false|False|FALSE|[Nn]o|NO|[Oo]ff|OFF)$`)
@@ -54,7 +55,8 @@ func (d Decoder) scalar(at tree.At, v reflect.Value, rule Rule) bool {
 	case t == durationType:
 		return decodeDuration(at, v)
 	case t == intOrStringType && json.Unmarshal(at.Node().JSON(), v.Addr().Interface()) != nil:
-		at.Reject(code.InvalidValue, "expected a whole number or text, found "+at.Node().Kind.String(), "write it as text, in quotes")
+		at.Reject(code.InvalidValue, "expected a whole number or text, found "+at.Node().Kind.String(),
+			"write it as text, in quotes")
 		return false
 	case decodesItself(t):
 		if json.Unmarshal(at.Node().JSON(), v.Addr().Interface()) != nil {
@@ -80,7 +82,8 @@ func (d Decoder) text(at tree.At, v reflect.Value, rule Rule) bool {
 	}
 	text := at.Node().Text
 	if values := rule.Values(v.Type()); values != nil && !slices.Contains(values, text) && !at.Accepts(d.Unlisted) {
-		at.Reject(cmp.Or(d.Unlisted, code.InvalidValue), tree.Quote(text)+" is not allowed here", tree.Suggest(text, values))
+		at.Reject(cmp.Or(d.Unlisted, code.InvalidValue), tree.Quote(text)+" is not allowed here",
+			tree.Suggest(text, values))
 		return false
 	}
 	if rule.Format != "" && !CheckFormat(at, rule.Format, text) {

@@ -44,7 +44,8 @@ func (w within) objectSchema(t reflect.Type, partial bool) *jsonschema.Schema {
 		schema = w.schemaOf(short.Type, short.Rule, partial)
 		schema.Types = append(schema.Types, "object")
 	}
-	schema.Properties, schema.AdditionalProperties = map[string]*jsonschema.Schema{}, &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	schema.Properties = map[string]*jsonschema.Schema{}
+	schema.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	for _, field := range Fields(t) {
 		property := w.schemaOf(field.Type, field.Rule, partial)
 		property.Description, property.Default = cmp.Or(field.Doc, upstreamDoc(t, field)), field.DefaultJSON()
@@ -74,11 +75,22 @@ func upstreamDoc(t reflect.Type, field Field) string {
 func scalarSchema(t reflect.Type, rule Rule) *jsonschema.Schema {
 	switch {
 	case t == quantityType && rule.Format == formatSize:
-		return &jsonschema.Schema{Types: []string{"string", "number"}, Pattern: quantityPattern.String(), Minimum: new(minSize.AsApproximateFloat64())}
+		return &jsonschema.Schema{
+			Types:   []string{"string", "number"},
+			Pattern: quantityPattern.String(),
+			Minimum: new(minSize.AsApproximateFloat64()),
+		}
 	case t == quantityType:
-		return &jsonschema.Schema{Types: []string{"string", "number"}, Pattern: quantityPattern.String(), Minimum: new(0.0)}
+		return &jsonschema.Schema{
+			Types: []string{"string", "number"}, Pattern: quantityPattern.String(), Minimum: new(0.0),
+		}
 	case t == durationType:
-		return &jsonschema.Schema{Types: []string{"string", "integer"}, Pattern: durationPattern.String(), Minimum: new(0.0), Maximum: new(0.0)}
+		return &jsonschema.Schema{
+			Types:   []string{"string", "integer"},
+			Pattern: durationPattern.String(),
+			Minimum: new(0.0),
+			Maximum: new(0.0),
+		}
 	case t == intOrStringType:
 		return &jsonschema.Schema{Types: []string{"integer", "string"}}
 	case decodesItself(t):
@@ -87,7 +99,12 @@ func scalarSchema(t reflect.Type, rule Rule) *jsonschema.Schema {
 		return &jsonschema.Schema{Types: []string{"boolean", "string"}, Pattern: booleanPattern.String()}
 	case t.Kind() != reflect.String:
 		low, high := rule.bounds(t)
-		return &jsonschema.Schema{Types: []string{"integer", "string"}, Pattern: integerPattern.String(), Minimum: new(float64(low)), Maximum: new(float64(high))}
+		return &jsonschema.Schema{
+			Types:   []string{"integer", "string"},
+			Pattern: integerPattern.String(),
+			Minimum: new(float64(low)),
+			Maximum: new(float64(high)),
+		}
 	}
 	schema := &jsonschema.Schema{Types: []string{"string"}}
 	for _, value := range rule.Values(t) {

@@ -69,7 +69,8 @@ func Fields(t reflect.Type) []Field {
 			fields = append(fields, Field{
 				Name: name, Type: f.Type, index: f.Index,
 				Doc: tag.Get("doc"), Default: tag.Get("default"), Rule: ruleOf(tag),
-				Required: tag.Get("required") == "true" || (tag.Get("required") == "" && !strings.Contains(options, "omit")),
+				Required: tag.Get("required") == "true" ||
+					(tag.Get("required") == "" && !strings.Contains(options, "omit")),
 			})
 		}
 	}

@@ -74,7 +74,8 @@ func conflict(at, other tree.At) {
 		if layerOf(at) < layerOf(other) {
 			at, other = other, at
 		}
-		remedy = fmt.Sprintf("to drop the %s's value, make %s null in the %s", layerOf(other), other.Field(), layerOf(at))
+		remedy = fmt.Sprintf("to drop the %s's value, make %s null in the %s",
+			layerOf(other), other.Field(), layerOf(at))
 	}
 	at.Report(code.Conflict, "conflicts with "+other.Field()+" ("+other.Position()+")", remedy)
 }

@@ -32,7 +32,8 @@ func (p *Pool) resolveDisks() {
 		if slices.Contains([]string{contract.RootDisk, CloudInitDisk, SysprepDisk}, disk.Name) {
 			at.Key("name").Reject(code.Reserved, "jumpset uses this name itself", "choose another")
 		}
-		if exactlyOne(at, "source", "sourceRef", "containerDisk", "emptyDisk", "persistentVolumeClaim") && p.resolveExtraDisk(at, &disk) {
+		if exactlyOne(at, "source", "sourceRef", "containerDisk", "emptyDisk", "persistentVolumeClaim") &&
+			p.resolveExtraDisk(at, &disk) {
 			p.Disks = append(p.Disks, Placed[Disk]{disk, at})
 		}
 	}
@@ -91,7 +92,8 @@ func (p *Pool) rootSize(at tree.At) *resource.Quantity {
 		return nil
 	case !at.Key("size").Given() && !fallback.Given() && at.Sound():
 		at.Key("size").Report(code.CloneSize,
-			"the root disk gets the default of "+p.Params.Resources.Storage.String()+", and CDI refuses a clone that is smaller than its source",
+			"the root disk gets the default of "+p.Params.Resources.Storage.String()+
+				", and CDI refuses a clone that is smaller than its source",
 			"give a size, or set sizeFromSource: true beside it")
 	}
 	return cmp.Or(storage.Size, &p.Params.Resources.Storage)
@@ -133,7 +135,8 @@ func (p *Pool) checkClaim(at tree.At, disk Disk) {
 func (p *Pool) resolveRootClaim(at tree.At, root Disk) bool {
 	claim := at.Key("persistentVolumeClaim")
 	if p.Set.RecycleStrategy != contract.InPlaceReuse {
-		claim.Report(code.Conflict, "an existing disk is never reset, so set "+p.Name+" cannot give each lease a clean one",
+		claim.Report(code.Conflict,
+			"an existing disk is never reset, so set "+p.Name+" cannot give each lease a clean one",
 			"set recycleStrategy: InPlaceReuse, or clone it with source.pvc")
 	}
 	const why = "beside storage.persistentVolumeClaim"
@@ -215,7 +218,8 @@ func (p *Pool) checkCloneGrant(at tree.At, volume *Volume) {
 			source = at.Key("sourceRef")
 		}
 		source.Report(code.CloneGrant,
-			fmt.Sprintf("cloning from namespace %s needs a grant there: create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts %s/default and %[2]s/%s", from, to, contract.WatcherServiceAccount),
+			fmt.Sprintf("cloning from namespace %s needs a grant there: create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts %s/default and %[2]s/%s",
+				from, to, contract.WatcherServiceAccount),
 			"set cloneGrant: true beside it to render that Role and RoleBinding, or false if they exist")
 	}
 }

@@ -30,9 +30,11 @@ var upstreamDrivers = strings.Fields(`
 // noteIfNotUpstream has no doubt of a package that does not claim to be Jumpstarter's.
 func noteIfNotUpstream(at tree.At, driverType, otherwise string) {
 	module, _, _ := strings.Cut(driverType, ".")
-	if name, claims := strings.CutPrefix(module, "jumpstarter_driver_"); claims && !slices.Contains(upstreamDrivers, name) {
+	name, claims := strings.CutPrefix(module, "jumpstarter_driver_")
+	if claims && !slices.Contains(upstreamDrivers, name) {
 		at.Report(code.UnknownDriver,
-			"the Jumpstarter source that has the KubeVirt drivers has no "+module+", and an exporter that lacks a driver does not start",
+			"the Jumpstarter source that has the KubeVirt drivers has no "+module+
+				", and an exporter that lacks a driver does not start",
 			"add it to the exporter image, or "+otherwise)
 	}
 }

@@ -33,7 +33,8 @@ func (p *Pool) resolveGuest() {
 	if !single {
 		p.CloudInit = CloudInitSource{} // or KubeVirt's rule would report it again
 	}
-	if guest.Hostname != "" && shape.CheckFormat(at.Key("hostname"), "label", p.lastReplica().Expand(guest.Hostname)) && p.sameForAll(at.Key("hostname"), guest.Hostname) {
+	if guest.Hostname != "" && shape.CheckFormat(at.Key("hostname"), "label", p.lastReplica().Expand(guest.Hostname)) &&
+		p.sameForAll(at.Key("hostname"), guest.Hostname) {
 		at.Key("hostname").Report(code.SharedHostname, "every replica would have this one host name",
 			"put {index} in it")
 	}

@@ -41,7 +41,8 @@ func Reserved(kind, key string) string {
 	case strings.HasPrefix(key, contract.Group+"/"), key == contract.LabelManagedBy, key == contract.LabelProvisioner,
 		key == contract.AnnotationDeferDisks:
 		return "jumpset sets this key itself"
-	case key == "app.kubernetes.io/instance", key == "argocd.argoproj.io/tracking-id", key == "kubectl.kubernetes.io/last-applied-configuration":
+	case key == "app.kubernetes.io/instance", key == "argocd.argoproj.io/tracking-id",
+		key == "kubectl.kubernetes.io/last-applied-configuration":
 		return "Argo CD writes this key, so it would drift"
 	case key == "argocd.argoproj.io/sync-wave", strings.HasPrefix(key, "argocd.argoproj.io/hook"):
 		return "waves and hooks wait on objects that may never start"

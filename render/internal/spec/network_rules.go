@@ -21,7 +21,8 @@ func (p *Pool) resolveNetworks() {
 	for i, network := range p.Params.Networks {
 		at := p.ParamsAt.Key("networks").Index(i)
 		p.resolveAddresses(at, &network)
-		if exactlyOne(at, "multus", "pod") && atMostOne(at.Key("bridge"), at.Key("sriov"), at.Key("masquerade")) && at.Sound() {
+		if exactlyOne(at, "multus", "pod") &&
+			atMostOne(at.Key("bridge"), at.Key("sriov"), at.Key("masquerade")) && at.Sound() {
 			defaultBinding(&network)
 			p.Networks = append(p.Networks, Placed[Network]{network, at})
 		}
@@ -78,7 +79,8 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 			continue
 		}
 		network.IPAddresses[i] = prefix.String()
-		if gateway.IsValid() && !gateway.IsLinkLocalUnicast() && (!prefix.Contains(gateway) || prefix.Addr() == gateway) {
+		if gateway.IsValid() && !gateway.IsLinkLocalUnicast() &&
+			(!prefix.Contains(gateway) || prefix.Addr() == gateway) {
 			at.Key("ipAddresses").Index(i).Report(code.Conflict,
 				fmt.Sprintf("the gateway %s is not another host on the network %s", gateway, prefix.Masked()),
 				"correct the address, its prefix length or the gateway")
@@ -111,7 +113,8 @@ func (taken Addresses) Claim(p *Pool) {
 			}
 			if prefix, err := netip.ParsePrefix(network.IPAddresses[i]); err == nil {
 				attachment := NetworkAttachment(network.Multus, p.Params.Namespace)
-				taken.claim(placed.At.Key("ipAddresses").Index(i), prefix.Addr().String()+" on "+attachment, p.Replica(i))
+				taken.claim(placed.At.Key("ipAddresses").Index(i),
+					prefix.Addr().String()+" on "+attachment, p.Replica(i))
 			}
 		}
 	}

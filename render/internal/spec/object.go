@@ -40,7 +40,8 @@ func (b Built) JSON() []byte {
 	additions := make(jsonpatch.Patch, len(b.Newer))
 	for i, field := range b.Newer {
 		additions[i] = jsonpatch.Operation{
-			"op": new(json.RawMessage(`"add"`)), "path": new(json.RawMessage(canonical.Object(field.Path))), "value": &field.Value,
+			"op": new(json.RawMessage(`"add"`)), "path": new(json.RawMessage(canonical.Object(field.Path))),
+			"value": &field.Value,
 		}
 	}
 	options := jsonpatch.NewApplyOptions()

@@ -17,7 +17,9 @@ import (
 const maxVariants = 256
 
 // poolWide are the parameters that cannot differ between replicas.
-var poolWide = []string{"namespace", "rollout", "overrides", "schedules", "suspend", "skipReplicas", "service.allowFrom"}
+var poolWide = []string{
+	"namespace", "rollout", "overrides", "schedules", "suspend", "skipReplicas", "service.allowFrom",
+}
 
 // chosen says of each override whether it applies to a replica.
 type chosen [maxVariants]bool
@@ -44,7 +46,8 @@ func (p *Pool) resolveVariants() {
 		}
 	}
 	if len(overrides) > maxVariants || len(order) > maxVariants {
-		list.Report(code.Limit, fmt.Sprintf("they make more than the limit of %d kinds of replica", maxVariants), "split the set")
+		list.Report(code.Limit, fmt.Sprintf("they make more than the limit of %d kinds of replica", maxVariants),
+			"split the set")
 		return
 	}
 	for _, key := range order {
@@ -70,7 +73,8 @@ func (p *Pool) readOverrides() map[int]chosen {
 		checkParameters(at.Key("parameters"))
 		for _, key := range poolWide {
 			if wide := at.Key("parameters").Key(strings.Split(key, ".")...); wide.Node() != nil {
-				wide.Reject(code.Conflict, "this holds for the whole pool, so an override cannot change it", "move it out of the override")
+				wide.Reject(code.Conflict, "this holds for the whole pool, so an override cannot change it",
+					"move it out of the override")
 			}
 		}
 		if !at.Key("parameters").Given() && !at.Key("labels").Given() && at.Sound() {
@@ -111,7 +115,8 @@ func (p *Pool) variant(overrides chosen, indexes []int) *Pool {
 func (p *Pool) checkSelected(at tree.At) {
 	selector, err := metav1.LabelSelectorAsSelector(&p.Set.Selector)
 	if err == nil && !selector.Matches(labels.Set(p.Set.Template.Metadata.Labels)) {
-		at.Report(code.Conflict, "the set's selector, "+tree.Quote(selector.String())+", would not match these replicas",
+		at.Report(code.Conflict,
+			"the set's selector, "+tree.Quote(selector.String())+", would not match these replicas",
 			"add a label of another name")
 	}
 }

@@ -68,7 +68,8 @@ func ReadClass(at tree.At) Placed[Class] {
 	var class Resource[Class]
 	shape.Decode(at, &class)
 	checkMetadata(at.Key("metadata"), class.Metadata, AnnotationExporterImage)
-	if image := at.Key("metadata", "annotations", AnnotationExporterImage); image.Given() && shape.CheckFormat(image, "image", image.Node().Text) {
+	image := at.Key("metadata", "annotations", AnnotationExporterImage)
+	if image.Given() && shape.CheckFormat(image, "image", image.Node().Text) {
 		class.Spec.Images.Exporter.Image = cmp.Or(class.Spec.Images.Exporter.Image, image.Node().Text)
 	}
 	checkParameters(at.Key("spec", "parameters"))

@@ -18,12 +18,14 @@ var percentage = regexp.MustCompile(`^(100|[1-9]?[0-9])%$`)
 func (p *Pool) resolvePolicy() {
 	params, at := p.Params.Pooling, p.ParamsAt
 	p.Roster = roster.Pool{
-		Format: roster.Format, Replicas: roster.Ranges(p.Indexes), Suspended: params.Suspend, Rollout: roster.Rollout(params.Rollout),
+		Format: roster.Format, Replicas: roster.Ranges(p.Indexes), Suspended: params.Suspend,
+		Rollout: roster.Rollout(params.Rollout),
 	}
 	if most := params.Rollout.MaxUnavailable; most != nil && !percentage.MatchString(most.StrVal) {
 		if p.Roster.Rollout.MaxUnavailable = new(intstr.FromInt(most.IntValue())); most.IntValue() < 1 {
 			at.Key("rollout", "maxUnavailable").Report(code.InvalidValue,
-				tree.Quote(most.String())+" is neither a number of replicas nor a percentage", "write 1 or more, or such as 25%")
+				tree.Quote(most.String())+" is neither a number of replicas nor a percentage",
+				"write 1 or more, or such as 25%")
 		}
 	}
 	for i, schedule := range params.Schedules {
@@ -33,14 +35,17 @@ func (p *Pool) resolvePolicy() {
 
 func (p *Pool) resolveSchedule(at tree.At, given Schedule) {
 	schedule := roster.Schedule{
-		Cron: given.Cron, Duration: given.Duration, TimeZone: given.TimeZone, MinAvailableReplicas: given.MinAvailableReplicas,
+		Cron: given.Cron, Duration: given.Duration, TimeZone: given.TimeZone,
+		MinAvailableReplicas: given.MinAvailableReplicas,
 	}
 	p.Roster.Schedules = append(p.Roster.Schedules, schedule)
 	switch err := schedule.Compile(); {
 	case errors.Is(err, roster.ErrTimeZone):
-		at.Key("timeZone").Report(code.InvalidValue, err.Error(), "write one from the IANA database, such as Europe/Berlin")
+		at.Key("timeZone").Report(code.InvalidValue, err.Error(),
+			"write one from the IANA database, such as Europe/Berlin")
 	case err != nil && given.Cron != "":
-		at.Key("cron").Report(code.InvalidValue, err.Error(), `write minute, hour, day, month and weekday (0 is Sunday), such as "0 8 * * 1-5"`)
+		at.Key("cron").Report(code.InvalidValue, err.Error(),
+			`write minute, hour, day, month and weekday (0 is Sunday), such as "0 8 * * 1-5"`)
 	}
 	if length := at.Key("duration"); length.Given() && given.Duration.Duration < time.Minute {
 		length.Report(code.InvalidValue, "it would be over before a replica woke", "write 1m or more")

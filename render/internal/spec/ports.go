@@ -79,7 +79,8 @@ func (p *Pool) resolveService() {
 	p.ServiceType = cmp.Or(service.Type, p.Params.SSHAccess, corev1.ServiceTypeNodePort)
 	checkUserMetadata(at, "Service")
 	if list := at.Key("allowFrom"); list.Given() && list.Sound() && len(service.AllowFrom) == 0 {
-		list.Report(code.InvalidValue, "an empty list could mean everyone or nobody", "list the exporters' networks, or remove it")
+		list.Report(code.InvalidValue, "an empty list could mean everyone or nobody",
+			"list the exporters' networks, or remove it")
 	}
 	if p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess && layerOf(ssh) == layerOf(at.Key("type")) {
 		ssh.Report(code.NoEffect, "service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service",
@@ -99,7 +100,8 @@ func (p *Pool) resolveService() {
 		same := slices.IndexFunc(p.Ports[:i], func(other NamedPort) bool { return other.Port == port.Port })
 		if service.Shared && same >= 0 {
 			port.At.Report(code.Conflict,
-				fmt.Sprintf("%s is port %d too, and a shared Service can list a port only once", p.Ports[same].Name, port.Port),
+				fmt.Sprintf("%s is port %d too, and a shared Service can list a port only once",
+					p.Ports[same].Name, port.Port),
 				"keep one, and expose it under the other name with a ref driver")
 		}
 	}

@@ -70,7 +70,8 @@ func (r *reference) rows(prefix string, fields []shape.Field) {
 			fallback = "required"
 		}
 		inner, suffix := element(field.Type)
-		own := inner.Kind() == reflect.Struct && (inner.Name() == "" || inner.PkgPath() == reflect.TypeFor[Set]().PkgPath()) &&
+		own := inner.Kind() == reflect.Struct &&
+			(inner.Name() == "" || inner.PkgPath() == reflect.TypeFor[Set]().PkgPath()) &&
 			!isUpstream(inner) && inner != reflect.TypeFor[Instance]()
 		first, repeated := r.expanded[inner]
 		doc := markdown.Replace(field.Doc)
@@ -98,7 +99,8 @@ func element(t reflect.Type) (inner reflect.Type, suffix string) {
 
 // isUpstream also holds for a type that only brings one of upstream's up to date.
 func isUpstream(t reflect.Type) bool {
-	return strings.Contains(t.PkgPath(), ".io/") || (t.NumField() > 0 && t.Field(0).Anonymous && isUpstream(t.Field(0).Type))
+	return strings.Contains(t.PkgPath(), ".io/") ||
+		(t.NumField() > 0 && t.Field(0).Anonymous && isUpstream(t.Field(0).Type))
 }
 
 func typeName(t reflect.Type, rule shape.Rule) string {

@@ -44,7 +44,8 @@ func (p *Pool) resolveIndexes() {
 	}
 	if p.Replicas = p.Ceiling - len(skipped); len(p.Indexes) == 0 {
 		if p.Indexes = []int{0}; p.Ceiling > 0 { // to check the rest with
-			p.ParamsAt.Key("skipReplicas").Report(code.Conflict, "no replica is left", "remove the set, or write suspend: true")
+			p.ParamsAt.Key("skipReplicas").Report(code.Conflict, "no replica is left",
+				"remove the set, or write suspend: true")
 		}
 		return
 	}
@@ -60,7 +61,8 @@ func (p *Pool) checkFloor(at tree.At, floor int32) {
 	if p.Replicas < p.Ceiling {
 		most += " less skipReplicas"
 	}
-	at.Report(code.Conflict, fmt.Sprintf("%d is more than %s, which is %d", floor, most, p.Replicas), "lower it, or raise maxReplicas")
+	at.Report(code.Conflict, fmt.Sprintf("%d is more than %s, which is %d", floor, most, p.Replicas),
+		"lower it, or raise maxReplicas")
 }
 
 var (
@@ -93,7 +95,8 @@ func (p *Pool) readIndexes(at tree.At, list string, past code.Code) map[int]bool
 			indexes[next] = true
 		}
 		if r.Last >= p.Ceiling && p.SetAt.Key("spec", "maxReplicas").Sound() {
-			at.Report(past, fmt.Sprintf("set %s has no replica %d", p.Name, r.Last), "remove it from the list, or raise maxReplicas")
+			at.Report(past, fmt.Sprintf("set %s has no replica %d", p.Name, r.Last),
+				"remove it from the list, or raise maxReplicas")
 			break
 		}
 	}

@@ -13,7 +13,8 @@ import (
 
 // otherNames are KubeVirt's and everyday names for parameters, in lower case.
 var otherNames = map[string]string{
-	"userdata": "cloudInit", "userdatabase64": "cloudInit", "cloudconfig": "cloudInit", "ignition": "cloudInitConfigDrive",
+	"userdata": "cloudInit", "userdatabase64": "cloudInit", "cloudconfig": "cloudInit",
+	"ignition":          "cloudInitConfigDrive",
 	"userdatasecretref": "cloudInitNoCloud.secretRef", "configdrive": "cloudInitConfigDrive",
 	"accesscredentials": "ssh", "sshkeys": "ssh.authorizedKeys", "sshauthorizedkeys": "ssh.authorizedKeys",
 	"volumes": "disks", "datavolumetemplates": "storage", "datavolume": "storage", "rootdisk": "storage",

@@ -62,7 +62,8 @@ func (b *Builder) template(name string, replica spec.Replica, disk spec.Disk) ku
 
 func stampRevisions(templates []kubevirtv1.DataVolumeTemplateSpec) {
 	for i := range templates {
-		metav1.SetMetaDataAnnotation(&templates[i].ObjectMeta, contract.AnnotationDiskRevision, revision(&templates[i].Spec))
+		metav1.SetMetaDataAnnotation(&templates[i].ObjectMeta,
+			contract.AnnotationDiskRevision, revision(&templates[i].Spec))
 	}
 }
 
@@ -84,7 +85,8 @@ func volumeSource(source *spec.Source) *cdiv1.DataVolumeSource {
 	out := &cdiv1.DataVolumeSource{HTTP: source.HTTP, S3: source.S3, GCS: source.GCS, Blank: source.Blank}
 	if r := source.Registry; r != nil {
 		out.Registry = &cdiv1.DataVolumeSourceRegistry{
-			URL: r.URL, ImageStream: r.ImageStream, PullMethod: r.PullMethod, SecretRef: r.SecretRef, CertConfigMap: r.CertConfigMap,
+			URL: r.URL, ImageStream: r.ImageStream, PullMethod: r.PullMethod,
+			SecretRef: r.SecretRef, CertConfigMap: r.CertConfigMap,
 			Platform: r.Platform,
 		}
 	}

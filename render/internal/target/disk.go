@@ -29,7 +29,9 @@ func (b *Builder) attachDisks(vm *kubevirtv1.VirtualMachine, replica spec.Replic
 	}
 }
 
-func (b *Builder) attach(instance *kubevirtv1.VirtualMachineInstanceSpec, disk spec.Disk, source kubevirtv1.VolumeSource) {
+func (b *Builder) attach(
+	instance *kubevirtv1.VirtualMachineInstanceSpec, disk spec.Disk, source kubevirtv1.VolumeSource,
+) {
 	device := kubevirtv1.Disk{Name: disk.Name, BootOrder: disk.BootOrder, Serial: disk.Serial}
 	if disk.Device == "cdrom" {
 		device.CDRom = &kubevirtv1.CDRomTarget{Bus: b.bus(disk)}

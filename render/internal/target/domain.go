@@ -17,9 +17,11 @@ func (b *Builder) domain() kubevirtv1.DomainSpec {
 		Features: features(machine.Features),
 		Clock:    machine.Clock,
 		Devices: kubevirtv1.Devices{
-			TPM: machine.TPM, GPUs: machine.GPUs, HostDevices: machine.HostDevices, Rng: machine.RNG, Inputs: machine.Inputs,
-			AutoattachGraphicsDevice: machine.AutoattachGraphicsDevice,
-			BlockMultiQueue:          machine.BlockMultiQueue, NetworkInterfaceMultiQueue: machine.NetworkInterfaceMultiqueue,
+			TPM: machine.TPM, GPUs: machine.GPUs, HostDevices: machine.HostDevices,
+			Rng: machine.RNG, Inputs: machine.Inputs,
+			AutoattachGraphicsDevice:   machine.AutoattachGraphicsDevice,
+			BlockMultiQueue:            machine.BlockMultiQueue,
+			NetworkInterfaceMultiQueue: machine.NetworkInterfaceMultiqueue,
 		},
 	}
 	domain.Resources.Requests, domain.Resources.Limits = machine.Resources.Requests, machine.Resources.Limits
@@ -72,9 +74,13 @@ func (b *Builder) newerFeatures() (fields []spec.Field) {
 	if given == nil || given.Hyperv == nil || given.Hyperv.TLBFlush == nil {
 		return nil
 	}
-	for name, state := range map[string]*kubevirtv1.FeatureState{"direct": given.Hyperv.TLBFlush.Direct, "extended": given.Hyperv.TLBFlush.Extended} {
+	for name, state := range map[string]*kubevirtv1.FeatureState{
+		"direct": given.Hyperv.TLBFlush.Direct, "extended": given.Hyperv.TLBFlush.Extended,
+	} {
 		if state != nil {
-			fields = append(fields, spec.Field{Path: "/spec/template/spec/domain/features/hyperv/tlbflush/" + name, Value: canonical.Object(state)})
+			fields = append(fields, spec.Field{
+				Path: "/spec/template/spec/domain/features/hyperv/tlbflush/" + name, Value: canonical.Object(state),
+			})
 		}
 	}
 	return fields

@@ -37,7 +37,11 @@ func (b *Builder) CloneGrants(accounts []string) (grants []spec.Built) {
 		role := &rbacv1.Role{
 			TypeMeta:   metav1.TypeMeta{APIVersion: version, Kind: "Role"},
 			ObjectMeta: meta,
-			Rules:      []rbacv1.PolicyRule{{APIGroups: []string{"cdi.kubevirt.io"}, Resources: []string{"datavolumes/source"}, Verbs: []string{"create"}}},
+			Rules: []rbacv1.PolicyRule{{
+				APIGroups: []string{"cdi.kubevirt.io"},
+				Resources: []string{"datavolumes/source"},
+				Verbs:     []string{"create"},
+			}},
 		}
 		binding := &rbacv1.RoleBinding{
 			TypeMeta:   metav1.TypeMeta{APIVersion: version, Kind: "RoleBinding"},

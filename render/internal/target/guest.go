@@ -65,7 +65,9 @@ func (b *Builder) credential(secret string) kubevirtv1.AccessCredential {
 	key.Source.Secret = &kubevirtv1.AccessCredentialSecretSource{SecretName: secret}
 	switch ssh := b.pool.Params.SSH; {
 	case ssh.ByAgent():
-		key.PropagationMethod.QemuGuestAgent = &kubevirtv1.QemuGuestAgentSSHPublicKeyAccessCredentialPropagation{Users: []string{ssh.User}}
+		key.PropagationMethod.QemuGuestAgent = &kubevirtv1.QemuGuestAgentSSHPublicKeyAccessCredentialPropagation{
+			Users: []string{ssh.User},
+		}
 	case b.pool.Params.CloudInitConfigDrive != nil:
 		key.PropagationMethod.ConfigDrive = &kubevirtv1.ConfigDriveSSHPublicKeyAccessCredentialPropagation{}
 	default:
@@ -89,11 +91,14 @@ func (b *Builder) attachGuest(instance *kubevirtv1.VirtualMachineInstanceSpec, g
 	if g.cloudInit != (kubevirtv1.CloudInitNoCloudSource{}) {
 		source := kubevirtv1.VolumeSource{CloudInitNoCloud: &g.cloudInit}
 		if b.pool.Params.CloudInitConfigDrive != nil {
-			source = kubevirtv1.VolumeSource{CloudInitConfigDrive: (*kubevirtv1.CloudInitConfigDriveSource)(&g.cloudInit)}
+			source = kubevirtv1.VolumeSource{
+				CloudInitConfigDrive: (*kubevirtv1.CloudInitConfigDriveSource)(&g.cloudInit),
+			}
 		}
 		b.attach(instance, spec.Disk{Name: spec.CloudInitDisk}, source)
 	}
 	if sysprep := b.pool.Params.Sysprep; sysprep != nil {
-		b.attach(instance, spec.Disk{Name: spec.SysprepDisk, Device: "cdrom"}, kubevirtv1.VolumeSource{Sysprep: sysprep})
+		b.attach(instance, spec.Disk{Name: spec.SysprepDisk, Device: "cdrom"},
+			kubevirtv1.VolumeSource{Sysprep: sysprep})
 	}
 }

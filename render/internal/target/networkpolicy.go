@@ -16,7 +16,9 @@ func (b *Builder) NetworkPolicy() []spec.Built {
 	for _, text := range b.pool.Params.Service.AllowFrom {
 		// Kubernetes refuses a host's address in place of its network's. spec has reported one that is neither.
 		prefix, _ := netip.ParsePrefix(text)
-		peers = append(peers, networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: prefix.Masked().String()}})
+		peers = append(peers, networkingv1.NetworkPolicyPeer{
+			IPBlock: &networkingv1.IPBlock{CIDR: prefix.Masked().String()},
+		})
 	}
 	if peers == nil {
 		return nil
@@ -29,7 +31,9 @@ func (b *Builder) NetworkPolicy() []spec.Built {
 			PodSelector: metav1.LabelSelector{
 				MatchLabels: map[string]string{contract.LabelSet: stem},
 				// CDI's pods have the set's label too, and clone over the network.
-				MatchExpressions: []metav1.LabelSelectorRequirement{{Key: contract.LabelVM, Operator: metav1.LabelSelectorOpExists}},
+				MatchExpressions: []metav1.LabelSelectorRequirement{
+					{Key: contract.LabelVM, Operator: metav1.LabelSelectorOpExists},
+				},
 			},
 			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
 			Ingress:     []networkingv1.NetworkPolicyIngressRule{{From: peers}},

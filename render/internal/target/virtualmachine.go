@@ -44,7 +44,9 @@ func (b *Builder) virtualMachine(replica spec.Replica, guest guest) *kubevirtv1.
 		},
 	}
 	if params.Instancetype != nil {
-		vm.Spec.Instancetype = &kubevirtv1.InstancetypeMatcher{Name: params.Instancetype.Name, Kind: params.Instancetype.Kind}
+		vm.Spec.Instancetype = &kubevirtv1.InstancetypeMatcher{
+			Name: params.Instancetype.Name, Kind: params.Instancetype.Kind,
+		}
 	}
 	if params.Preference != nil {
 		vm.Spec.Preference = &kubevirtv1.PreferenceMatcher{Name: params.Preference.Name, Kind: params.Preference.Kind}
@@ -61,12 +63,14 @@ func finish(vm *kubevirtv1.VirtualMachine) {
 	instance := &vm.Spec.Template.Spec
 	for i, iface := range instance.Domain.Devices.Interfaces {
 		if iface.Masquerade != nil {
-			instance.Domain.Devices.Interfaces[i].Ports = withProbed(withProbed(iface.Ports, instance.ReadinessProbe), instance.LivenessProbe)
+			instance.Domain.Devices.Interfaces[i].Ports = withProbed(withProbed(iface.Ports, instance.ReadinessProbe),
+				instance.LivenessProbe)
 		}
 	}
 	// A preference counts its minimum in sockets, or in the product of all three,
 	// where one left out is 0. A patch that names sockets or threads has chosen.
-	if cpu := instance.Domain.CPU; vm.Spec.Preference != nil && cpu != nil && cpu.Cores > 0 && cpu.Sockets+cpu.Threads == 0 {
+	cpu := instance.Domain.CPU
+	if vm.Spec.Preference != nil && cpu != nil && cpu.Cores > 0 && cpu.Sockets+cpu.Threads == 0 {
 		cpu.Sockets, cpu.Cores, cpu.Threads = cpu.Cores, 1, 1
 	}
 }

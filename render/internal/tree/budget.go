@@ -23,7 +23,8 @@ type Budget struct{ expanded int }
 func (b *Budget) Admits(log *Log, file string, line int, document *yaml.Node) bool {
 	excess := b.spend(document, 0, false)
 	if excess != "" {
-		log.At(&Node{File: file, Line: line, Object: &Object{}}).Report(code.Limit, excess, "write the values out, or split the input")
+		log.At(&Node{File: file, Line: line, Object: &Object{}}).Report(code.Limit, excess,
+			"write the values out, or split the input")
 	}
 	return excess == ""
 }

@@ -121,7 +121,8 @@ func (a At) down(child *Node, s step) At {
 func (a At) Find(text string) (At, bool) {
 	var best *Node
 	a.Node().Walk(func(n *Node) {
-		if n.Kind == String && strings.Contains(n.Text, text) && (best == nil || (n.Text == text && best.Text != text)) {
+		if n.Kind == String && strings.Contains(n.Text, text) &&
+			(best == nil || (n.Text == text && best.Text != text)) {
 			best = n
 		}
 	})

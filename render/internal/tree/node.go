@@ -91,7 +91,8 @@ func (n *Node) Plain() bool { return n.Text == n.spelling }
 // Octal reports whether a leading zero has changed a number's value.
 func (n *Node) Octal() bool {
 	digits := strings.TrimLeft(n.spelling, "0")
-	return n.Kind == Number && digits != n.spelling && digits != n.Text && digits != "" && strings.Trim(digits, "01234567") == ""
+	return n.Kind == Number && digits != n.spelling && digits != n.Text &&
+		digits != "" && strings.Trim(digits, "01234567") == ""
 }
 
 // Remove deletes the children of a map for which drop is true.

@@ -29,7 +29,8 @@ func Closest(word string, candidates []string) string {
 	}
 	best, limit := "", min(max(2, len(word)/4), len(word)-1, 3)
 	for _, candidate := range candidates {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance <= limit {
+		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		if distance <= limit {
 			best, limit = candidate, distance-1
 		}
 	}

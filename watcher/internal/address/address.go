@@ -49,7 +49,9 @@ func (r Resolver) Resolve(service *corev1.Service, portName string) (Address, er
 		if host := cmp.Or(r.Host, externalHost(service)); host != "" {
 			return Address{Host: host, Port: port.Port}, nil
 		}
-		return Address{}, fmt.Errorf("has no load balancer address; if the target has no load balancer for port %d, use NodePort", port.Port)
+		return Address{}, fmt.Errorf(
+			"has no load balancer address; if the target has no load balancer for port %d, use NodePort",
+			port.Port)
 	case corev1.ServiceTypeNodePort:
 		if r.Host != "" {
 			return Address{Host: r.Host, Port: port.NodePort}, nil
@@ -91,7 +93,8 @@ func (r Resolver) onNode(service *corev1.Service, port int32) (Address, error) {
 		}
 	}
 	if bestRank == "" {
-		return best, fmt.Errorf("has node port %d, but no Ready node has an address; check the target's nodes, or set service.host", port)
+		return best, fmt.Errorf(
+			"has node port %d, but no Ready node has an address; check the target's nodes, or set service.host", port)
 	}
 	return best, nil
 }

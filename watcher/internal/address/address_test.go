@@ -21,9 +21,13 @@ func service(kind corev1.ServiceType, ingress ...corev1.LoadBalancerIngress) *co
 func node(name string, ready corev1.ConditionStatus, internal, external string) *corev1.Node {
 	n := &corev1.Node{}
 	n.Name, n.Status.Conditions = name, []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}
-	n.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeHostName, Address: name}, {Type: corev1.NodeInternalIP, Address: internal}}
+	n.Status.Addresses = []corev1.NodeAddress{
+		{Type: corev1.NodeHostName, Address: name}, {Type: corev1.NodeInternalIP, Address: internal},
+	}
 	if external != "" {
-		n.Status.Addresses = append(n.Status.Addresses, corev1.NodeAddress{Type: corev1.NodeExternalIP, Address: external})
+		n.Status.Addresses = append(n.Status.Addresses, corev1.NodeAddress{
+			Type: corev1.NodeExternalIP, Address: external,
+		})
 	}
 	return n
 }
@@ -33,30 +37,54 @@ func on(nodes ...*corev1.Node) func() []*corev1.Node { return func() []*corev1.N
 func TestResolve(t *testing.T) {
 	const balancer, nodePort, ready = corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort, corev1.ConditionTrue
 	inner, outer := node("inner", ready, "10.0.0.1", ""), node("outer", ready, "10.0.0.2", "192.0.2.2")
-	lost, dual := node("lost", corev1.ConditionUnknown, "10.0.0.3", "192.0.2.3"), node("dual", ready, "10.0.0.4", "2001:db8::4")
+	lost := node("lost", corev1.ConditionUnknown, "10.0.0.3", "192.0.2.3")
+	dual := node("dual", ready, "10.0.0.4", "2001:db8::4")
 	external, v6, headless, portless := service(balancer), service(nodePort), service(""), service("")
-	external.Spec.ExternalIPs, v6.Spec.IPFamilies[0], headless.Spec.ClusterIP, portless.Spec.Ports = []string{"192.0.2.9"}, corev1.IPv6Protocol, "None", nil
+	external.Spec.ExternalIPs = []string{"192.0.2.9"}
+	v6.Spec.IPFamilies[0] = corev1.IPv6Protocol
+	headless.Spec.ClusterIP = "None"
+	portless.Spec.Ports = nil
 
 	for name, c := range map[string]struct {
 		service       *corev1.Service
 		resolver      Resolver
 		want, awaited string
 	}{
-		"ingress IP":             {service: service(balancer, corev1.LoadBalancerIngress{IP: "192.0.2.1", Hostname: "lb"}), want: "192.0.2.1:22"},
-		"ingress hostname":       {service: service(balancer, corev1.LoadBalancerIngress{}, corev1.LoadBalancerIngress{Hostname: "lb"}), want: "lb:22"},
-		"external IP":            {service: external, want: "192.0.2.9:22"},
-		"never the cluster IP":   {service: service(balancer), awaited: "no load balancer address"},
-		"cluster IP":             {service: service(corev1.ServiceTypeClusterIP), want: "10.96.0.1:22"},
-		"headless":               {service: headless, awaited: "no cluster IP"},
-		"port not synced":        {service: portless, awaited: "no port ssh"},
-		"external address first": {service: service(nodePort), resolver: Resolver{Nodes: on(inner, outer)}, want: "192.0.2.2:30022"},
-		"stays with its node":    {service: service(nodePort), resolver: Resolver{Node: "inner", Nodes: on(outer, inner)}, want: "10.0.0.1:30022"},
-		"until that is lost":     {service: service(nodePort), resolver: Resolver{Node: "lost", Nodes: on(lost, inner)}, want: "10.0.0.1:30022"},
-		"IPv6":                   {service: v6, resolver: Resolver{Nodes: on(outer, dual)}, want: "[2001:db8::4]:30022"},
-		"the Service's family":   {service: service(nodePort), resolver: Resolver{Nodes: on(dual)}, want: "10.0.0.4:30022"},
-		"no Ready node":          {service: service(nodePort), resolver: Resolver{Nodes: on(lost)}, awaited: "no Ready node"},
-		"a host needs no node":   {service: service(nodePort), resolver: Resolver{Host: "nat"}, want: "nat:30022"},
-		"nor an ingress":         {service: service(balancer), resolver: Resolver{Host: "nat"}, want: "nat:22"},
+		"ingress IP": {
+			service: service(balancer, corev1.LoadBalancerIngress{IP: "192.0.2.1", Hostname: "lb"}),
+			want:    "192.0.2.1:22",
+		},
+		"ingress hostname": {
+			service: service(balancer, corev1.LoadBalancerIngress{}, corev1.LoadBalancerIngress{Hostname: "lb"}),
+			want:    "lb:22",
+		},
+		"external IP":          {service: external, want: "192.0.2.9:22"},
+		"never the cluster IP": {service: service(balancer), awaited: "no load balancer address"},
+		"cluster IP":           {service: service(corev1.ServiceTypeClusterIP), want: "10.96.0.1:22"},
+		"headless":             {service: headless, awaited: "no cluster IP"},
+		"port not synced":      {service: portless, awaited: "no port ssh"},
+		"external address first": {
+			service: service(nodePort), resolver: Resolver{Nodes: on(inner, outer)}, want: "192.0.2.2:30022",
+		},
+		"stays with its node": {
+			service:  service(nodePort),
+			resolver: Resolver{Node: "inner", Nodes: on(outer, inner)},
+			want:     "10.0.0.1:30022",
+		},
+		"until that is lost": {
+			service:  service(nodePort),
+			resolver: Resolver{Node: "lost", Nodes: on(lost, inner)},
+			want:     "10.0.0.1:30022",
+		},
+		"IPv6": {service: v6, resolver: Resolver{Nodes: on(outer, dual)}, want: "[2001:db8::4]:30022"},
+		"the Service's family": {
+			service: service(nodePort), resolver: Resolver{Nodes: on(dual)}, want: "10.0.0.4:30022",
+		},
+		"no Ready node": {
+			service: service(nodePort), resolver: Resolver{Nodes: on(lost)}, awaited: "no Ready node",
+		},
+		"a host needs no node": {service: service(nodePort), resolver: Resolver{Host: "nat"}, want: "nat:30022"},
+		"nor an ingress":       {service: service(balancer), resolver: Resolver{Host: "nat"}, want: "nat:22"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := c.resolver.Resolve(c.service, "ssh")
@@ -71,9 +99,11 @@ func TestResolve(t *testing.T) {
 }
 
 func TestReplicasSpreadOverNodes(t *testing.T) {
-	nodes, chosen := on(node("a", corev1.ConditionTrue, "10.0.0.1", ""), node("b", corev1.ConditionTrue, "10.0.0.2", "")), map[string]bool{}
+	nodes := on(node("a", corev1.ConditionTrue, "10.0.0.1", ""), node("b", corev1.ConditionTrue, "10.0.0.2", ""))
+	chosen := map[string]bool{}
 	for i := range 20 {
-		got, err := Resolver{Replica: fmt.Sprint("pool-", i), Nodes: nodes}.Resolve(service(corev1.ServiceTypeNodePort), "ssh")
+		got, err := Resolver{Replica: fmt.Sprint("pool-", i), Nodes: nodes}.Resolve(service(corev1.ServiceTypeNodePort),
+			"ssh")
 		require.NoError(t, err)
 		chosen[got.Node] = true
 	}

@@ -77,8 +77,14 @@ type Controller struct {
 }
 
 // New starts watching until ctx ends. It acts once it is given a queue.
-func New(ctx context.Context, dial kube.Dialer, config *rest.Config, namespace string, answers func(context.Context, string) bool) (*Controller, error) {
-	c := &Controller{answers: answers, turns: workqueue.NewTypedItemExponentialFailureRateLimiter[Task](50*time.Millisecond, time.Second)}
+func New(
+	ctx context.Context, dial kube.Dialer, config *rest.Config, namespace string,
+	answers func(context.Context, string) bool,
+) (*Controller, error) {
+	c := &Controller{
+		answers: answers,
+		turns:   workqueue.NewTypedItemExponentialFailureRateLimiter[Task](50*time.Millisecond, time.Second),
+	}
 	c.Targets = targets.NewConnections(ctx, dial, c.targetListener)
 	var err error
 	c.Management, err = dial(ctx, config, namespace, kube.Listener{Object: c.managementChanged, Health: c.beginAgain})
@@ -93,7 +99,8 @@ func (c *Controller) Lead(queue Queue) {
 
 // Health starts the management cluster's caches, and is nil once they work.
 func (c *Controller) Health() error {
-	return c.cached().Open(kube.ConfigMaps.Kind, kube.Exporters.Kind, kube.Leases.Kind, kube.Deployments.Kind, kube.Pods.Kind, kube.Secrets.Kind).Err()
+	return c.cached().Open(kube.ConfigMaps.Kind, kube.Exporters.Kind, kube.Leases.Kind,
+		kube.Deployments.Kind, kube.Pods.Kind, kube.Secrets.Kind).Err()
 }
 
 // cached reads the management cluster's caches, whose health Reconcile checks.
@@ -144,7 +151,8 @@ func (c *Controller) withSlot(target targets.Target, work func() error) error {
 
 // overtaken says that an error is only a race that the next try will not meet.
 func overtaken(err error) bool {
-	return errors.Is(err, errBusy) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
+	return errors.Is(err, errBusy) || apierrors.IsConflict(err) ||
+		apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }
 
 // refused says that an API server will give the same answer next time.
@@ -160,7 +168,8 @@ func explain(err error, doing string) error {
 	case refused(err) && strings.Contains(err.Error(), `webhook "datavolume-`):
 		return fmt.Errorf("the watcher cannot %s: %w; correct the disk's source or storage in Git", doing, err)
 	case refused(err):
-		return fmt.Errorf("the watcher cannot %s: %w; check its roles, and the cluster's quotas and admission policies", doing, err)
+		return fmt.Errorf("the watcher cannot %s: %w; check its roles, and the cluster's quotas and admission policies",
+			doing, err)
 	}
 	return fmt.Errorf("the watcher cannot %s: %w", doing, err)
 }

@@ -34,8 +34,10 @@ func (p *pass) deleteDisk(ctx context.Context, name string) error {
 func (p *pass) createDisk(ctx context.Context, step lifecycle.Step) error {
 	vm, template := p.seen.VM, p.seen.Template(step.Name).DeepCopy()
 	disk := &cdiv1.DataVolume{
-		ObjectMeta: metav1.ObjectMeta{Namespace: vm.Namespace, Name: template.Name, Labels: template.Labels, Annotations: template.Annotations},
-		Spec:       template.Spec,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: vm.Namespace, Name: template.Name, Labels: template.Labels, Annotations: template.Annotations,
+		},
+		Spec: template.Spec,
 	}
 	owner := metav1.NewControllerRef(vm, kubevirtv1.VirtualMachineGroupVersionKind)
 	// Blocking would need the right to update the VM's finalizers.
@@ -63,7 +65,8 @@ func (p *pass) createDisk(ctx context.Context, step lifecycle.Step) error {
 // since the merge that brought a bad URL may have changed the size too.
 func (p *pass) cloneInstead(ctx context.Context, disk *cdiv1.DataVolume, name string) error {
 	image := &cdiv1.DataVolume{}
-	if err := p.seen.Target.Cluster.Client().Get(ctx, client.ObjectKey{Namespace: disk.Namespace, Name: name}, image); err != nil {
+	err := p.seen.Target.Cluster.Client().Get(ctx, client.ObjectKey{Namespace: disk.Namespace, Name: name}, image)
+	if err != nil {
 		return err
 	}
 	disk.Spec.Source.PVC.Name, disk.Spec.Storage, disk.Spec.PVC = name, image.Spec.Storage, image.Spec.PVC

@@ -16,7 +16,8 @@ import (
 )
 
 var states = []contract.State{
-	contract.StateStandby, contract.StatePreparing, contract.StateAvailable, contract.StateLeased, contract.StateResetting,
+	contract.StateStandby, contract.StatePreparing, contract.StateAvailable,
+	contract.StateLeased, contract.StateResetting,
 	contract.StateRetained, contract.StateQuarantined, contract.StateWaiting, contract.StateFailed,
 }
 
@@ -131,8 +132,10 @@ func (m *meter) measureWaits(active []*jumpstarter.Lease, watchedSince time.Time
 	counted := make(map[types.UID]bool, len(active))
 	for _, lease := range active {
 		replica, ours := m.replicas[lease.Status.ExporterRef.Name]
-		if counted[lease.UID] = true; ours && !m.leases[lease.UID] && lease.Status.BeginTime.Unix() >= watchedSince.Unix() {
-			leaseWait.WithLabelValues(replica.set).Observe(max(lease.Status.BeginTime.Sub(lease.Requested()).Seconds(), 0))
+		counted[lease.UID] = true
+		if ours && !m.leases[lease.UID] && lease.Status.BeginTime.Unix() >= watchedSince.Unix() {
+			leaseWait.WithLabelValues(replica.set).
+				Observe(max(lease.Status.BeginTime.Sub(lease.Requested()).Seconds(), 0))
 		}
 	}
 	m.leases = counted

@@ -17,21 +17,26 @@ import (
 )
 
 func gauge(name, help string, labels ...string) *prometheus.GaugeVec {
-	return promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: "jumpset_" + name, Help: help}, labels)
+	return promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: "jumpset_" + name, Help: help},
+		labels)
 }
 
 func histogram(name, help string) *prometheus.HistogramVec {
 	return promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
-		Name: "jumpset_" + name + "_seconds", Help: help, Buckets: []float64{1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 3600, 7200},
+		Name: "jumpset_" + name + "_seconds", Help: help,
+		Buckets: []float64{1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 3600, 7200},
 	}, []string{"set"})
 }
 
 var (
-	active = gauge("watcher_active", "1 while this watcher leads and can read the management cluster. Otherwise it is absent.")
+	active = gauge("watcher_active",
+		"1 while this watcher leads and can read the management cluster. Otherwise it is absent.")
 
 	targetUp       = gauge("target_up", "1 if the watcher can read a target, else 0.", "secret", "target_namespace")
-	driversRefused = gauge("drivers_refused", "1 if a target refuses the drivers' kubeconfig, else 0.", "secret", "target_namespace")
-	importFailing  = gauge("import_failing", "1 if an image does not import, else 0.", "secret", "target_namespace", "set", "image")
+	driversRefused = gauge("drivers_refused", "1 if a target refuses the drivers' kubeconfig, else 0.",
+		"secret", "target_namespace")
+	importFailing = gauge("import_failing", "1 if an image does not import, else 0.",
+		"secret", "target_namespace", "set", "image")
 
 	replicaState  = gauge("replica_state", "1 for the state that each replica is in.", "set", "replica", "state")
 	poolReplicas  = gauge("pool_replicas", "A pool's replicas in each state.", "set", "state")
@@ -79,7 +84,8 @@ func labelsOf(target targets.Target) prometheus.Labels {
 func (c *Controller) measureImports(target targets.Target, read *kube.Reader) {
 	failing := map[[2]string]bool{}
 	for _, image := range kube.Volumes.Find(read, kube.KeyImages) {
-		set, ours := strings.CutPrefix(image.Annotations[contract.AnnotationPool], contract.Ref(c.Management.Namespace(), ""))
+		set, ours := strings.CutPrefix(image.Annotations[contract.AnnotationPool],
+			contract.Ref(c.Management.Namespace(), ""))
 		if !ours {
 			continue
 		}

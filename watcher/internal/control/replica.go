@@ -98,7 +98,8 @@ func (p *pass) decide(ctx context.Context) {
 	facts.Exporter.Outage = func() lifecycle.Problem {
 		if e := p.seen.Exporter; e != nil && e.Status.Endpoint != "" && !p.answers(ctx, e.Status.Endpoint) {
 			return lifecycle.Await(lifecycle.ReasonJumpstarterUnreachable,
-				"Jumpstarter does not answer at %s; check its controller, or read `kubectl logs --previous deployment/%s`", e.Status.Endpoint, p.name)
+				"Jumpstarter does not answer at %s; check its controller, or read `kubectl logs --previous deployment/%s`",
+				e.Status.Endpoint, p.name)
 		}
 		return lifecycle.Problem{}
 	}

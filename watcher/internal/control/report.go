@@ -41,7 +41,8 @@ func (p *pass) report(ctx context.Context) (wait time.Duration, err error) {
 	if p.queueRefusal != nil {
 		warnings = append(warnings, p.queueRefusal.Error())
 	}
-	plan.Cause = strings.Join(slices.DeleteFunc(append([]string{plan.Cause}, warnings...), func(s string) bool { return s == "" }), ". Also, ")
+	causes := slices.DeleteFunc(append([]string{plan.Cause}, warnings...), func(s string) bool { return s == "" })
+	plan.Cause = strings.Join(causes, ". Also, ")
 	old := p.seen.Facts.Reported
 	status := old.Next(plan, time.Now())
 	if status.Alarm = p.seen.Alarm(); status == old {
@@ -53,7 +54,8 @@ func (p *pass) report(ctx context.Context) (wait time.Duration, err error) {
 	}
 	// A boot is timed from its reports.
 	timed := old.Reason == lifecycle.ReasonBooting || status.Reason == lifecycle.ReasonBooting
-	if wait := brief - time.Since(old.Since); wait > 0 && routine(old, status) && len(warnings) == 0 && !timed && status.Alarm == old.Alarm {
+	if wait := brief - time.Since(old.Since); wait > 0 && routine(old, status) &&
+		len(warnings) == 0 && !timed && status.Alarm == old.Alarm {
 		return wait, nil
 	}
 	return 0, p.writeStatus(ctx, old, status, len(warnings) > 0)
@@ -61,7 +63,8 @@ func (p *pass) report(ctx context.Context) (wait time.Duration, err error) {
 
 // routine says that a replica has only come to the next step of its reset or its start.
 func routine(old, status lifecycle.Status) bool {
-	return status.State == old.State && (status.State == contract.StateResetting || status.State == contract.StatePreparing)
+	return status.State == old.State &&
+		(status.State == contract.StateResetting || status.State == contract.StatePreparing)
 }
 
 // writeStatus also puts the change in the log, the metrics and, unless it is routine, an Event.
@@ -98,7 +101,8 @@ func (p *pass) event(ctx context.Context, kind, reason, message string) {
 	err := p.Management.Client().Create(ctx, &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Namespace: exporter.Namespace, GenerateName: exporter.Name + "-"},
 		InvolvedObject: corev1.ObjectReference{
-			APIVersion: jumpstarter.GroupVersion.String(), Kind: "Exporter", Namespace: exporter.Namespace, Name: exporter.Name, UID: exporter.UID,
+			APIVersion: jumpstarter.GroupVersion.String(), Kind: "Exporter",
+			Namespace: exporter.Namespace, Name: exporter.Name, UID: exporter.UID,
 		},
 		Type: kind, Reason: reason, Message: message, Source: corev1.EventSource{Component: Name},
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,

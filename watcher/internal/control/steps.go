@@ -23,7 +23,8 @@ import (
 
 func (p *pass) step(ctx context.Context) error {
 	step := p.plan.Step
-	if step.Action == "" || step.Action == lifecycle.WriteExits && p.seen.Exporter == nil || step.Action == lifecycle.ScaleUp && p.seen.Deployment == nil {
+	if step.Action == "" || step.Action == lifecycle.WriteExits && p.seen.Exporter == nil ||
+		step.Action == lifecycle.ScaleUp && p.seen.Deployment == nil {
 		return nil
 	}
 	if err := p.apply(ctx, step); err != nil {
@@ -45,7 +46,9 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 		}
 		return seen.Holds.Place(ctx)
 	case lifecycle.WriteRecord:
-		return kube.Patch(ctx, seen.Target.Cluster, seen.VM, func(vm *kubevirtv1.VirtualMachine) { stored.SetRecord(vm, step.Record) })
+		return kube.Patch(ctx, seen.Target.Cluster, seen.VM, func(vm *kubevirtv1.VirtualMachine) {
+			stored.SetRecord(vm, step.Record)
+		})
 	case lifecycle.CreateDisk:
 		return p.createDisk(ctx, step)
 	case lifecycle.BootVM:
@@ -67,9 +70,13 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 			}
 		})
 	case lifecycle.ClosePod:
-		return kube.Patch(ctx, p.Management, p.pod(step.Name), func(pod *corev1.Pod) { stored.SetClosed(pod, step.Lease) })
+		return kube.Patch(ctx, p.Management, p.pod(step.Name), func(pod *corev1.Pod) {
+			stored.SetClosed(pod, step.Lease)
+		})
 	case lifecycle.CloseQueue:
-		return kube.PatchStatus(ctx, p.Management, seen.Exporter, func(e *jumpstarter.Exporter) { e.Status.Devices = nil })
+		return kube.PatchStatus(ctx, p.Management, seen.Exporter, func(e *jumpstarter.Exporter) {
+			e.Status.Devices = nil
+		})
 	case lifecycle.ScaleDown:
 		return p.scaleTo(ctx, 0)
 	case lifecycle.EvictPod:
@@ -89,7 +96,9 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 	case lifecycle.WriteExits:
 		return p.editExporter(ctx, func(e *jumpstarter.Exporter) { stored.SetExits(e, step.Exits) })
 	case lifecycle.DropResetRequest:
-		return p.editExporter(ctx, func(e *jumpstarter.Exporter) { stored.SetResetRequest(e, lifecycle.ResetRequest{}) })
+		return p.editExporter(ctx, func(e *jumpstarter.Exporter) {
+			stored.SetResetRequest(e, lifecycle.ResetRequest{})
+		})
 	}
 	return fmt.Errorf("unknown action %s", step.Action)
 }

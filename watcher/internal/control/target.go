@@ -29,7 +29,9 @@ func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target)
 	}
 	connection := c.Targets.Connect(c.cached(), target)
 	cluster, up := connection.Cluster, targetUp.WithLabelValues(target.Secret, target.Namespace)
-	if readable := cluster != nil && kube.Read(ctx, cluster, false).Open(kube.VMs.Kind, kube.Volumes.Kind, kube.Services.Kind).Err() == nil; !readable {
+	readable := cluster != nil &&
+		kube.Read(ctx, cluster, false).Open(kube.VMs.Kind, kube.Volumes.Kind, kube.Services.Kind).Err() == nil
+	if !readable {
 		up.Set(0)
 		return 0, nil
 	}

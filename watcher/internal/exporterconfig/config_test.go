@@ -49,13 +49,16 @@ token: a.b.c
 }
 
 func TestValuesKeepTheirTypesInYAML11(t *testing.T) {
-	for _, text := range []string{"on", "Off", "yes", "NO", "y", "null", "~", "=", "<<", "", "1_000", "0o7", "12:30", "2026-01-01", "1e3", ".inf"} {
+	for _, text := range []string{
+		"on", "Off", "yes", "NO", "y", "null", "~", "=", "<<", "", "1_000", "0o7", "12:30", "2026-01-01", "1e3", ".inf",
+	} {
 		got, err := toYAML11([]byte(`{"` + text + `": "` + text + `"}`))
 		require.NoError(t, err)
 		assert.Equal(t, `"`+text+`": "`+text+"\"\n", string(got))
 	}
 	for given, want := range map[string]string{
-		"1e6": "1.0e+6", "-2.5E-7": "-2.50e-7", "0.5": "0.5", "9007199254740993": "9007199254740993", "null": "null", "[]": "[]", "{}": "{}",
+		"1e6": "1.0e+6", "-2.5E-7": "-2.50e-7", "0.5": "0.5", "9007199254740993": "9007199254740993",
+		"null": "null", "[]": "[]", "{}": "{}",
 	} {
 		got, err := toYAML11([]byte(given))
 		require.NoError(t, err)

@@ -64,7 +64,8 @@ func Resolve(s Sources) Config {
 	c.values, c.vm = values, contract.Ref(s.Spec.Target.Namespace, s.Spec.Target.VirtualMachine)
 	text, err := encodeOnce(s.Spec, values)
 	if err != nil {
-		c.Problem = lifecycle.Fault(lifecycle.ReasonConfigUnreadable, "ConfigMap %s has a driver that cannot be written; render it again", s.Exporter.Name)
+		c.Problem = lifecycle.Fault(lifecycle.ReasonConfigUnreadable,
+			"ConfigMap %s has a driver that cannot be written; render it again", s.Exporter.Name)
 		return c
 	}
 	c.Secret = newSecret(s.Exporter, map[string][]byte{contract.ConfigKey: text})
@@ -113,7 +114,8 @@ func (c Config) Differs(published *corev1.Secret) bool {
 // policy, and each address. It needs a Secret.
 func (c Config) Ties(driversKubeconfig []byte) []string {
 	v := c.values
-	ties := []string{contract.Hash(fmt.Append(slices.Concat(v.CA, c.Secret.Data[contract.TargetCAKey], driversKubeconfig),
+	ties := []string{contract.Hash(fmt.Append(slices.Concat(v.CA,
+		c.Secret.Data[contract.TargetCAKey], driversKubeconfig),
 		v.Endpoint, v.Token, v.ExitOnLeaseEnd, c.vm))}
 	for _, port := range slices.Sorted(maps.Keys(c.Addresses)) {
 		ties = append(ties, contract.Hash([]byte(port+" "+c.Addresses[port].String())))
@@ -125,9 +127,12 @@ func newSecret(exporter *jumpstarter.Exporter, data map[string][]byte) *corev1.S
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: exporter.Namespace, Name: contract.ConfigSecretName(exporter.Name),
-			Labels: map[string]string{contract.LabelSet: exporter.Labels[contract.LabelSet], contract.LabelReplica: exporter.Name},
+			Labels: map[string]string{
+				contract.LabelSet: exporter.Labels[contract.LabelSet], contract.LabelReplica: exporter.Name,
+			},
 			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: jumpstarter.GroupVersion.String(), Kind: "Exporter", Name: exporter.Name, UID: exporter.UID, Controller: new(true),
+				APIVersion: jumpstarter.GroupVersion.String(), Kind: "Exporter",
+				Name: exporter.Name, UID: exporter.UID, Controller: new(true),
 			}},
 		},
 		Data: data,
@@ -146,7 +151,8 @@ func (c *Config) token(s Sources) (token string) {
 		}
 	}
 	if token == "" || s.Exporter.Status.Endpoint == "" {
-		c.await(lifecycle.ReasonNoToken, "waiting for the token and endpoint of Exporter %s; check that Jumpstarter's controller runs and watches namespace %s",
+		c.await(lifecycle.ReasonNoToken,
+			"waiting for the token and endpoint of Exporter %s; check that Jumpstarter's controller runs and watches namespace %s",
 			s.Exporter.Name, s.Exporter.Namespace)
 	}
 	return token
@@ -161,13 +167,17 @@ func (c *Config) controllerCA(s Sources) []byte {
 		pem, found = configMap.Data[where.Key]
 	}
 	if !found && s.Spec.CABundle != nil {
-		c.await(lifecycle.ReasonConfigPending, "waiting for key %s of ConfigMap %s; create it, or correct the class's caBundleConfigMapRef", where.Key, where.Name)
+		c.await(lifecycle.ReasonConfigPending,
+			"waiting for key %s of ConfigMap %s; create it, or correct the class's caBundleConfigMapRef",
+			where.Key, where.Name)
 	}
 	return []byte(pem)
 }
 
 func (c *Config) resolvePorts(s Sources) {
-	resolver := address.Resolver{Replica: s.Exporter.Name, Host: s.Spec.Target.Host, Nodes: func() []*corev1.Node { return kube.Nodes.All(s.Target) }}
+	resolver := address.Resolver{Replica: s.Exporter.Name, Host: s.Spec.Target.Host, Nodes: func() []*corev1.Node {
+		return kube.Nodes.All(s.Target)
+	}}
 	if s.Published != nil {
 		resolver.Node = s.Published.Annotations[stored.Node]
 	}
@@ -175,9 +185,11 @@ func (c *Config) resolvePorts(s Sources) {
 		resolved, err := resolvePort(resolver, s.Services, port)
 		switch unread := s.Target.Err(); {
 		case unread != nil:
-			c.Problem = c.Problem.Or(lifecycle.Problem{Reason: lifecycle.ReasonNoAddress, NeedsPerson: kube.IsRefused(unread), Cause: fmt.Sprintf(
+			problem := lifecycle.Await(lifecycle.ReasonNoAddress,
 				"Service %s needs a node's address, but the target cannot be read: %v; run `jumpset connect` to let the watcher read Nodes, or set service.host",
-				port.Service, unread)})
+				port.Service, unread)
+			problem.NeedsPerson = kube.IsRefused(unread)
+			c.Problem = c.Problem.Or(problem)
 		case err == nil:
 			c.Addresses[port.Name], c.node = resolved, cmp.Or(resolved.Node, c.node)
 			resolver.Node = cmp.Or(c.node, resolver.Node)

@@ -70,5 +70,7 @@ func covers(value, keep string) bool {
 		return true
 	}
 	have := strings.Split(strings.ReplaceAll(value, " ", ""), ",")
-	return !slices.ContainsFunc(strings.Split(keep, ","), func(option string) bool { return !slices.Contains(have, option) })
+	return !slices.ContainsFunc(strings.Split(keep, ","), func(option string) bool {
+		return !slices.Contains(have, option)
+	})
 }

@@ -18,9 +18,14 @@ func TestAReleaseUndoesAHold(t *testing.T) {
 		before map[string]string
 		held   string
 	}{
-		"no options":       {map[string]string{"other": "x"}, "Prune=false,Delete=false,HeldBy=jumpset"},
-		"other options":    {map[string]string{syncKey: "Prune=confirm", compareKey: "ServerSideDiff=true"}, "Prune=false,Delete=false,HeldBy=jumpset,Prune=confirm"},
-		"half of a hold":   {map[string]string{syncKey: "Prune=false"}, "Prune=false,Delete=false,HeldBy=jumpset,Prune=false"},
+		"no options": {map[string]string{"other": "x"}, "Prune=false,Delete=false,HeldBy=jumpset"},
+		"other options": {
+			map[string]string{syncKey: "Prune=confirm", compareKey: "ServerSideDiff=true"},
+			"Prune=false,Delete=false,HeldBy=jumpset,Prune=confirm",
+		},
+		"half of a hold": {
+			map[string]string{syncKey: "Prune=false"}, "Prune=false,Delete=false,HeldBy=jumpset,Prune=false",
+		},
 		"kept by the user": {map[string]string{syncKey: "Delete=false, Prune=false"}, "Delete=false, Prune=false"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -46,7 +51,9 @@ func TestRetainSurvivesARelease(t *testing.T) {
 }
 
 func TestAHoldOfTheFirstReleaseIsOurs(t *testing.T) {
-	old := map[string]string{syncKey: "Prune=false,Delete=false,HeldBy=jumpset", compareKey: "IgnoreExtraneous,HeldBy=jumpset"}
+	old := map[string]string{
+		syncKey: "Prune=false,Delete=false,HeldBy=jumpset", compareKey: "IgnoreExtraneous,HeldBy=jumpset",
+	}
 	assert.True(t, Held(old))
 	assert.Equal(t, Set(nil, true), Set(old, true))
 	assert.Empty(t, Set(old, false))
@@ -59,10 +66,16 @@ func TestWhichImagesAreHeld(t *testing.T) {
 		uses   []use
 		held   []string
 	}{
-		"in use":                       {[]image{{name: "old", imported: true}}, []use{{"root", "old"}}, []string{"old"}},
-		"its successor is not synced":  {[]image{old}, []use{{"root", "new"}}, []string{"old"}},
-		"its successor is importing":   {[]image{old, {name: "new", cloning: true}}, []use{{"root", "new"}}, []string{"old"}},
-		"its successor has imported":   {[]image{old, {name: "new", imported: true}}, []use{{"root", "new"}}, []string{"new"}},
+		"in use": {
+			[]image{{name: "old", imported: true}}, []use{{"root", "old"}}, []string{"old"},
+		},
+		"its successor is not synced": {[]image{old}, []use{{"root", "new"}}, []string{"old"}},
+		"its successor is importing": {
+			[]image{old, {name: "new", cloning: true}}, []use{{"root", "new"}}, []string{"old"},
+		},
+		"its successor has imported": {
+			[]image{old, {name: "new", imported: true}}, []use{{"root", "new"}}, []string{"new"},
+		},
 		"a clone still needs it":       {[]image{{name: "old", imported: true, cloning: true}}, nil, []string{"old"}},
 		"another disk's image is late": {[]image{old}, []use{{"data", "new"}}, nil},
 		"the pool has gone":            {[]image{old}, nil, nil},

@@ -98,13 +98,16 @@ type cloner struct {
 
 // Hold holds the images that a management namespace needs, and releases the others.
 // It returns when to do so again though nothing has changed, or 0.
-func (i *Images) Hold(ctx context.Context, management, target kube.Cluster, now time.Time) (after time.Duration, failed error) {
+func (i *Images) Hold(
+	ctx context.Context, management, target kube.Cluster, now time.Time,
+) (after time.Duration, failed error) {
 	read, replicas := kube.Read(ctx, target, false), kube.Read(ctx, management, false)
 	cloning, pools := map[string]bool{}, map[string]*pool{}
 	for _, volume := range kube.Volumes.Find(read, kube.KeyImages) {
 		if name := volume.Annotations[contract.AnnotationPool]; ours(volume, management.Namespace()) {
 			cloning[volume.Name] = kube.Volumes.Any(read, kube.KeyClones(volume.Name)) != nil
-			pools[name] = cmp.Or(pools[name], &pool{keepPrevious: keepPrevious(replicas, volume.Labels[contract.LabelSet])})
+			pools[name] = cmp.Or(pools[name],
+				&pool{keepPrevious: keepPrevious(replicas, volume.Labels[contract.LabelSet])})
 			pools[name].volumes = append(pools[name].volumes, volume)
 		}
 	}
@@ -167,10 +170,17 @@ func inAPool(management *kube.Reader, name, namespace string) bool {
 	return err != nil || spec.Target.Namespace == namespace
 }
 
-func (p *pool) hold(ctx context.Context, target kube.Cluster, cloning map[string]bool, now time.Time) (time.Duration, error) {
+func (p *pool) hold(
+	ctx context.Context, target kube.Cluster, cloning map[string]bool, now time.Time,
+) (time.Duration, error) {
 	images := make([]image, len(p.volumes))
 	for i, v := range p.volumes {
-		images[i] = image{name: v.Name, imported: v.Status.Phase == cdiv1.Succeeded, serves: stored.ServesOf(v), cloning: cloning[v.Name]}
+		images[i] = image{
+			name:     v.Name,
+			imported: v.Status.Phase == cdiv1.Succeeded,
+			serves:   stored.ServesOf(v),
+			cloning:  cloning[v.Name],
+		}
 		images[i].retired, images[i].served = stored.RetiredOf(v)
 	}
 	kept := withServes(images, p.uses)

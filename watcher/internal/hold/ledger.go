@@ -49,7 +49,9 @@ func SetListed(ctx context.Context, management kube.Cluster, target targets.Targ
 		data[ledgerKey] += t.Secret + "/" + t.Namespace + "\n"
 	}
 	if ledger == nil {
-		return management.Client().Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: management.Namespace(), Name: Ledger}, Data: data})
+		return management.Client().Create(ctx, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: management.Namespace(), Name: Ledger}, Data: data,
+		})
 	}
 	return kube.Patch(ctx, management, ledger, func(l *corev1.ConfigMap) { l.Data = data })
 }

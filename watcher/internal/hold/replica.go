@@ -32,7 +32,10 @@ func setAll(ctx context.Context, objects []Object, held bool) error {
 		if settled(o, held) {
 			continue
 		}
-		if err := kube.Patch(ctx, o.Cluster, o.Object, func(o client.Object) { o.SetAnnotations(Set(o.GetAnnotations(), held)) }); err != nil {
+		err := kube.Patch(ctx, o.Cluster, o.Object, func(o client.Object) {
+			o.SetAnnotations(Set(o.GetAnnotations(), held))
+		})
+		if err != nil {
 			return fmt.Errorf("on %s: %w", o.GetName(), err)
 		}
 	}
@@ -86,11 +89,13 @@ func (r *Replica) AddLeftovers(ctx context.Context, target kube.Cluster, namespa
 	read := kube.Read(ctx, target, false)
 	consider := func(object client.Object) {
 		same := func(o Object) bool { return o.GetUID() == object.GetUID() }
-		if Held(object.GetAnnotations()) && ours(object, namespace) && !slices.ContainsFunc(r.Target, same) && !slices.ContainsFunc(r.Leftovers, same) {
+		if Held(object.GetAnnotations()) && ours(object, namespace) && !slices.ContainsFunc(r.Target, same) &&
+			!slices.ContainsFunc(r.Leftovers, same) {
 			r.Leftovers = append(r.Leftovers, Object{object, target})
 		}
 	}
-	if vm := kube.VMs.Get(read, replica); vm != nil && vm.Annotations[contract.AnnotationOwner] == contract.Ref(namespace, replica) {
+	vm := kube.VMs.Get(read, replica)
+	if vm != nil && vm.Annotations[contract.AnnotationOwner] == contract.Ref(namespace, replica) {
 		consider(vm)
 	}
 	for _, service := range kube.Services.Find(read, replica) {

@@ -34,7 +34,13 @@ type dialed struct {
 
 // Dial is the Dialer of real clusters.
 func Dial(ctx context.Context, config *rest.Config, namespace string, listener Listener) (Cluster, error) {
-	c := &dialed{config: rest.CopyConfig(config), namespace: namespace, listener: listener, asked: make(chan struct{}, 1), health: map[*Kind]error{}}
+	c := &dialed{
+		config:    rest.CopyConfig(config),
+		namespace: namespace,
+		listener:  listener,
+		asked:     make(chan struct{}, 1),
+		health:    map[*Kind]error{},
+	}
 	c.config.UserAgent = "jumpset"
 	// The server's own flow control knows better than a fixed rate.
 	c.config.QPS = -1

@@ -77,7 +77,8 @@ func configMapKeys(object client.Object) []string {
 	if replica.CABundle != nil {
 		ca = replica.CABundle.Name
 	}
-	return append(keys, KeyUses(ca), KeyUses(replica.Pool), KeyUses(target.CredentialsSecret), KeyVM(target.VirtualMachine), KeyTarget(target.CredentialsSecret, target.Namespace))
+	return append(keys, KeyUses(ca), KeyUses(replica.Pool), KeyUses(target.CredentialsSecret),
+		KeyVM(target.VirtualMachine), KeyTarget(target.CredentialsSecret, target.Namespace))
 }
 
 func exporterKeys(object client.Object) []string {
@@ -121,7 +122,8 @@ func eventKeys(event client.Object) []string {
 // diskKeys finds a disk by its labels and its owner.
 func diskKeys(disk client.Object) []string {
 	keys := present(disk.GetLabels()[contract.LabelReplica], disk.GetLabels()[labelPersistentState])
-	if owner := metav1.GetControllerOfNoCopy(disk); owner != nil && owner.Kind == kubevirtv1.VirtualMachineGroupVersionKind.Kind {
+	owner := metav1.GetControllerOfNoCopy(disk)
+	if owner != nil && owner.Kind == kubevirtv1.VirtualMachineGroupVersionKind.Kind {
 		keys = append(keys, owner.Name)
 	}
 	if disk.GetLabels()[contract.LabelImage] != "" {

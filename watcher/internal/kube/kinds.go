@@ -46,13 +46,17 @@ var (
 	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{Keys: vmKeys})
 	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, Kind{Keys: nameKey})
 	// Volumes is optional: a pool of container disks needs no CDI.
-	Volumes  = newKind(&cdiv1.DataVolume{}, Kind{Keys: diskKeys, selector: labelled(contract.LabelReplica), optional: true})
+	Volumes = newKind(&cdiv1.DataVolume{}, Kind{
+		Keys: diskKeys, selector: labelled(contract.LabelReplica), optional: true,
+	})
 	Claims   = newKind(&corev1.PersistentVolumeClaim{}, Kind{Keys: diskKeys, selector: labelled(labelPersistentState)})
 	Services = newKind(&corev1.Service{}, Kind{selector: labelled(contract.LabelReplica)})
 	Nodes    = newKind(&corev1.Node{}, Kind{scope: meta.RESTScopeRoot})
 	// ClaimWarnings are the warning Events of PVCs.
 	ClaimWarnings = newKind(&corev1.Event{}, Kind{Keys: eventKeys})
-	claimWarnings = fields.SelectorFromSet(fields.Set{"type": corev1.EventTypeWarning, "involvedObject.kind": NeedClaim})
+	claimWarnings = fields.SelectorFromSet(fields.Set{
+		"type": corev1.EventTypeWarning, "involvedObject.kind": NeedClaim,
+	})
 )
 
 // Kind is a kind that the watcher reads.

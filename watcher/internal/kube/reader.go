@@ -150,7 +150,8 @@ func (k Typed[T]) Of(r *Reader, replica string) []T {
 
 func (k Typed[T]) list(r *Reader, replica string) (found []T) {
 	list := k.newList()
-	err := r.cluster.Client().List(r.ctx, list, client.InNamespace(r.cluster.Namespace()), client.MatchingLabelsSelector{Selector: k.selector(replica)})
+	err := r.cluster.Client().List(r.ctx, list, client.InNamespace(r.cluster.Namespace()),
+		client.MatchingLabelsSelector{Selector: k.selector(replica)})
 	if err != nil && (!k.optional || !apierrors.IsNotFound(err)) {
 		r.fail(err)
 	}

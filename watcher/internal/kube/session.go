@@ -50,7 +50,8 @@ func (c *dialed) newSession() (s *session, err error) {
 	if s.http, err = rest.HTTPClientFor(c.config); err != nil {
 		return nil, err
 	}
-	if s.client, err = client.New(c.config, client.Options{HTTPClient: s.http, Scheme: Scheme, Mapper: mapper}); err != nil {
+	s.client, err = client.New(c.config, client.Options{HTTPClient: s.http, Scheme: Scheme, Mapper: mapper})
+	if err != nil {
 		return nil, err
 	}
 	s.cache, err = cache.New(c.config, cache.Options{
@@ -69,7 +70,9 @@ func (c *dialed) newSession() (s *session, err error) {
 	return s, err
 }
 
-func (s *session) newInformer(source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
+func (s *session) newInformer(
+	source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, _ toolscache.Indexers,
+) toolscache.SharedIndexInformer {
 	informer := toolscache.NewSharedIndexInformer(source, object, resync, toolscache.Indexers{})
 	s.informers.Store(reflect.TypeOf(object), informer)
 	return informer

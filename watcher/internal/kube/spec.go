@@ -31,7 +31,9 @@ func IsReplicaConfig(configMap *corev1.ConfigMap) bool {
 
 // SpecOf decodes a replica's ConfigMap. The result is shared, and must not be changed.
 func SpecOf(configMap *corev1.ConfigMap) (*contract.Replica, error) {
-	return decodeOnce(configMap.Data[contract.ReplicaKey], func() (*contract.Replica, error) { return contract.DecodeReplica(configMap.Data) })
+	return decodeOnce(configMap.Data[contract.ReplicaKey], func() (*contract.Replica, error) {
+		return contract.DecodeReplica(configMap.Data)
+	})
 }
 
 // RosterOf is SpecOf for a pool's ConfigMap.

@@ -23,6 +23,10 @@ const TokenKey = "token"
 // ReasonNodeLost is that of a pod's condition once it is evicted from a node that does not report.
 const ReasonNodeLost = "DeletionByTaintManager"
 
+var secretKeys = []string{
+	TokenKey, contract.KubeconfigKey, contract.WatcherKubeconfigKey, contract.ConfigKey, contract.TargetCAKey,
+}
+
 // trim drops what the watcher never reads. That is most of its memory, all that
 // changes with a heartbeat, and what other people keep in their Secrets.
 func trim(stored any) (any, error) {
@@ -37,7 +41,9 @@ func trim(stored any) (any, error) {
 		return ours(key) || key == contract.AnnotationSyncOptions || key == contract.AnnotationCompareOptions
 	})))
 	if _, selectable := object.(*jumpstarter.Exporter); !selectable {
-		object.SetLabels(share(only(object.GetLabels(), func(key string) bool { return ours(key) || key == labelPersistentState })))
+		object.SetLabels(share(only(object.GetLabels(), func(key string) bool {
+			return ours(key) || key == labelPersistentState
+		})))
 	}
 	trimBody(object)
 	return object, nil
@@ -46,16 +52,15 @@ func trim(stored any) (any, error) {
 func trimBody(object client.Object) {
 	switch o := object.(type) {
 	case *corev1.Secret:
-		o.Data = only(o.Data, func(key string) bool {
-			return slices.Contains([]string{TokenKey, contract.KubeconfigKey, contract.WatcherKubeconfigKey, contract.ConfigKey, contract.TargetCAKey}, key)
-		})
+		o.Data = only(o.Data, func(key string) bool { return slices.Contains(secretKeys, key) })
 	case *corev1.ConfigMap:
 		o.BinaryData = nil
 	case *appsv1.Deployment:
 		o.Spec = appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}
-		o.Status = appsv1.DeploymentStatus{Conditions: slices.Clone(slices.DeleteFunc(o.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		failures := slices.DeleteFunc(o.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 			return c.Type != appsv1.DeploymentReplicaFailure
-		}))}
+		})
+		o.Status = appsv1.DeploymentStatus{Conditions: slices.Clone(failures)}
 	case *corev1.Pod:
 		trimPod(o)
 	case *corev1.Node:
@@ -81,8 +86,11 @@ func trimBody(object client.Object) {
 		trimVM(o)
 	case *kubevirtv1.VirtualMachineInstance:
 		ready := slices.ContainsFunc(o.Status.Conditions, IsReady)
-		if o.Spec, o.Status = (kubevirtv1.VirtualMachineInstanceSpec{}), (kubevirtv1.VirtualMachineInstanceStatus{}); ready {
-			o.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{{Type: kubevirtv1.VirtualMachineInstanceReady, Status: corev1.ConditionTrue}}
+		o.Spec, o.Status = kubevirtv1.VirtualMachineInstanceSpec{}, kubevirtv1.VirtualMachineInstanceStatus{}
+		if ready {
+			o.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{
+				{Type: kubevirtv1.VirtualMachineInstanceReady, Status: corev1.ConditionTrue},
+			}
 		}
 	}
 }
@@ -92,12 +100,15 @@ func trimPod(pod *corev1.Pod) {
 	status := corev1.PodStatus{Phase: pod.Status.Phase}
 	for _, c := range pod.Status.Conditions {
 		if c.Reason == corev1.PodReasonUnschedulable || c.Reason == ReasonNodeLost || c.Type == corev1.PodReady {
-			status.Conditions = append(status.Conditions, corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message})
+			status.Conditions = append(status.Conditions, corev1.PodCondition{
+				Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message,
+			})
 		}
 	}
 	for _, c := range pod.Status.ContainerStatuses {
 		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
-			Name: c.Name, Ready: c.Ready, State: c.State, LastTerminationState: c.LastTerminationState, RestartCount: c.RestartCount,
+			Name: c.Name, Ready: c.Ready, State: c.State, LastTerminationState: c.LastTerminationState,
+			RestartCount: c.RestartCount,
 		})
 	}
 	pod.Status = status
@@ -105,12 +116,17 @@ func trimPod(pod *corev1.Pod) {
 
 func trimVM(vm *kubevirtv1.VirtualMachine) {
 	if template := vm.Spec.Template; template != nil {
-		volumes := slices.DeleteFunc(template.Spec.Volumes, func(v kubevirtv1.Volume) bool { return len(volumeNeeds(v)) == 0 })
+		volumes := slices.DeleteFunc(template.Spec.Volumes, func(v kubevirtv1.Volume) bool {
+			return len(volumeNeeds(v)) == 0
+		})
 		*template = kubevirtv1.VirtualMachineInstanceTemplateSpec{Spec: kubevirtv1.VirtualMachineInstanceSpec{
-			Volumes: slices.Clone(volumes), AccessCredentials: template.Spec.AccessCredentials, PriorityClassName: template.Spec.PriorityClassName,
+			Volumes: slices.Clone(volumes), AccessCredentials: template.Spec.AccessCredentials,
+			PriorityClassName: template.Spec.PriorityClassName,
 		}}
 	}
-	vm.Status = kubevirtv1.VirtualMachineStatus{PrintableStatus: vm.Status.PrintableStatus, Conditions: vm.Status.Conditions, Ready: vm.Status.Ready}
+	vm.Status = kubevirtv1.VirtualMachineStatus{
+		PrintableStatus: vm.Status.PrintableStatus, Conditions: vm.Status.Conditions, Ready: vm.Status.Ready,
+	}
 }
 
 func ours(key string) bool { return strings.HasPrefix(key, contract.Group+"/") }

@@ -32,7 +32,9 @@ func SetRunStrategy(vm *kubevirtv1.VirtualMachine, strategy kubevirtv1.VirtualMa
 
 // Halt powers a VM off.
 func Halt(ctx context.Context, cluster Cluster, vm *kubevirtv1.VirtualMachine) error {
-	return Patch(ctx, cluster, vm, func(vm *kubevirtv1.VirtualMachine) { SetRunStrategy(vm, kubevirtv1.RunStrategyHalted) })
+	return Patch(ctx, cluster, vm, func(vm *kubevirtv1.VirtualMachine) {
+		SetRunStrategy(vm, kubevirtv1.RunStrategyHalted)
+	})
 }
 
 // DiskRole is a disk's name without its VM's, such as "root".

@@ -32,13 +32,15 @@ func (d decision) boot() Plan {
 	case !vm.running():
 		plan.Step = Step{Action: BootVM, Record: vm.Record}
 		plan.Step.Record.Booted, plan.Step.Record.BootedAt = vm.Boot.Revision, d.now.UnixMilli()
-	case !vm.On || vm.Record.BootedAt == 0 || d.Reported.LastAvailable.After(began) || time.Unix(vm.Record.Counted.Before, 0).After(began):
+	case !vm.On || vm.Record.BootedAt == 0 || d.Reported.LastAvailable.After(began) ||
+		time.Unix(vm.Record.Counted.Before, 0).After(began):
 		// It was up, or a lease has left it so. A new boot gets the whole timeout.
 		plan, _ = d.halt()
 		booting.Cause = "the guest has stopped, so it is restarted"
 	default:
 		if plan.After = d.until(began, vm.Boot.Timeout); plan.After == 0 {
-			booting = Fault(ReasonBootTimedOut, "the guest is not ready %s after power-on: %s", vm.Boot.Timeout, vm.Boot.Trouble)
+			booting = Fault(ReasonBootTimedOut, "the guest is not ready %s after power-on: %s",
+				vm.Boot.Timeout, vm.Boot.Trouble)
 		}
 	}
 	return plan.as(contract.StatePreparing, booting)

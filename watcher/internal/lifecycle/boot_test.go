@@ -25,15 +25,25 @@ func TestWarmVMs(t *testing.T) {
 	check(t, []row{
 		{"it is booted once it has its disks", given(warm, gated), preparing, ReasonBooting, BootVM},
 		{"and no pod is admitted meanwhile", given(booted(time.Minute), gated), preparing, ReasonBooting, ""},
-		{"nor for a lease that has landed", given(booted(time.Minute), gated, assigned("a", time.Minute)), preparing, ReasonBooting, ""},
+		{
+			"nor for a lease that has landed",
+			given(booted(time.Minute), gated, assigned("a", time.Minute)), preparing, ReasonBooting, "",
+		},
 		{"until it is ready", given(ready, gated), preparing, ReasonExporterStarting, AdmitPod},
 		{"that boot is no use", given(ready), idle, ReasonIdle, ""},
 		{"but another is", given(warm, on, recorded, stopped), resetting, ReasonUsed, HaltVM},
-		{"as is quarantine", given(ready, inQuarantine, recorded, func(r *Replica) { r.Quarantined = false }, stopped), resetting, ReasonUsed, HaltVM},
+		{
+			"as is quarantine",
+			given(ready, inQuarantine, recorded, func(r *Replica) { r.Quarantined = false }, stopped),
+			resetting, ReasonUsed, HaltVM,
+		},
 		{"a slow guest has failed", given(booted(10*time.Minute), stopped), failed, ReasonBootTimedOut, ""},
 		{"one that stops leaves service", given(ready, onOffer, crashed), preparing, ReasonBooting, ClosePod},
 		{"and is restarted", given(ready, onOffer, crashed, stopped), preparing, ReasonBooting, HaltVM},
-		{"one that a waiting lease has left stuck is restarted too", given(booted(time.Hour), reuse, stopped, leftStuck), preparing, ReasonBooting, HaltVM},
+		{
+			"one that a waiting lease has left stuck is restarted too",
+			given(booted(time.Hour), reuse, stopped, leftStuck), preparing, ReasonBooting, HaltVM,
+		},
 		{"unless a lease has it", given(ready, serving, crashed), busy, ReasonServing, ""},
 	})
 }
@@ -53,17 +63,38 @@ func TestRenewal(t *testing.T) {
 	}
 	check(t, []row{
 		{"it serves until its turn", given(ready, onOffer, changed), idle, ReasonAwaitsRollout, ""},
-		{"and says when that will not come", given(ready, onOffer, changed, func(r *Replica) { r.Wish.StoppedBy = "x" }), idle, ReasonRolloutStopped, ""},
+		{
+			"and says when that will not come",
+			given(ready, onOffer, changed, func(r *Replica) { r.Wish.StoppedBy = "x" }), idle, ReasonRolloutStopped, "",
+		},
 		{"then it leaves service", given(ready, onOffer, changed, turn), resetting, ReasonNewImage, ClosePod},
-		{"and loses the disks that it has booted from", given(ready, marked, stopped), resetting, ReasonNewImage, DeleteDisk},
-		{"unless they are meant to last", given(ready, marked, retain, stopped), resetting, ReasonNewImage, WriteRecord},
-		{"a guest that took in a change since reverted is outdated", given(booted(time.Hour), stopped, strayed, recorded), resetting, ReasonNewImage, HaltVM},
-		{"a lease that came after its boot may have used it unseen", given(ready, changed, gated, assigned("a", time.Minute), recorded), busy, ReasonExporterStarting, AdmitPod},
-		{"and may have used an outdated disk", given(stopped, oldDisk, unstartable, assigned("a", time.Minute)), failed, ReasonVMCannotStart, ""},
+		{
+			"and loses the disks that it has booted from",
+			given(ready, marked, stopped), resetting, ReasonNewImage, DeleteDisk,
+		},
+		{
+			"unless they are meant to last",
+			given(ready, marked, retain, stopped), resetting, ReasonNewImage, WriteRecord,
+		},
+		{
+			"a guest that took in a change since reverted is outdated",
+			given(booted(time.Hour), stopped, strayed, recorded), resetting, ReasonNewImage, HaltVM,
+		},
+		{
+			"a lease that came after its boot may have used it unseen",
+			given(ready, changed, gated, assigned("a", time.Minute), recorded), busy, ReasonExporterStarting, AdmitPod,
+		},
+		{
+			"and may have used an outdated disk",
+			given(stopped, oldDisk, unstartable, assigned("a", time.Minute)), failed, ReasonVMCannotStart, "",
+		},
 		{"a new driver waits too", given(onOffer, newConfig(true)), idle, ReasonAwaitsRollout, ""},
 		{"but a dead address does not", given(onOffer, newConfig(false)), preparing, ReasonExporterStopping, ClosePod},
 		{"an image is first imported", given(onOffer, newImage), idle, ReasonIdle, ""},
-		{"unless leases select it", given(onOffer, newImage, func(r *Replica) { r.VM.Selected = true }), resetting, ReasonNewImage, ClosePod},
+		{
+			"unless leases select it",
+			given(onOffer, newImage, func(r *Replica) { r.VM.Selected = true }), resetting, ReasonNewImage, ClosePod,
+		},
 	})
 }
 
@@ -73,6 +104,9 @@ func TestSuspension(t *testing.T) {
 		{"a lease finishes", given(suspended, serving, on), busy, ReasonServing, ""},
 		{"the VM halts", given(suspended, serving, on, ended, stopped), standby, ReasonSuspended, HaltVM},
 		{"and keeps even a used disk", given(suspended, serving, ended, stopped), standby, ReasonSuspended, Release},
-		{"unless a person asks", given(suspended, serving, ended, stopped, requested), resetting, ReasonUsed, DeleteDisk},
+		{
+			"unless a person asks",
+			given(suspended, serving, ended, stopped, requested), resetting, ReasonUsed, DeleteDisk,
+		},
 	})
 }

@@ -132,7 +132,9 @@ func (d decision) withoutVM() Plan {
 	case d.leased() && d.pod.live() && d.ResetRequest.Token != "":
 		return d.dropRequest()
 	case d.leased():
-		return Plan{State: contract.StateLeased, Reason: cmp.Or(d.Obstacle.Reason, ReasonServing), Cause: d.Obstacle.Cause}
+		return Plan{
+			State: contract.StateLeased, Reason: cmp.Or(d.Obstacle.Reason, ReasonServing), Cause: d.Obstacle.Cause,
+		}
 	case d.leftGit:
 		plan, _ = d.stopPods()
 		return plan.as(contract.StateStandby, hasLeftGit)
@@ -155,7 +157,8 @@ func (d decision) serve() Plan {
 	case d.ConfigExists:
 		plan = d.runPod()
 	}
-	return plan.as(contract.StateLeased, cmp.Or(plan.why(), Problem{Reason: cmp.Or(d.Obstacle.Reason, ReasonServing), Cause: d.Obstacle.Cause}))
+	return plan.as(contract.StateLeased,
+		cmp.Or(plan.why(), Problem{Reason: cmp.Or(d.Obstacle.Reason, ReasonServing), Cause: d.Obstacle.Cause}))
 }
 
 func (d decision) sleep() Plan {

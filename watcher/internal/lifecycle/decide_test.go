@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	standby, preparing, idle, busy = contract.StateStandby, contract.StatePreparing, contract.StateAvailable, contract.StateLeased
-	resetting, waiting, failed     = contract.StateResetting, contract.StateWaiting, contract.StateFailed
-	retained, quarantined          = contract.StateRetained, contract.StateQuarantined
+	standby, preparing         = contract.StateStandby, contract.StatePreparing
+	idle, busy                 = contract.StateAvailable, contract.StateLeased
+	resetting, waiting, failed = contract.StateResetting, contract.StateWaiting, contract.StateFailed
+	retained, quarantined      = contract.StateRetained, contract.StateQuarantined
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -23,11 +24,15 @@ func ago(d time.Duration) time.Time { return noon.Add(-d) }
 // available is a replica at rest, which each case changes.
 func available() Replica {
 	return Replica{
-		Name: "pool-0", Wish: Wish{Awake: true}, Holds: Holds{Some: true, Management: true}, ConfigExists: true, ScaledUp: true,
-		Exporter: Exporter{QueueOpen: true, Registered: true, Online: true, Outage: func() Problem { return Problem{} }},
-		Pods:     []Pod{{Name: "pod", UID: "pod", Admitted: true, Mode: ServeOne, Started: ago(time.Hour)}},
+		Name: "pool-0", Wish: Wish{Awake: true}, Holds: Holds{Some: true, Management: true},
+		ConfigExists: true, ScaledUp: true,
+		Exporter: Exporter{QueueOpen: true, Registered: true, Online: true, Outage: func() Problem {
+			return Problem{}
+		}},
+		Pods: []Pod{{Name: "pod", UID: "pod", Admitted: true, Mode: ServeOne, Started: ago(time.Hour)}},
 		VM: &VM{UID: "vm", Record: Record{Exists: true}, Disks: []Disk{{
-			Name: "root", Wanted: true, Volume: true, Claim: true, Ready: true, Filled: true, Source: Source{Proven: true},
+			Name: "root", Wanted: true, Volume: true, Claim: true, Ready: true,
+			Filled: true, Source: Source{Proven: true},
 		}}},
 		WatchedSince: ago(24 * time.Hour),
 	}
@@ -126,8 +131,14 @@ func TestOneLease(t *testing.T) {
 		{"which is admitted", given(gated), preparing, ReasonExporterStarting, AdmitPod},
 		{"and registers", nil, idle, ReasonIdle, ""},
 		{"a lease closes the pod", given(first), busy, ReasonServing, ClosePod},
-		{"and the queue", given(serving, func(r *Replica) { r.Exporter.QueueOpen = true }), busy, ReasonServing, CloseQueue},
-		{"and is recorded", given(first, closed, func(r *Replica) { r.Pods[0].ClosedFor = "first" }), busy, ReasonServing, WriteRecord},
+		{
+			"and the queue", given(serving, func(r *Replica) { r.Exporter.QueueOpen = true }),
+			busy, ReasonServing, CloseQueue,
+		},
+		{
+			"and is recorded", given(first, closed, func(r *Replica) { r.Pods[0].ClosedFor = "first" }),
+			busy, ReasonServing, WriteRecord,
+		},
 		{"and is then left alone", given(serving, on), busy, ReasonServing, ""},
 		{"after it the pod is stopped", given(serving, on, ended), resetting, ReasonUsed, EvictPod},
 		{"and meanwhile the VM", given(serving, on, ended, evicted(0)), resetting, ReasonUsed, HaltVM},
@@ -148,12 +159,25 @@ func TestALingeringPodHoldsUpOnlyItsSuccessor(t *testing.T) {
 	}
 	check(t, []row{
 		{"it gets no last call", given(serving, ended, evicted(0), signedOff), resetting, ReasonUsed, KillPod},
-		{"unless the report is its forerunner's", given(serving, ended, evicted(0), offlineFor(2*time.Hour)), resetting, ReasonUsed, ""},
+		{
+			"unless the report is its forerunner's",
+			given(serving, ended, evicted(0), offlineFor(2*time.Hour)), resetting, ReasonUsed, "",
+		},
 		{"the reset goes on", given(serving, ended, evicted(0), signedOff, killed), resetting, ReasonUsed, DeleteDisk},
 		{"but not while it is online", given(serving, ended, evicted(0), killed), resetting, ReasonUsed, ""},
-		{"and a hook keeps its guest", given(serving, on, ended, evicted(0), func(r *Replica) { r.AfterLeaseHook = time.Minute }), resetting, ReasonUsed, ""},
-		{"the next pod waits", given(serving, ended, evicted(0), signedOff, killed, wiped), preparing, ReasonExporterStarting, ""},
-		{"but not for ever", given(serving, ended, evicted(overdue), signedOff, killed, wiped), failed, ReasonPodDoesNotStop, ""},
+		{
+			"and a hook keeps its guest",
+			given(serving, on, ended, evicted(0), func(r *Replica) { r.AfterLeaseHook = time.Minute }),
+			resetting, ReasonUsed, "",
+		},
+		{
+			"the next pod waits", given(serving, ended, evicted(0), signedOff, killed, wiped),
+			preparing, ReasonExporterStarting, "",
+		},
+		{
+			"but not for ever", given(serving, ended, evicted(overdue), signedOff, killed, wiped),
+			failed, ReasonPodDoesNotStop, "",
+		},
 	})
 }
 
@@ -171,7 +195,10 @@ func TestAHookGetsItsTimeAfterAGapInWatching(t *testing.T) {
 	}
 	check(t, []row{
 		{"watched", given(serving, ended, hooked), resetting, ReasonUsed, EvictPod},
-		{"unwatched", given(serving, ended, hooked, func(r *Replica) { r.WatchedSince = noon }), resetting, ReasonUsed, ""},
+		{
+			"unwatched", given(serving, ended, hooked, func(r *Replica) { r.WatchedSince = noon }),
+			resetting, ReasonUsed, "",
+		},
 	})
 	assert.Equal(t, FreshLeases, planFor(serving, ended, hooked, func(r *Replica) { r.WatchedSince = noon }).Needs)
 }
@@ -183,11 +210,17 @@ func TestHolds(t *testing.T) {
 	}
 	check(t, []row{
 		{"no pod is admitted without them", given(gated, unheld), preparing, ReasonExporterStarting, Hold},
-		{"they outlast a halting VM", given(surplus, stopped, used, retain, func(r *Replica) { r.VM.Instance = true }), retained, ReasonUsed, ""},
+		{
+			"they outlast a halting VM",
+			given(surplus, stopped, used, retain, func(r *Replica) { r.VM.Instance = true }), retained, ReasonUsed, "",
+		},
 		{"and an unreachable target", given(surplus, stopped, unreachable), waiting, ReasonTargetUnreachable, ""},
 		{"unless the replica has left Git", given(leftGit, stopped, unreachable), standby, ReasonLeftGit, Release},
 		{"one that has left Git finishes its lease", given(leftGit, serving, on), busy, ReasonServing, ""},
-		{"is halted, whatever its policy", given(leftGit, retain, inQuarantine, serving, on, ended, stopped), standby, ReasonLeftGit, HaltVM},
+		{
+			"is halted, whatever its policy",
+			given(leftGit, retain, inQuarantine, serving, on, ended, stopped), standby, ReasonLeftGit, HaltVM,
+		},
 		{"and released with its disk", given(leftGit, serving, ended, stopped), standby, ReasonLeftGit, Release},
 		{"a missing pool may be late", given(missingFor(time.Minute)), idle, ReasonIdle, ""},
 		{"but not for long", given(missingFor(2 * time.Minute)), standby, ReasonLeftGit, ClosePod},
@@ -204,28 +237,66 @@ func TestUse(t *testing.T) {
 	foundExited := func(r *Replica) { exited(0, ago(48*time.Hour))(r); r.Exits = Exits{} }
 	deleted := func(r *Replica) { r.Leases = nil }
 	check(t, []row{
-		{"a lease that passed unseen", given(assigned("a", time.Hour), ended, stopped), resetting, ReasonUsed, DeleteDisk},
-		{"one that left only a mark", given(serving, deleted, func(r *Replica) { r.VM.Record.Used, r.VM.Record.FirstLease = false, 0 }, recorded), resetting, ReasonUsed, EvictPod},
-		{"which outlasts an unreachable target", given(serving, deleted, unreachable), waiting, ReasonTargetUnreachable, ""},
+		{
+			"a lease that passed unseen",
+			given(assigned("a", time.Hour), ended, stopped), resetting, ReasonUsed, DeleteDisk,
+		},
+		{"one that left only a mark", given(serving, deleted, func(r *Replica) {
+			r.VM.Record.Used, r.VM.Record.FirstLease = false,
+				0
+		}, recorded), resetting, ReasonUsed, EvictPod},
+		{
+			"which outlasts an unreachable target",
+			given(serving, deleted, unreachable), waiting, ReasonTargetUnreachable, "",
+		},
 		{"a VM that was started by hand", given(on, recorded), resetting, ReasonUsed, ClosePod},
 		{"is still a lease's that slips in", given(on, recorded, serving), busy, ReasonServing, ""},
-		{"a flashed one", given(stopped, func(r *Replica) { r.VM.Disks[0].Flashed = true }, recorded), resetting, ReasonUsed, DeleteDisk},
+		{
+			"a flashed one", given(stopped, func(r *Replica) { r.VM.Disks[0].Flashed = true }, recorded),
+			resetting, ReasonUsed, DeleteDisk,
+		},
 		{"an exit that is found costs a disposable disk", given(foundExited, recorded), resetting, ReasonUsed, KillPod},
 		{"and no other", given(retain, foundExited, recorded), preparing, ReasonExporterStarting, WriteExits},
 		{"one that is seen costs none", given(exited(1, noon), recorded), preparing, ReasonExporterStarting, KillPod},
 		{"an unknown past is kept", given(stopped, noRecord, recorded), retained, ReasonUnknownPast, ""},
-		{"until a person asks", given(stopped, noRecord, recorded, requested), resetting, ReasonResetRequested, WriteRecord},
+		{
+			"until a person asks", given(stopped, noRecord, recorded, requested),
+			resetting, ReasonResetRequested, WriteRecord,
+		},
 		{"a lease on a used VM waits", given(stopped, used, assigned("next", 0)), resetting, ReasonUsed, DeleteDisk},
-		{"and does not block a request", given(stopped, used, retain, assigned("next", 0), requested), resetting, ReasonResetRequested, WriteRecord},
-		{"a later lease voids one", given(reuse, requested, serving, ended), preparing, ReasonExporterStopping, DropResetRequest},
-		{"as does one whose Lease is gone", given(retain, requested, serving, func(r *Replica) { r.Leases, r.VM.Record = nil, Record{Exists: true} }, recorded, stopped), retained, ReasonUsed, DropResetRequest},
-		{"or a boot that its author did not see", given(stopped, retain, requested, on, recorded), retained, ReasonUsed, DropResetRequest},
-		{"as does a gap in watching", given(reuse, requested, func(r *Replica) { r.WatchedSince = noon.Add(time.Second) }), idle, ReasonIdle, DropResetRequest},
+		{
+			"and does not block a request", given(stopped, used, retain, assigned("next", 0), requested),
+			resetting, ReasonResetRequested, WriteRecord,
+		},
+		{
+			"a later lease voids one", given(reuse, requested, serving, ended),
+			preparing, ReasonExporterStopping, DropResetRequest,
+		},
+		{"as does one whose Lease is gone", given(retain, requested, serving, func(r *Replica) {
+			r.Leases, r.VM.Record = nil,
+				Record{Exists: true}
+		}, recorded, stopped), retained, ReasonUsed, DropResetRequest},
+		{
+			"or a boot that its author did not see",
+			given(stopped, retain, requested, on, recorded), retained, ReasonUsed, DropResetRequest,
+		},
+		{
+			"as does a gap in watching",
+			given(reuse, requested, func(r *Replica) { r.WatchedSince = noon.Add(time.Second) }),
+			idle, ReasonIdle, DropResetRequest,
+		},
 		{"InPlaceReuse never resets", given(reuse, used, on), idle, ReasonIdle, ""},
 		{"and keeps its queue open", given(reuse, assigned("a", 0), recorded), busy, ReasonServing, ""},
-		{"until a switch in mid-lease", given(reuse, assigned("a", 0), recorded, func(r *Replica) { r.VM.Reuse = false }), busy, ReasonServing, ClosePod},
+		{
+			"until a switch in mid-lease",
+			given(reuse, assigned("a", 0), recorded, func(r *Replica) { r.VM.Reuse = false }),
+			busy, ReasonServing, ClosePod,
+		},
 		{"quarantine leaves the VM on", given(inQuarantine, stopped, used, on), quarantined, ReasonQuarantined, ""},
-		{"and starts no pod for a new lease", given(inQuarantine, reuse, stopped, assigned("next", 0)), quarantined, ReasonQuarantined, ""},
+		{
+			"and starts no pod for a new lease",
+			given(inQuarantine, reuse, stopped, assigned("next", 0)), quarantined, ReasonQuarantined, "",
+		},
 	})
 }
 
@@ -235,9 +306,18 @@ func TestTwoLeasesOnOneExporter(t *testing.T) {
 	check(t, []row{
 		{"the end of one spares the other", given(serving, second, ended, on), busy, ReasonServing, ""},
 		{"but it cannot resume", given(serving, second, ended, stopped), resetting, ReasonUsed, DeleteDisk},
-		{"one that comes much later is not spared", given(serving, ended, assigned("second", 0), recorded), resetting, ReasonUsed, EvictPod},
-		{"a pod that resumed gets no last call", given(serving, resumed, ended, func(r *Replica) { r.ScaledUp = false }), resetting, ReasonUsed, KillPod},
-		{"even if the target is unreachable", given(serving, resumed, ended, unreachable), waiting, ReasonTargetUnreachable, KillPod},
+		{
+			"one that comes much later is not spared",
+			given(serving, ended, assigned("second", 0), recorded), resetting, ReasonUsed, EvictPod,
+		},
+		{
+			"a pod that resumed gets no last call",
+			given(serving, resumed, ended, func(r *Replica) { r.ScaledUp = false }), resetting, ReasonUsed, KillPod,
+		},
+		{
+			"even if the target is unreachable",
+			given(serving, resumed, ended, unreachable), waiting, ReasonTargetUnreachable, KillPod,
+		},
 	})
 }
 
@@ -251,23 +331,42 @@ func TestPods(t *testing.T) {
 	noAddress := func(r *Replica) { r.Obstacle = Problem{Reason: ReasonNoAddress} }
 	cannotStart := func(r *Replica) { r.VM.Problem = Problem{Reason: ReasonVMCannotStart, NeedsPerson: true} }
 	check(t, []row{
-		{"a stale registration is cleared first", given(gated, func(r *Replica) { r.Exporter.QueueOpen = true }), preparing, ReasonExporterStarting, CloseQueue},
+		{
+			"a stale registration is cleared first", given(gated, func(r *Replica) { r.Exporter.QueueOpen = true }),
+			preparing, ReasonExporterStarting, CloseQueue,
+		},
 		{"a new config replaces the pod", given(outdated, closed), preparing, ReasonExporterStopping, EvictPod},
 		{"as does a closed queue", given(closed), preparing, ReasonExporterStopping, EvictPod},
 		{"but not during a lease", given(serving, outdated, evicted(time.Hour)), busy, ReasonServing, ""},
 		{"a lease resumes", given(serving, on, gated), busy, ReasonExporterStarting, AdmitPod},
 		{"an evicted pod gets a moment", given(closed, evicted(time.Second)), preparing, ReasonExporterStopping, ""},
 		{"and is then killed", given(closed, evicted(lastCall)), preparing, ReasonExporterStopping, KillPod},
-		{"one that will not go", given(closed, evicted(time.Hour), func(r *Replica) { r.Pods[0].Killed = true }), failed, ReasonPodDoesNotStop, ""},
+		{
+			"one that will not go", given(closed, evicted(time.Hour), func(r *Replica) { r.Pods[0].Killed = true }),
+			failed, ReasonPodDoesNotStop, "",
+		},
 		{"a leased one on a lost node is replaced", given(serving, lostNode), busy, ReasonExporterStopping, ForgetPod},
-		{"but not while Jumpstarter hears from it", given(serving, lostNode, func(r *Replica) { r.Exporter.Online = true }), busy, ReasonServing, ""},
-		{"an exporter has a while to pick up a lease", given(reuse, serving, idleFor(29*time.Second)), busy, ReasonLeaseNotPickedUp, ""},
+		{
+			"but not while Jumpstarter hears from it",
+			given(serving, lostNode, func(r *Replica) { r.Exporter.Online = true }), busy, ReasonServing, "",
+		},
+		{
+			"an exporter has a while to pick up a lease",
+			given(reuse, serving, idleFor(29*time.Second)), busy, ReasonLeaseNotPickedUp, "",
+		},
 		{"and is then replaced", given(reuse, serving, idleFor(pickUp)), busy, ReasonLeaseNotPickedUp, KillPod},
 		{"the third exit fails it", given(exited(3, noon)), failed, ReasonExporterKeepsExiting, ""},
 		{"an outage does not", given(exited(3, noon), outage), waiting, ReasonJumpstarterUnreachable, WriteExits},
 		{"a steady pod is forgiven", given(func(r *Replica) { r.Exits.Count = 3 }), idle, ReasonIdle, WriteExits},
-		{"a pod that never registers", given(func(r *Replica) { r.Exporter.Registered = false }), failed, ReasonExporterOffline, ""},
-		{"a pod that cannot be made", given(gated, func(r *Replica) { r.Pods, r.PodProblem = nil, Fault(ReasonPodCannotStart, "") }), failed, ReasonPodCannotStart, ""},
+		{
+			"a pod that never registers",
+			given(func(r *Replica) { r.Exporter.Registered = false }), failed, ReasonExporterOffline, "",
+		},
+		{
+			"a pod that cannot be made",
+			given(gated, func(r *Replica) { r.Pods, r.PodProblem = nil, Fault(ReasonPodCannotStart, "") }),
+			failed, ReasonPodCannotStart, "",
+		},
 		{"a missing address starts no pod", given(gated, noAddress), waiting, ReasonNoAddress, ScaleDown},
 		{"and stops none", given(noAddress), idle, ReasonNoAddress, ""},
 		{"nor does an unreachable target", given(unreachable), waiting, ReasonTargetUnreachable, ""},
@@ -286,21 +385,46 @@ func TestDisks(t *testing.T) {
 	outdated := func(r *Replica) { r.VM.Disks[0].Outdated = true }
 	lasting := func(r *Replica) { r.VM.Reuse = true }
 	check(t, []row{
-		{"they can be left to power-on", given(stopped, noDisk(Source{}), func(r *Replica) { r.DisksAtPowerOn = true }), preparing, ReasonExporterStarting, ScaleUp},
-		{"the first import is awaited", given(stopped, noDisk(Source{Pending: "new"})), preparing, ReasonImageImporting, ""},
-		{"and fails the replica", given(stopped, noDisk(Source{Pending: "new", Problem: "404"})), failed, ReasonDiskFailed, ""},
-		{"a later one is not awaited", given(stopped, noDisk(Source{Pending: "new", Fallback: "old"})), preparing, ReasonDiskFilling, CreateDisk},
-		{"except for a disk that lasts", given(stopped, lasting, noDisk(Source{Pending: "new", Fallback: "old"})), preparing, ReasonImageImporting, ""},
+		{
+			"they can be left to power-on",
+			given(stopped, noDisk(Source{}), func(r *Replica) { r.DisksAtPowerOn = true }),
+			preparing, ReasonExporterStarting, ScaleUp,
+		},
+		{
+			"the first import is awaited",
+			given(stopped, noDisk(Source{Pending: "new"})), preparing, ReasonImageImporting, "",
+		},
+		{
+			"and fails the replica",
+			given(stopped, noDisk(Source{Pending: "new", Problem: "404"})), failed, ReasonDiskFailed, "",
+		},
+		{
+			"a later one is not awaited", given(stopped, noDisk(Source{Pending: "new", Fallback: "old"})),
+			preparing, ReasonDiskFilling, CreateDisk,
+		},
+		{
+			"except for a disk that lasts", given(stopped, lasting, noDisk(Source{Pending: "new", Fallback: "old"})),
+			preparing, ReasonImageImporting, "",
+		},
 		{"a new image moves an idle one", given(stopped, outdated), resetting, ReasonNewImage, DeleteDisk},
 		{"but not a disk that lasts", given(retain, outdated), idle, ReasonIdle, ""},
-		{"nor to an unproven source", given(outdated, func(r *Replica) { r.VM.Disks[0].Source.Proven = false }), idle, ReasonIdle, ""},
+		{
+			"nor to an unproven source",
+			given(outdated, func(r *Replica) { r.VM.Disks[0].Source.Proven = false }), idle, ReasonIdle, "",
+		},
 		{"an empty disk is no loss", given(stopped, lasting, used, func(r *Replica) {
 			r.VM.Disks[0] = Disk{Name: "root", Wanted: true, Volume: true, Outdated: true, Unfilled: true}
 		}), resetting, ReasonNewImage, DeleteDisk},
 		{"one being restored would be", given(stopped, lasting, used, outdated, func(r *Replica) {
 			r.VM.Disks[0].Filled, r.VM.Disks[0].Ready = false, false
 		}), preparing, ReasonDiskFilling, ""},
-		{"somebody else's is not deleted", given(stopped, used, func(r *Replica) { r.VM.Disks[0].Foreign = true }), resetting, ReasonUsed, WriteRecord},
-		{"nor handed out", given(stopped, assigned("a", 0), func(r *Replica) { r.VM.Disks[0].Foreign = true }), failed, ReasonNameTaken, ""},
+		{
+			"somebody else's is not deleted",
+			given(stopped, used, func(r *Replica) { r.VM.Disks[0].Foreign = true }), resetting, ReasonUsed, WriteRecord,
+		},
+		{
+			"nor handed out", given(stopped, assigned("a", 0), func(r *Replica) { r.VM.Disks[0].Foreign = true }),
+			failed, ReasonNameTaken, "",
+		},
 	})
 }

@@ -25,7 +25,9 @@ func (d decision) replaceable(disk Disk) bool {
 // HeedsSources is false for a replica at rest that nothing in a Disk's Source can move.
 func (r Replica) HeedsSources() bool {
 	return r.Wish.Awake || slices.ContainsFunc(r.Leases, func(l Lease) bool { return !l.Ended }) ||
-		r.VM != nil && slices.ContainsFunc(r.VM.Disks, func(d Disk) bool { return d.Stored() && (d.Outdated || !d.Filled) })
+		r.VM != nil && slices.ContainsFunc(r.VM.Disks, func(d Disk) bool {
+			return d.Stored() && (d.Outdated || !d.Filled)
+		})
 }
 
 // changesUnseen says that no event of this replica's would tell of the next change:
@@ -51,12 +53,14 @@ func (d decision) prepareDisk(disk Disk) (Step, Problem) {
 	switch source := disk.Source; {
 	case disk.Foreign:
 		return Step{}, Fault(ReasonNameTaken,
-			"a DataVolume or PVC named %s exists and was not made for this replica; delete it, or give the set another name", disk.Name)
+			"a DataVolume or PVC named %s exists and was not made for this replica; delete it, or give the set another name",
+			disk.Name)
 	case disk.Deleting:
 		return Step{}, awaitDeletion(disk)
 	case disk.Claim && !disk.Volume:
 		// A new DataVolume would adopt it.
-		return Step{}, Await(ReasonDiskDeleting, "PVC %s has no DataVolume; if it stays, run `jumpset reset %s` to replace it", disk.Name, d.Name)
+		return Step{}, Await(ReasonDiskDeleting,
+			"PVC %s has no DataVolume; if it stays, run `jumpset reset %s` to replace it", disk.Name, d.Name)
 	case disk.Ready:
 		return Step{}, Problem{}
 	case disk.Problem != "":

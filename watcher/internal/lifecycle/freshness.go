@@ -79,5 +79,6 @@ func (a Action) WaitsForTarget() bool {
 
 // onlyCountsLeases says that no disk or instance bears on how a record has changed.
 func (d decision) onlyCountsLeases(stored Record) bool {
-	return stored.Booted == d.VM.Record.Booted && (stored.Used || stored.Exists && d.pod.Admitted && d.VM.Record.Lease != "")
+	return stored.Booted == d.VM.Record.Booted &&
+		(stored.Used || stored.Exists && d.pod.Admitted && d.VM.Record.Lease != "")
 }

@@ -87,7 +87,11 @@ func (d decision) watchLease() Plan {
 	if wait > 0 {
 		return Plan{After: wait}
 	}
-	plan := Plan{Reason: ReasonLeaseNotPickedUp, Cause: "the exporter has not picked up its lease; its pod is replaced if that lasts", After: pickUp}
+	plan := Plan{
+		Reason: ReasonLeaseNotPickedUp,
+		Cause:  "the exporter has not picked up its lease; its pod is replaced if that lasts",
+		After:  pickUp,
+	}
 	if d.Reported.Reason == ReasonLeaseNotPickedUp {
 		if plan.After = d.until(d.Reported.ReasonSince, pickUp); plan.After == 0 {
 			plan.Step = Step{Action: KillPod, Name: d.pod.Name}
@@ -104,7 +108,8 @@ func (d decision) awaitOnline() Plan {
 		return Plan{After: outagePoll}.as(contract.StateWaiting, outage)
 	}
 	return Plan{}.as(contract.StateFailed, Fault(ReasonExporterOffline,
-		"the exporter runs but Jumpstarter does not see it online; read `kubectl logs %s`, and check that it can reach Jumpstarter's endpoint", d.pod.Name))
+		"the exporter runs but Jumpstarter does not see it online; read `kubectl logs %s`, and check that it can reach Jumpstarter's endpoint",
+		d.pod.Name))
 }
 
 // podIsLost says that neither Kubernetes nor Jumpstarter hears from the pod, so it serves nobody.
@@ -138,7 +143,8 @@ func (d decision) stopPods() (plan Plan, done bool) {
 // made meanwhile, and wait at its gate.
 func (d decision) comesBack() bool {
 	vm := d.VM
-	return vm != nil && d.wanted() && !d.Quarantined && (!vm.spent() || vm.Disposable()) && d.Reported.State != contract.StateFailed &&
+	return vm != nil && d.wanted() && !d.Quarantined && (!vm.spent() || vm.Disposable()) &&
+		d.Reported.State != contract.StateFailed &&
 		!d.Obstacle.Exists() && !vm.Problem.Exists()
 }
 
@@ -190,5 +196,6 @@ func (d decision) starting(plan Plan) Plan {
 		return plan.as(contract.StateFailed, Fault(ReasonExporterKeepsExiting,
 			"the exporter keeps exiting; read why with `kubectl logs --previous deployment/%s`", d.Name))
 	}
-	return plan.as(contract.StatePreparing, plan.why().Or(Await(ReasonExporterStarting, "waiting for the exporter to start and register")))
+	return plan.as(contract.StatePreparing,
+		plan.why().Or(Await(ReasonExporterStarting, "waiting for the exporter to start and register")))
 }

@@ -16,7 +16,8 @@ func (d decision) closeQueue(next Plan) Step {
 	if d.leased() {
 		lease = d.active[0].UID
 	}
-	stopping := d.pod.evicted() || next.awaitsHook || slices.Contains([]Action{ScaleDown, EvictPod, KillPod}, next.Step.Action)
+	stopping := d.pod.evicted() || next.awaitsHook ||
+		slices.Contains([]Action{ScaleDown, EvictPod, KillPod}, next.Step.Action)
 	switch pod := d.pod; {
 	case pod.live() && !pod.Closed && stopping, pod.live() && pod.ClosedFor == "" && d.leased() && d.leaseIsPodsLast():
 		return Step{Action: ClosePod, Name: pod.Name, Lease: lease}
@@ -28,8 +29,8 @@ func (d decision) closeQueue(next Plan) Step {
 }
 
 func (d decision) leaseIsPodsLast() bool {
-	return d.pod.Mode != ServeMany || d.pod.Closed || d.pod.Outdated || d.VM != nil && !d.VM.Reuse || d.leftGit || d.Quarantined ||
-		d.Listing == Suspended || d.VM != nil && d.VM.Record.Booted != d.VM.Boot.Revision
+	return d.pod.Mode != ServeMany || d.pod.Closed || d.pod.Outdated || d.VM != nil && !d.VM.Reuse ||
+		d.leftGit || d.Quarantined || d.Listing == Suspended || d.VM != nil && d.VM.Record.Booted != d.VM.Boot.Revision
 }
 
 // needsHolds is true from before a pod is admitted, so that no lease begins unprotected.
@@ -59,7 +60,8 @@ func (d decision) release() Step {
 	case d.Holds.Some && !d.needsHolds() && !d.pod.Closed && (d.VM == nil || !d.VM.running()):
 		return Step{Action: Release}
 	// An outdated pod may still lead a lease to them.
-	case d.Holds.Leftovers && (!d.pod.live() || !d.pod.Outdated && !d.pod.Closed && d.VM != nil && !d.Obstacle.Exists()):
+	case d.Holds.Leftovers &&
+		(!d.pod.live() || !d.pod.Outdated && !d.pod.Closed && d.VM != nil && !d.Obstacle.Exists()):
 		return Step{Action: ReleaseLeftovers}
 	}
 	return Step{}

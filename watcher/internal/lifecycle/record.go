@@ -76,7 +76,12 @@ func (d decision) recordUse() Record {
 			return record
 		}
 		// No pod is admitted before the first record, so ended leases had another VM.
-		record = Record{Exists: true, Counted: endedOf(d.Leases), Used: d.VM.hasDisks(), UnknownPast: d.VM.hasDisks() && !d.VM.Reuse}
+		record = Record{
+			Exists:      true,
+			Counted:     endedOf(d.Leases),
+			Used:        d.VM.hasDisks(),
+			UnknownPast: d.VM.hasDisks() && !d.VM.Reuse,
+		}
 	}
 	if d.VM.Reuse {
 		record.UnknownPast = false
@@ -129,7 +134,8 @@ func (d decision) lostLease() bool {
 		return !slices.ContainsFunc(d.Leases, func(l Lease) bool { return l.UID == mark })
 	}
 	// An exit may as well be a restart of Jumpstarter, so it costs only what is cheap.
-	unseen := !d.pod.Exited.IsZero() && d.pod.Exited.Before(d.WatchedSince) && d.Exits.Last != d.pod.UID && !d.pod.Closed
+	unseen := !d.pod.Exited.IsZero() && d.pod.Exited.Before(d.WatchedSince) &&
+		d.Exits.Last != d.pod.UID && !d.pod.Closed
 	return unseen && !d.leased() && d.VM.Disposable()
 }
 
@@ -160,7 +166,8 @@ func (d decision) count(record Record, lease Lease) Record {
 	// A pod that reuses the VM goes on so, whatever the policy has become.
 	shared := d.VM.Reuse || d.pod.live() && d.pod.Mode == ServeMany
 	// What was done to it by hand is no reason to take it from a lease that has a pod.
-	first := record.FirstLease == 0 && record.Lease == "" && (!record.Used || d.pod.live() && (d.pod.Mode == ServeOne || record.UnknownPast))
+	first := record.FirstLease == 0 && record.Lease == "" &&
+		(!record.Used || d.pod.live() && (d.pod.Mode == ServeOne || record.UnknownPast))
 	switch {
 	case lease.UID == record.Lease:
 	case first, shared && !d.isActive(record.Lease):
@@ -179,7 +186,8 @@ func (d decision) isActive(lease types.UID) bool {
 // inUse says that an assigned lease has the VM, rather than waits for it.
 func (d decision) inUse() bool {
 	// Such a pod serves one lease at most, so whichever it has picked had a clean VM.
-	undecided := d.pod.live() && d.pod.Mode == ServeOne && !d.pod.Killed && !d.podIsLost() && slices.ContainsFunc(d.active, d.VM.Record.together)
+	undecided := d.pod.live() && d.pod.Mode == ServeOne && !d.pod.Killed && !d.podIsLost() &&
+		slices.ContainsFunc(d.active, d.VM.Record.together)
 	return d.isActive(d.VM.Record.Lease) || undecided
 }
 

@@ -25,12 +25,14 @@ func (d decision) vmIsOutdated() bool {
 func (d decision) awaitsTurn() bool {
 	pod := d.pod
 	serves := pod.live() && !pod.Closed && !pod.evicted() && (!pod.Outdated || pod.Usable)
-	return serves && (pod.Outdated || d.vmIsOutdated()) && d.Reported.State == contract.StateAvailable && !d.Wish.Turn && !d.VM.Selected
+	return serves && (pod.Outdated || d.vmIsOutdated()) && d.Reported.State == contract.StateAvailable &&
+		!d.Wish.Turn && !d.VM.Selected
 }
 
 func (d decision) whyNotRenewed() Problem {
 	if failed := d.Wish.StoppedBy; failed != "" {
-		return Await(ReasonRolloutStopped, "the rollout has stopped, because %s has failed; correct or revert the change", failed)
+		return Await(ReasonRolloutStopped,
+			"the rollout has stopped, because %s has failed; correct or revert the change", failed)
 	}
 	return Await(ReasonAwaitsRollout, "it is outdated, and serves until the rollout reaches it")
 }

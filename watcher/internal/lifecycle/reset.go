@@ -59,11 +59,14 @@ func (d decision) acceptRequest() Plan {
 func (d decision) reset() Plan {
 	plan, done := d.deleteDisks(Disk.Stored)
 	// The guest can stop while the exporter of its last lease does, unless a hook needs it.
-	if leaving := d.pod.ClosedFor != "" && d.pod.evicted() && !d.leased(); leaving && d.AfterLeaseHook == 0 && d.VM.On && plan.Step.Action == "" {
+	leaving := d.pod.ClosedFor != "" && d.pod.evicted() && !d.leased()
+	if leaving && d.AfterLeaseHook == 0 && d.VM.On && plan.Step.Action == "" {
 		plan.Step = Step{Action: HaltVM}
 	}
 	if done {
-		plan.Step = Step{Action: WriteRecord, Record: Record{Exists: true, Counted: endedOf(d.Leases), Epoch: d.VM.Record.Epoch + 1}}
+		plan.Step = Step{
+			Action: WriteRecord, Record: Record{Exists: true, Counted: endedOf(d.Leases), Epoch: d.VM.Record.Epoch + 1},
+		}
 	}
 	why := Problem{Reason: ReasonUsed, Cause: plan.Cause}
 	if d.VM.Record.ResetAccepted {
@@ -76,9 +79,11 @@ func (d decision) retain() Plan {
 	const remedy = "run `jumpset reset %s` to wipe them and return it to the pool"
 	plan, _ := d.halt()
 	if d.VM.Record.UnknownPast {
-		return plan.as(contract.StateRetained, Await(ReasonUnknownPast, "it has disks that jumpset has no record of, so they are kept; "+remedy, d.Name))
+		return plan.as(contract.StateRetained,
+			Await(ReasonUnknownPast, "it has disks that jumpset has no record of, so they are kept; "+remedy, d.Name))
 	}
-	return plan.as(contract.StateRetained, Await(ReasonUsed, "a lease has used it and its disks are retained; "+remedy, d.Name))
+	return plan.as(contract.StateRetained,
+		Await(ReasonUsed, "a lease has used it and its disks are retained; "+remedy, d.Name))
 }
 
 // halt stops the pods and then the VM, and says when both are gone.
@@ -113,5 +118,6 @@ func (d decision) deleteDisks(chosen func(Disk) bool) (plan Plan, done bool) {
 }
 
 func awaitDeletion(disk Disk) Problem {
-	return Await(ReasonDiskDeleting, "waiting for disk %s to be deleted; if it stays, look for a pod that mounts its PVC", disk.Name)
+	return Await(ReasonDiskDeleting,
+		"waiting for disk %s to be deleted; if it stays, look for a pod that mounts its PVC", disk.Name)
 }

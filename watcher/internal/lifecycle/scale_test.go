@@ -22,9 +22,11 @@ func pool(states string, least, leastFree int32) (members []Member) {
 	for i, word := range strings.Fields(states) {
 		state, asleep := strings.CutPrefix(word, "-")
 		m := Member{
-			Name: fmt.Sprint("pool-", i), Set: "pool", Index: i, Labels: poolLabels, Status: Status{State: contract.State(state), Since: noon},
+			Name: fmt.Sprint("pool-", i), Set: "pool", Index: i, Labels: poolLabels,
+			Status:  Status{State: contract.State(state), Since: noon},
 			Scaling: contract.Scaling{MinReplicas: least, MinAvailableReplicas: leastFree},
-			Leased:  state == "Leased", Quarantined: state == "Quarantined", Disabled: state == "Disabled", Wish: Wish{Awake: !asleep},
+			Leased:  state == "Leased", Quarantined: state == "Quarantined",
+			Disabled: state == "Disabled", Wish: Wish{Awake: !asleep},
 		}
 		m.Scaling.ScaleDownCooldown.Duration = cooldown
 		members = append(members, m)
@@ -59,27 +61,58 @@ func TestScale(t *testing.T) {
 		elapsed time.Duration
 		want    string
 	}{
-		"the minimum wakes the lowest":       {members: pool("-Standby -Standby -Standby", 2, 0), want: "AA."},
-		"a lease counts towards it":          {members: pool("-Standby Leased -Standby", 1, 0), want: ".A."},
-		"but not towards the free ones":      {members: pool("Leased -Standby -Standby", 1, 1), want: "AA."},
-		"one for each waiting lease":         {members: pool("-Standby -Standby -Standby", 0, 0), waiting: []Demand{anyone, anyone}, want: "AA."},
-		"counting those already starting":    {members: pool("-Standby Resetting Preparing", 0, 0), waiting: []Demand{anyone, anyone}, want: ".AA"},
-		"and keeping one free besides":       {members: pool("Available -Standby -Standby", 0, 1), waiting: []Demand{anyone}, want: "AA."},
-		"by name":                            {members: pool("-Standby -Standby", 0, 0), waiting: []Demand{anyone, {Exporter: "pool-0"}}, want: "AA"},
-		"a lease for something else":         {members: pool("-Standby", 0, 0), waiting: []Demand{{Selector: labels.Nothing()}, {Exporter: "board"}}, want: "."},
-		"surplus cools down":                 {members: pool("Available Available", 1, 0), want: "AC"},
-		"withdrawn replicas are passed over": {members: pool("Retained Quarantined -Disabled -Standby", 1, 0), want: "...A"},
-		"a disabled one is woken by name":    {members: pool("-Disabled", 0, 0), waiting: []Demand{{Exporter: "pool-0", AllowDisabled: true}}, want: "A"},
-		"a failed one is stood in for":       {members: pool("Failed -Standby", 1, 0), want: "AA"},
-		"even when a lease waits for it":     {members: pool("Failed -Standby", 1, 0), waiting: []Demand{{Exporter: "pool-0"}}, want: "AA"},
-		"but a broken set is not all woken":  {members: pool("Failed Failed Failed -Standby", 1, 0), want: "AAA."},
-		"nor for a lease on the old image":   {members: pool("Leased Failed Failed Failed -Standby", 2, 0), want: "AAAA."},
-		"nor while Jumpstarter is down":      {members: pool("Waiting Waiting Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: "ACC."},
-		"a waiting one gets its chance":      {members: pool("Waiting -Standby", 1, 0), want: "A."},
-		"and is then stood in for":           {members: pool("Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: "CA"},
-		"a new pool wakes its lowest":        {members: pool("-Waiting -Standby", 1, 0), want: "A."},
-		"unless that has waited long":        {members: pool("-Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: ".A"},
-		"a lease that a policy denies":       {members: pool("Available -Standby -Standby", 0, 0), waiting: []Demand{anyone}, elapsed: passedOver, want: "AA."},
+		"the minimum wakes the lowest":  {members: pool("-Standby -Standby -Standby", 2, 0), want: "AA."},
+		"a lease counts towards it":     {members: pool("-Standby Leased -Standby", 1, 0), want: ".A."},
+		"but not towards the free ones": {members: pool("Leased -Standby -Standby", 1, 1), want: "AA."},
+		"one for each waiting lease": {
+			members: pool("-Standby -Standby -Standby", 0, 0), waiting: []Demand{anyone, anyone}, want: "AA.",
+		},
+		"counting those already starting": {
+			members: pool("-Standby Resetting Preparing", 0, 0), waiting: []Demand{anyone, anyone}, want: ".AA",
+		},
+		"and keeping one free besides": {
+			members: pool("Available -Standby -Standby", 0, 1), waiting: []Demand{anyone}, want: "AA.",
+		},
+		"by name": {
+			members: pool("-Standby -Standby", 0, 0), waiting: []Demand{anyone, {Exporter: "pool-0"}}, want: "AA",
+		},
+		"a lease for something else": {
+			members: pool("-Standby", 0, 0),
+			waiting: []Demand{{Selector: labels.Nothing()}, {Exporter: "board"}},
+			want:    ".",
+		},
+		"surplus cools down": {members: pool("Available Available", 1, 0), want: "AC"},
+		"withdrawn replicas are passed over": {
+			members: pool("Retained Quarantined -Disabled -Standby", 1, 0), want: "...A",
+		},
+		"a disabled one is woken by name": {
+			members: pool("-Disabled", 0, 0), waiting: []Demand{{Exporter: "pool-0", AllowDisabled: true}}, want: "A",
+		},
+		"a failed one is stood in for": {members: pool("Failed -Standby", 1, 0), want: "AA"},
+		"even when a lease waits for it": {
+			members: pool("Failed -Standby", 1, 0), waiting: []Demand{{Exporter: "pool-0"}}, want: "AA",
+		},
+		"but a broken set is not all woken": {members: pool("Failed Failed Failed -Standby", 1, 0), want: "AAA."},
+		"nor for a lease on the old image": {
+			members: pool("Leased Failed Failed Failed -Standby", 2, 0), want: "AAAA.",
+		},
+		"nor while Jumpstarter is down": {
+			members: pool("Waiting Waiting Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: "ACC.",
+		},
+		"a waiting one gets its chance": {members: pool("Waiting -Standby", 1, 0), want: "A."},
+		"and is then stood in for": {
+			members: pool("Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: "CA",
+		},
+		"a new pool wakes its lowest": {members: pool("-Waiting -Standby", 1, 0), want: "A."},
+		"unless that has waited long": {
+			members: pool("-Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: ".A",
+		},
+		"a lease that a policy denies": {
+			members: pool("Available -Standby -Standby", 0, 0),
+			waiting: []Demand{anyone},
+			elapsed: passedOver,
+			want:    "AA.",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			changes, _ := Scale(c.members, c.waiting, noon.Add(c.elapsed))

@@ -22,11 +22,13 @@ func Explain(members []Member, waiting []Demand, now time.Time) []queue.Lease {
 		lease.Wants = cmp.Or(demand.Exporter, demand.Selector.String())
 		var matching []*seat
 		for _, set := range slices.Sorted(maps.Keys(s.sets)) {
-			if of := slices.DeleteFunc(slices.Clone(s.sets[set]), func(m *seat) bool { return !demand.Matches(m.Member) }); len(of) > 0 {
+			of := slices.DeleteFunc(slices.Clone(s.sets[set]), func(m *seat) bool { return !demand.Matches(m.Member) })
+			if len(of) > 0 {
 				matching, lease.Pools = append(matching, of...), append(lease.Pools, set)
 			}
 		}
-		if i := slices.IndexFunc(s.candidates, func(m *seat) bool { return !m.needed && demand.Matches(m.Member) }); i >= 0 {
+		i := slices.IndexFunc(s.candidates, func(m *seat) bool { return !m.needed && demand.Matches(m.Member) })
+		if i >= 0 {
 			next := s.candidates[i]
 			next.needed = true
 			lease.Reason, lease.Cause = whyNotYet(next)
@@ -40,10 +42,12 @@ func Explain(members []Member, waiting []Demand, now time.Time) []queue.Lease {
 }
 
 func whyNotYet(next *seat) (queue.Reason, string) {
-	state := strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", next.Name, cmp.Or(next.State, contract.StateWaiting), next.Cause), ": ")
+	state := strings.TrimSuffix(fmt.Sprintf("%s is %s: %s",
+		next.Name, cmp.Or(next.State, contract.StateWaiting), next.Cause), ": ")
 	switch rank := next.rank; {
 	case rank == free:
-		return queue.NotAssigned, next.Name + " is Available; if that lasts, check Jumpstarter's controller and its access policies"
+		return queue.NotAssigned,
+			next.Name + " is Available; if that lasts, check Jumpstarter's controller and its access policies"
 	case rank == hopeless && next.State == contract.StateStandby:
 		return queue.Blocked, "other replicas of its pool have failed, so no more are woken"
 	case rank >= stuck || next.State == contract.StateWaiting:
@@ -62,7 +66,8 @@ func whyNone(matching []*seat) (queue.Reason, string) {
 	case !slices.ContainsFunc(matching, func(m *seat) bool { return m.Listing != Suspended }):
 		return queue.Suspended, "its pool is suspended"
 	case withdrawn == 0:
-		return queue.AllLeased, "every matching replica is leased, or promised to another lease; wait, or raise maxReplicas"
+		return queue.AllLeased,
+			"every matching replica is leased, or promised to another lease; wait, or raise maxReplicas"
 	}
 	return queue.OutOfService, fmt.Sprintf(
 		"%d of %d matching replicas are retained, quarantined, suspended or leaving Git, and none is free; return one to the pool",

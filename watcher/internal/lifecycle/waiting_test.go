@@ -25,7 +25,10 @@ func TestWhyALeaseWaits(t *testing.T) {
 	}{
 		{nil, []queue.Reason{queue.NoMatch}, "no enabled replica"},
 		{[]Member{{Disabled: true}}, []queue.Reason{queue.NoMatch}, "no enabled replica"},
-		{[]Member{resting, awake(idle)}, []queue.Reason{queue.NotAssigned, queue.NotWoken}, "pool-0 has yet to be woken"},
+		{
+			[]Member{resting, awake(idle)}, []queue.Reason{queue.NotAssigned, queue.NotWoken},
+			"pool-0 has yet to be woken",
+		},
 		{[]Member{leased, awake(preparing)}, []queue.Reason{queue.Starting}, "pool-1 is Preparing: why"},
 		{[]Member{leased, awake(resetting)}, []queue.Reason{queue.Starting, queue.AllLeased}, "raise maxReplicas"},
 		{[]Member{awake(waiting)}, []queue.Reason{queue.Blocked}, "pool-0 is Waiting: why"},

@@ -50,7 +50,8 @@ func (r *Replica) rootDisk() string { return contract.DiskName(r.VM.Name, contra
 // Template returns the VM's template for a disk, or nil.
 func (r *Replica) Template(disk string) *kubevirtv1.DataVolumeTemplateSpec {
 	templates := r.VM.Spec.DataVolumeTemplates
-	if i := slices.IndexFunc(templates, func(t kubevirtv1.DataVolumeTemplateSpec) bool { return t.Name == disk }); i >= 0 {
+	i := slices.IndexFunc(templates, func(t kubevirtv1.DataVolumeTemplateSpec) bool { return t.Name == disk })
+	if i >= 0 {
 		return &templates[i]
 	}
 	return nil

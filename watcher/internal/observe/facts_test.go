@@ -25,12 +25,18 @@ type disk struct {
 }
 
 func (d disk) meta() metav1.ObjectMeta {
-	meta := metav1.ObjectMeta{Name: d.name, Labels: map[string]string{contract.LabelReplica: d.label, "persistent-state-for": d.stateOf}, CreationTimestamp: noon}
+	meta := metav1.ObjectMeta{
+		Name:              d.name,
+		Labels:            map[string]string{contract.LabelReplica: d.label, "persistent-state-for": d.stateOf},
+		CreationTimestamp: noon,
+	}
 	if d.old {
 		meta.CreationTimestamp.Time = noon.Add(-time.Hour)
 	}
 	if d.owner != "" {
-		meta.OwnerReferences = []metav1.OwnerReference{{Kind: d.ownerKind, Name: d.name, UID: d.owner, Controller: new(true)}}
+		meta.OwnerReferences = []metav1.OwnerReference{
+			{Kind: d.ownerKind, Name: d.name, UID: d.owner, Controller: new(true)},
+		}
 	}
 	return meta
 }
@@ -38,9 +44,12 @@ func (d disk) meta() metav1.ObjectMeta {
 func replicaWith(attached string, templates ...string) *Replica {
 	vm := &kubevirtv1.VirtualMachine{ObjectMeta: metav1.ObjectMeta{Name: "pool-0", UID: "vm", CreationTimestamp: noon}}
 	vm.Spec.Template = &kubevirtv1.VirtualMachineInstanceTemplateSpec{}
-	vm.Spec.Template.Spec.Volumes = []kubevirtv1.Volume{{VolumeSource: kubevirtv1.VolumeSource{DataVolume: &kubevirtv1.DataVolumeSource{Name: attached}}}}
+	vm.Spec.Template.Spec.Volumes = []kubevirtv1.Volume{
+		{VolumeSource: kubevirtv1.VolumeSource{DataVolume: &kubevirtv1.DataVolumeSource{Name: attached}}},
+	}
 	for _, name := range templates {
-		vm.Spec.DataVolumeTemplates = append(vm.Spec.DataVolumeTemplates, kubevirtv1.DataVolumeTemplateSpec{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		vm.Spec.DataVolumeTemplates = append(vm.Spec.DataVolumeTemplates,
+			kubevirtv1.DataVolumeTemplateSpec{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	return &Replica{Facts: lifecycle.Replica{Name: "pool-0"}, Spec: &contract.Replica{Set: "pool"}, VM: vm}
 }
@@ -61,7 +70,9 @@ func TestOnlyAReplicasOwnDisksCanBeDeleted(t *testing.T) {
 		"another VM's":                   {volume: disk{name: data, label: "pool-0", owner: "other"}},
 		"a backup with copied labels":    {volume: disk{name: "pool-0-backup", label: "pool-0"}},
 		"attached under the root's name": {volume: disk{name: root}, attached: root},
-		"once its own, and now attached": {volume: disk{name: "pool-0-old", label: "pool-0", owner: "vm"}, attached: "pool-0-old"},
+		"once its own, and now attached": {
+			volume: disk{name: "pool-0-old", label: "pool-0", owner: "vm"}, attached: "pool-0-old",
+		},
 		"a PVC that a flash left":        {claim: disk{name: root, ownerKind: "DataVolume", owner: "gone"}, own: true},
 		"a PVC that was orphaned":        {claim: disk{name: data, label: "pool-0"}, own: true},
 		"a PVC with a template's name":   {claim: disk{name: data}},
@@ -72,7 +83,9 @@ func TestOnlyAReplicasOwnDisksCanBeDeleted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := replicaWith(c.attached, data)
 			if c.volume.name != "" {
-				r.Volumes = map[string]*cdiv1.DataVolume{c.volume.name: {ObjectMeta: c.volume.meta(), Status: cdiv1.DataVolumeStatus{Phase: cdiv1.Succeeded}}}
+				r.Volumes = map[string]*cdiv1.DataVolume{c.volume.name: {
+					ObjectMeta: c.volume.meta(), Status: cdiv1.DataVolumeStatus{Phase: cdiv1.Succeeded},
+				}}
 			} else {
 				r.Claims = map[string]*corev1.PersistentVolumeClaim{c.claim.name: {ObjectMeta: c.claim.meta()}}
 			}
@@ -107,7 +120,9 @@ func TestAPolicyThatCannotBeReadLosesNoDiskAndReusesNone(t *testing.T) {
 func TestDescribePod(t *testing.T) {
 	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: noon}}
 	waiting := func(reason string) corev1.ContainerStatus {
-		return corev1.ContainerStatus{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}}
+		return corev1.ContainerStatus{
+			State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}},
+		}
 	}
 	for name, c := range map[string]struct {
 		phase           corev1.PodPhase
@@ -115,9 +130,14 @@ func TestDescribePod(t *testing.T) {
 		started, exited bool
 		problem         string
 	}{
-		"starting":          {container: waiting("ContainerCreating")},
-		"running":           {container: corev1.ContainerStatus{State: running}, started: true},
-		"just ended":        {container: corev1.ContainerStatus{State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}}, exited: true},
+		"starting": {container: waiting("ContainerCreating")},
+		"running":  {container: corev1.ContainerStatus{State: running}, started: true},
+		"just ended": {
+			container: corev1.ContainerStatus{
+				State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}},
+			},
+			exited: true,
+		},
 		"parked":            {container: corev1.ContainerStatus{State: running, RestartCount: 1}, exited: true},
 		"evicted by a node": {phase: corev1.PodFailed, exited: true},
 		"no image":          {container: waiting("ImagePullBackOff"), problem: "cannot pull"},
@@ -127,7 +147,10 @@ func TestDescribePod(t *testing.T) {
 			c.container.Name = contract.ExporterContainer
 			got := describePod(&corev1.Pod{
 				ObjectMeta: metav1.ObjectMeta{CreationTimestamp: noon},
-				Status:     corev1.PodStatus{Phase: c.phase, ContainerStatuses: []corev1.ContainerStatus{c.container, {Name: "sidecar", RestartCount: 5}}},
+				Status: corev1.PodStatus{
+					Phase:             c.phase,
+					ContainerStatuses: []corev1.ContainerStatus{c.container, {Name: "sidecar", RestartCount: 5}},
+				},
 			})
 			assert.Equal(t, c.started, !got.Started.IsZero())
 			assert.Equal(t, c.exited, !got.Exited.IsZero())

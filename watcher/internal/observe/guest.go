@@ -25,10 +25,12 @@ func describeBoot(vm *kubevirtv1.VirtualMachine, instance *kubevirtv1.VirtualMac
 	// The renderer writes the two together.
 	boot.Timeout, _ = time.ParseDuration(vm.Annotations[warm.AnnotationBootTimeout])
 	// The VM's own Ready may still be that of its last instance.
-	boot.Ready = instance != nil && instance.DeletionTimestamp == nil && slices.ContainsFunc(instance.Status.Conditions, kube.IsReady)
+	boot.Ready = instance != nil && instance.DeletionTimestamp == nil &&
+		slices.ContainsFunc(instance.Status.Conditions, kube.IsReady)
 	if !boot.Ready {
 		boot.Trouble = cmp.Or(Trouble(vm), fmt.Sprintf(
-			"the VM is %s; read `kubectl describe vm -n %s %s` on the target, or raise bootTimeout", vm.Status.PrintableStatus, vm.Namespace, vm.Name))
+			"the VM is %s; read `kubectl describe vm -n %s %s` on the target, or raise bootTimeout",
+			vm.Status.PrintableStatus, vm.Namespace, vm.Name))
 	}
 	return boot
 }
@@ -51,7 +53,8 @@ func Trouble(vm *kubevirtv1.VirtualMachine) string {
 	describe := fmt.Sprintf("read `kubectl describe vm -n %s %s` on the target", vm.Namespace, vm.Name)
 	var detail string
 	for _, c := range vm.Status.Conditions {
-		if c.Status == corev1.ConditionFalse && c.Message != "" && (c.Reason == corev1.PodReasonUnschedulable || detail == "" && c.Type == kubevirtv1.VirtualMachineReady) {
+		if c.Status == corev1.ConditionFalse && c.Message != "" &&
+			(c.Reason == corev1.PodReasonUnschedulable || detail == "" && c.Type == kubevirtv1.VirtualMachineReady) {
 			detail = " (" + Brief(c.Message) + ")"
 		}
 	}

@@ -10,18 +10,27 @@ import (
 
 func TestTrouble(t *testing.T) {
 	type conditions = []kubevirtv1.VirtualMachineCondition
-	halted := kubevirtv1.VirtualMachineCondition{Type: kubevirtv1.VirtualMachineReady, Status: corev1.ConditionFalse, Message: "VMI does not exist"}
+	halted := kubevirtv1.VirtualMachineCondition{
+		Type: kubevirtv1.VirtualMachineReady, Status: corev1.ConditionFalse, Message: "VMI does not exist",
+	}
 	for name, c := range map[string]struct {
 		status kubevirtv1.VirtualMachineStatus
 		want   string
 	}{
-		"halted":  {status: kubevirtv1.VirtualMachineStatus{PrintableStatus: "Stopped", Conditions: conditions{halted}}},
+		"halted": {
+			status: kubevirtv1.VirtualMachineStatus{PrintableStatus: "Stopped", Conditions: conditions{halted}},
+		},
 		"running": {status: kubevirtv1.VirtualMachineStatus{PrintableStatus: "Running", Ready: true}},
 		"a refused disk": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Stopped", Conditions: conditions{
 			halted, {Type: kubevirtv1.VirtualMachineFailure, Status: corev1.ConditionTrue, Message: "not authorized"},
 		}}, "cannot start: not authorized; correct that in Git"},
 		"no room": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "ErrorUnschedulable", Conditions: conditions{
-			halted, {Type: "PodScheduled", Status: corev1.ConditionFalse, Reason: "Unschedulable", Message: "Insufficient memory."},
+			halted, {
+				Type:    "PodScheduled",
+				Status:  corev1.ConditionFalse,
+				Reason:  "Unschedulable",
+				Message: "Insufficient memory.",
+			},
 		}}, "ErrorUnschedulable (Insufficient memory); check its resources"},
 		"no image":     {kubevirtv1.VirtualMachineStatus{PrintableStatus: "ImagePullBackOff"}, "pull secret"},
 		"no endpoints": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Running"}, "Services forward nothing"},

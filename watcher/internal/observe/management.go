@@ -27,7 +27,8 @@ func (r *Replica) readRendered(read *kube.Reader, cluster kube.Cluster) {
 		if present {
 			r.Holds.Management = append(r.Holds.Management, hold.Object{Object: object, Cluster: cluster})
 		} else {
-			r.obstruct(lifecycle.Await(lifecycle.ReasonNotSynced, "waiting for %s %s; sync the management Application", kind, name))
+			r.obstruct(lifecycle.Await(lifecycle.ReasonNotSynced,
+				"waiting for %s %s; sync the management Application", kind, name))
 		}
 		return present
 	}
@@ -43,7 +44,8 @@ func (r *Replica) readRendered(read *kube.Reader, cluster kube.Cluster) {
 func (r *Replica) readSpec(read *kube.Reader) {
 	var err error
 	if r.Spec, err = kube.SpecOf(r.ConfigMap); err != nil {
-		r.obstruct(lifecycle.Fault(lifecycle.ReasonConfigUnreadable, "ConfigMap %s cannot be read: %v", r.Facts.Name, err))
+		r.obstruct(lifecycle.Fault(lifecycle.ReasonConfigUnreadable,
+			"ConfigMap %s cannot be read: %v", r.Facts.Name, err))
 		r.Facts.TargetUnreachable = true
 		return
 	}
@@ -86,7 +88,9 @@ func (r *Replica) describeExporter() {
 	if online := meta.FindStatusCondition(status.Conditions, "Online"); online != nil {
 		r.Facts.Exporter.OnlineChanged = online.LastTransitionTime.Time
 	}
-	r.Facts.Reported, r.Facts.Exits, r.Facts.ResetRequest = stored.StatusOf(r.Exporter), stored.ExitsOf(r.Exporter), stored.ResetRequestOf(r.Exporter)
+	r.Facts.Reported = stored.StatusOf(r.Exporter)
+	r.Facts.Exits = stored.ExitsOf(r.Exporter)
+	r.Facts.ResetRequest = stored.ResetRequestOf(r.Exporter)
 	// Scaling no longer looks at a replica that has lost its ConfigMap.
 	if r.ConfigMap != nil {
 		r.Facts.Wish = stored.WishOf(r.Exporter)
@@ -98,7 +102,9 @@ func (r *Replica) readLeases(read *kube.Reader) {
 	began := func(l *jumpstarter.Lease) int64 { return cmp.Or(l.Status.BeginTime, l.CreationTimestamp).Unix() }
 	slices.SortStableFunc(leases, func(a, b *jumpstarter.Lease) int { return cmp.Compare(began(a), began(b)) })
 	for _, lease := range leases {
-		r.Facts.Leases = append(r.Facts.Leases, lifecycle.Lease{UID: lease.UID, Began: began(lease), Ended: !lease.Active()})
+		r.Facts.Leases = append(r.Facts.Leases, lifecycle.Lease{
+			UID: lease.UID, Began: began(lease), Ended: !lease.Active(),
+		})
 		if lease.Active() && (r.Lease == nil || r.Facts.VM != nil && lease.UID == r.Facts.VM.Record.Lease) {
 			r.Lease = lease
 		}

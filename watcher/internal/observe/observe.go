@@ -111,17 +111,20 @@ func (r *Replica) readSecrets(secrets *kube.Reader, connections *targets.Connect
 	if err := secrets.Err(); err != nil {
 		r.noteSyncing(err)
 		r.obstruct(lifecycle.Fault(lifecycle.ReasonBadCredentials,
-			"cannot read Secret %s from the management cluster: %v; reach the target with --target-context instead", r.Spec.Target.CredentialsSecret, err))
+			"cannot read Secret %s from the management cluster: %v; reach the target with --target-context instead",
+			r.Spec.Target.CredentialsSecret, err))
 	}
 	if r.Published != nil && labelled(r.Published, r.Facts.Name) == nil {
 		r.obstruct(lifecycle.Fault(lifecycle.ReasonNameTaken,
-			"Secret %s exists and was not written by jumpset; delete it, or give the set another name", r.Published.Name))
+			"Secret %s exists and was not written by jumpset; delete it, or give the set another name",
+			r.Published.Name))
 		r.Published = nil
 	}
 	r.Facts.ConfigExists = r.Published != nil
 	if drivers := r.Target.Drivers; drivers != nil && drivers.BearerToken == "" {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the console driver will not work: key %s of Secret %s has no token; use a ServiceAccount's",
-			contract.KubeconfigKey, r.Spec.Target.CredentialsSecret))
+		r.Warnings = append(r.Warnings,
+			fmt.Sprintf("the console driver will not work: key %s of Secret %s has no token; use a ServiceAccount's",
+				contract.KubeconfigKey, r.Spec.Target.CredentialsSecret))
 	}
 }
 
@@ -130,7 +133,8 @@ func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
 		return
 	}
 	sources := exporterconfig.Sources{
-		Spec: r.Spec, Exporter: r.Exporter, Services: r.Services, Published: r.Published, ExitOnLeaseEnd: !r.Facts.VM.Reuse,
+		Spec: r.Spec, Exporter: r.Exporter, Services: r.Services,
+		Published: r.Published, ExitOnLeaseEnd: !r.Facts.VM.Reuse,
 		Management: management, Target: kube.Read(ctx, r.Target.Cluster, false),
 	}
 	if r.Target.Drivers != nil {
@@ -141,7 +145,8 @@ func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
 	if r.obstruct(r.Config.Problem); r.Facts.Obstacle.Exists() {
 		r.Config.Secret = nil
 	} else if r.Config.Differs(r.Published) {
-		r.obstruct(lifecycle.Await(lifecycle.ReasonConfigPending, "waiting for the watcher to write Secret %s", r.Config.Secret.Name))
+		r.obstruct(lifecycle.Await(lifecycle.ReasonConfigPending,
+			"waiting for the watcher to write Secret %s", r.Config.Secret.Name))
 	}
 }
 
@@ -153,7 +158,8 @@ func (r *Replica) Alarm() string {
 	}
 	for _, disk := range r.Facts.VM.Disks {
 		if disk.Source.Problem != "" && r.Facts.Wish.Awake && r.Target.Refusal() == "" {
-			return fmt.Sprintf("image %s does not import; read `kubectl describe dv,pvc -n %s %[1]s` on the target", disk.Source.Pending, r.VM.Namespace)
+			return fmt.Sprintf("image %s does not import; read `kubectl describe dv,pvc -n %s %[1]s` on the target",
+				disk.Source.Pending, r.VM.Namespace)
 		}
 	}
 	return r.Target.Refusal()

@@ -29,16 +29,21 @@ func (r *Replica) describePods() {
 		for _, c := range r.Deployment.Status.Conditions {
 			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
 				r.Facts.PodProblem = lifecycle.Fault(lifecycle.ReasonPodCannotStart,
-					"the exporter pod cannot be created: %s; check the namespace's quota and pod security", Brief(c.Message))
+					"the exporter pod cannot be created: %s; check the namespace's quota and pod security",
+					Brief(c.Message))
 			}
 		}
 	}
 	for _, pod := range r.Pods {
 		described := describePod(pod)
-		described.Outdated = described.Admitted && r.Published != nil && pod.Annotations[revision.Annotation] != r.Revision()
-		if ties := strings.Fields(pod.Annotations[stored.Ties]); described.Outdated && r.Config.Secret != nil && len(ties) > 0 {
+		described.Outdated = described.Admitted && r.Published != nil &&
+			pod.Annotations[revision.Annotation] != r.Revision()
+		ties := strings.Fields(pod.Annotations[stored.Ties])
+		if described.Outdated && r.Config.Secret != nil && len(ties) > 0 {
 			current := r.Config.Ties(r.Target.DriversKubeconfig)
-			described.Usable = !slices.ContainsFunc(ties, func(tie string) bool { return !slices.Contains(current, tie) })
+			described.Usable = !slices.ContainsFunc(ties, func(tie string) bool {
+				return !slices.Contains(current, tie)
+			})
 		}
 		// The first release marked no mode.
 		if described.Mode == "" && r.Spec != nil && !r.Spec.ExitOnLeaseEnd {
@@ -64,7 +69,8 @@ func describePod(pod *corev1.Pod) lifecycle.Pod {
 	}
 	// The node controller takes a silent node's pods out of service, and leaves their containers as they were.
 	p.NodeLost = slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse && exporter.Ready || c.Reason == kube.ReasonNodeLost
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse && exporter.Ready ||
+			c.Reason == kube.ReasonNodeLost
 	})
 	// After a restart the wrapper only parks.
 	end := cmp.Or(exporter.LastTerminationState.Terminated, exporter.State.Terminated)
@@ -86,7 +92,8 @@ func describePod(pod *corev1.Pod) lifecycle.Pod {
 func podProblem(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting) string {
 	for _, c := range pod.Status.Conditions {
 		if c.Reason == corev1.PodReasonUnschedulable {
-			return fmt.Sprintf("pod %s cannot be scheduled: %s; check the class's scheduling and the cluster's capacity", pod.Name, Brief(c.Message))
+			return fmt.Sprintf("pod %s cannot be scheduled: %s; check the class's scheduling and the cluster's capacity",
+				pod.Name, Brief(c.Message))
 		}
 	}
 	if waiting == nil {
@@ -97,7 +104,10 @@ func podProblem(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting) string {
 		return ""
 	case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
 		// One text for all, since the kubelet goes round them.
-		return fmt.Sprintf("pod %s cannot pull the exporter image; check images.exporter, or read `kubectl describe pod %[1]s`", pod.Name)
+		return fmt.Sprintf(
+			"pod %s cannot pull the exporter image; check images.exporter, or read `kubectl describe pod %[1]s`",
+			pod.Name)
 	}
-	return fmt.Sprintf("pod %s cannot start: %s; read `kubectl describe pod %[1]s`", pod.Name, Brief(cmp.Or(waiting.Message, waiting.Reason)))
+	return fmt.Sprintf("pod %s cannot start: %s; read `kubectl describe pod %[1]s`",
+		pod.Name, Brief(cmp.Or(waiting.Message, waiting.Reason)))
 }

@@ -29,7 +29,8 @@ func (c *Census) Members(read *kube.Reader) []lifecycle.Member {
 }
 
 func member(read *kube.Reader, name string) (lifecycle.Member, bool) {
-	configMap, exporter := labelled(kube.ConfigMaps.Get(read, name), name), labelled(kube.Exporters.Get(read, name), name)
+	configMap := labelled(kube.ConfigMaps.Get(read, name), name)
+	exporter := labelled(kube.Exporters.Get(read, name), name)
 	if configMap == nil || exporter == nil {
 		return lifecycle.Member{}, false
 	}
@@ -40,8 +41,9 @@ func member(read *kube.Reader, name string) (lifecycle.Member, bool) {
 	pool, listing := PoolOf(read, spec)
 	return lifecycle.Member{
 		Name: name, Set: spec.Set, Index: spec.Index, Scaling: spec.Scaling, Labels: exporter.Labels,
-		Pool: pool, Listing: listing, Quarantined: spec.Quarantined, Disabled: exporter.Spec.Enabled != nil && !*exporter.Spec.Enabled,
-		Status: stored.StatusOf(exporter), Wish: stored.WishOf(exporter),
+		Pool: pool, Listing: listing, Quarantined: spec.Quarantined,
+		Disabled: exporter.Spec.Enabled != nil && !*exporter.Spec.Enabled,
+		Status:   stored.StatusOf(exporter), Wish: stored.WishOf(exporter),
 	}, true
 }
 
@@ -51,8 +53,9 @@ func Demands(read *kube.Reader) (waiting []lifecycle.Demand) {
 		// Jumpstarter cannot serve a lease whose selector is invalid either.
 		if selector, err := metav1.LabelSelectorAsSelector(&lease.Spec.Selector); err == nil {
 			waiting = append(waiting, lifecycle.Demand{
-				Lease: lease.Name, Client: lease.Spec.ClientRef.Name, Exporter: lease.Spec.ExporterRef.Name, AllowDisabled: lease.Spec.AllowDisabled,
-				Selector: selector, Since: lease.Requested(),
+				Lease: lease.Name, Client: lease.Spec.ClientRef.Name, Exporter: lease.Spec.ExporterRef.Name,
+				AllowDisabled: lease.Spec.AllowDisabled,
+				Selector:      selector, Since: lease.Requested(),
 			})
 		}
 	}

@@ -24,7 +24,8 @@ func succeeded(volume *cdiv1.DataVolume) bool {
 // IsSource says whether a DataVolume or a PVC is an image, or else is cloned by some VM.
 func IsSource(cached *kube.Reader, name string) bool {
 	volume := kube.Volumes.Get(cached, name)
-	return volume != nil && volume.Labels[contract.LabelImage] != "" || kube.VMs.Any(cached, kube.KeyClones(name)) != nil
+	return volume != nil && volume.Labels[contract.LabelImage] != "" ||
+		kube.VMs.Any(cached, kube.KeyClones(name)) != nil
 }
 
 // SourceState changes whenever what describeSource makes of one may. It is empty if there is none.
@@ -33,7 +34,8 @@ func SourceState(cached *kube.Reader, name string) (state string) {
 		state = fmt.Sprintln(claim.UID, claim.Status.Phase)
 	}
 	if volume := kube.Volumes.Get(cached, name); volume != nil {
-		state += fmt.Sprintln(volume.UID, volume.Labels, volume.Annotations, succeeded(volume), VolumeProblem(volume, cached))
+		state += fmt.Sprintln(volume.UID, volume.Labels, volume.Annotations,
+			succeeded(volume), VolumeProblem(volume, cached))
 	}
 	return state
 }
@@ -45,8 +47,11 @@ func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, ca
 	}
 	image := kube.Volumes.Get(cached, claim)
 	// Only an image that has yet to be synced has nothing but its name to go by.
-	awaited := image == nil && kube.Claims.Get(cached, claim) == nil && strings.HasPrefix(claim, contract.ImageName(r.Spec.Set, ""))
-	if !awaited && (image == nil || image.Labels[contract.LabelImage] == "" || image.Annotations[contract.AnnotationPool] != r.VM.Annotations[contract.AnnotationPool]) {
+	awaited := image == nil && kube.Claims.Get(cached, claim) == nil &&
+		strings.HasPrefix(claim, contract.ImageName(r.Spec.Set, ""))
+	if !awaited &&
+		(image == nil || image.Labels[contract.LabelImage] == "" ||
+			image.Annotations[contract.AnnotationPool] != r.VM.Annotations[contract.AnnotationPool]) {
 		return lifecycle.Source{Proven: r.proven(template, claim, cached)}
 	}
 	if succeeded(image) {

@@ -20,8 +20,10 @@ func (r *Replica) whyNotStartable(target *kube.Reader) lifecycle.Problem {
 	}
 	for _, claim := range r.Claims {
 		// KubeVirt would use it by its label, and a reset would not wipe it.
-		if claim != nil && kube.HasStateOf(claim, r.VM.Name) && !metav1.IsControlledBy(claim, r.VM) && claim.DeletionTimestamp == nil && !r.Facts.VM.Reuse {
-			return lifecycle.Fault(lifecycle.ReasonVMCannotStart, "PVC %s/%s has the TPM or EFI state of another VM of this name; delete it", claim.Namespace, claim.Name)
+		if claim != nil && kube.HasStateOf(claim, r.VM.Name) && !metav1.IsControlledBy(claim, r.VM) &&
+			claim.DeletionTimestamp == nil && !r.Facts.VM.Reuse {
+			return lifecycle.Fault(lifecycle.ReasonVMCannotStart,
+				"PVC %s/%s has the TPM or EFI state of another VM of this name; delete it", claim.Namespace, claim.Name)
 		}
 	}
 	for _, need := range kube.Needs(r.VM) {
@@ -34,11 +36,15 @@ func (r *Replica) whyNotStartable(target *kube.Reader) lifecycle.Problem {
 		case r.noteSyncing(read.Err()):
 			return lifecycle.Await(lifecycle.ReasonVMNotReported, "reading the target")
 		case !present && read.Err() == nil:
-			return lifecycle.Fault(lifecycle.ReasonVMCannotStart, "the VM cannot start without %s %s/%s; create it, or correct its name in Git", need.Kind, r.VM.Namespace, need.Name)
+			return lifecycle.Fault(lifecycle.ReasonVMCannotStart,
+				"the VM cannot start without %s %s/%s; create it, or correct its name in Git",
+				need.Kind, r.VM.Namespace, need.Name)
 		}
 	}
 	if r.VM.Status.PrintableStatus == "" {
-		return lifecycle.Await(lifecycle.ReasonVMNotReported, "waiting for KubeVirt to report on VirtualMachine %s/%s; check that virt-controller runs", r.VM.Namespace, r.VM.Name)
+		return lifecycle.Await(lifecycle.ReasonVMNotReported,
+			"waiting for KubeVirt to report on VirtualMachine %s/%s; check that virt-controller runs",
+			r.VM.Namespace, r.VM.Name)
 	}
 	return lifecycle.Problem{}
 }

@@ -67,7 +67,8 @@ func (r *Replica) unreachable(err error) {
 
 func (r *Replica) awaitSync(kind, name string) {
 	r.obstruct(lifecycle.Await(lifecycle.ReasonNotSynced,
-		"waiting for %s %s/%s; sync the target Application or, if the replica has left Git, the management one", kind, r.Spec.Target.Namespace, name))
+		"waiting for %s %s/%s; sync the target Application or, if the replica has left Git, the management one",
+		kind, r.Spec.Target.Namespace, name))
 }
 
 func (r *Replica) named(object client.Object) {
@@ -77,16 +78,21 @@ func (r *Replica) named(object client.Object) {
 // takeNamed keeps the Services and Secrets that the spec names.
 func (r *Replica) takeNamed(pool string, services []*corev1.Service, secrets []*corev1.Secret, secretsErr error) {
 	for _, service := range services {
-		if service.Annotations[contract.AnnotationPool] == pool && slices.ContainsFunc(r.Spec.Ports, func(p contract.Port) bool { return p.Service == service.Name }) {
+		if service.Annotations[contract.AnnotationPool] == pool &&
+			slices.ContainsFunc(r.Spec.Ports, func(p contract.Port) bool { return p.Service == service.Name }) {
 			r.Services = append(r.Services, service)
 			r.named(service)
 		}
 	}
 	for _, name := range r.Spec.Target.Secrets {
-		switch i := slices.IndexFunc(secrets, func(s *corev1.Secret) bool { return s.Name == name && s.Annotations[contract.AnnotationPool] == pool }); {
+		i := slices.IndexFunc(secrets, func(s *corev1.Secret) bool {
+			return s.Name == name && s.Annotations[contract.AnnotationPool] == pool
+		})
+		switch {
 		case secretsErr != nil:
 			r.Warnings = append(r.Warnings, fmt.Sprintf(
-				"Secret %s is not protected from pruning, because the target cannot be read: %v; check the watcher's role there", name, secretsErr))
+				"Secret %s is not protected from pruning, because the target cannot be read: %v; check the watcher's role there",
+				name, secretsErr))
 		case i < 0:
 			r.awaitSync("Secret", name)
 		default:

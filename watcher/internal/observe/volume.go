@@ -67,8 +67,10 @@ func claimFailure(volume *cdiv1.DataVolume, cached *kube.Reader) string {
 	}
 	// A reader of its own, since a role without Events costs only this.
 	for _, event := range kube.ClaimWarnings.Find(cached.Cached(), kube.KeyUses(claim.Name)) {
-		noClass := event.Reason == "ProvisioningFailed" && strings.HasPrefix(event.Message, "storageclass.storage.k8s.io ")
-		if event.InvolvedObject.UID == claim.UID && (event.Reason == "ErrIncompatiblePVC" || noClass && claim.Status.Phase == corev1.ClaimPending) {
+		noClass := event.Reason == "ProvisioningFailed" &&
+			strings.HasPrefix(event.Message, "storageclass.storage.k8s.io ")
+		if event.InvolvedObject.UID == claim.UID &&
+			(event.Reason == "ErrIncompatiblePVC" || noClass && claim.Status.Phase == corev1.ClaimPending) {
 			return event.Message
 		}
 	}

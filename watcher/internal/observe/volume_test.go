@@ -26,8 +26,10 @@ func TestGoAndLuaJudgeADataVolumeAlike(t *testing.T) {
 	}
 	const unschedulable, noSize = "Importer pod cannot be scheduled", "source/target size info missing"
 	sound := map[string]status{
-		"new":                           {},
-		"done, after restarts":          {Phase: cdiv1.Succeeded, RestartCount: 9, Conditions: notRunning("Error", "", 0).Conditions},
+		"new": {},
+		"done, after restarts": {
+			Phase: cdiv1.Succeeded, RestartCount: 9, Conditions: notRunning("Error", "", 0).Conditions,
+		},
 		"waits for its first consumer":  {Phase: cdiv1.WaitForFirstConsumer},
 		"waits to be populated":         {Phase: cdiv1.PendingPopulation},
 		"its volume is on its way":      notRunning("Unschedulable", unschedulable, 9*time.Minute),
@@ -56,7 +58,9 @@ func TestGoAndLuaJudgeADataVolumeAlike(t *testing.T) {
 }
 
 func luaHealth(t *testing.T, status cdiv1.DataVolumeStatus) health.Status {
-	volume := &cdiv1.DataVolume{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{contract.LabelSet: "pool"}}, Status: status}
+	volume := &cdiv1.DataVolume{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{contract.LabelSet: "pool"}}, Status: status,
+	}
 	volume.SetGroupVersionKind(cdiv1.SchemeGroupVersion.WithKind("DataVolume"))
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(volume)
 	require.NoError(t, err)

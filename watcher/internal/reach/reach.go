@@ -52,7 +52,8 @@ var client = &http.Client{
 
 // answers makes a call rather than a connection, because an ingress accepts those for a dead backend.
 func answers(ctx context.Context, endpoint string) bool {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+endpoint+"/grpc.health.v1.Health/Check", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost,
+		"https://"+endpoint+"/grpc.health.v1.Health/Check", nil)
 	if err != nil {
 		return false
 	}

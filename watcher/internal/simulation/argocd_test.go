@@ -56,7 +56,8 @@ func (a *application) beginSync(replace bool) {
 	wanted := a.world.git.objects(a.cluster)
 	for _, old := range a.applied {
 		seen := a.current(old)
-		if seen != nil && !slices.ContainsFunc(wanted, sameObject(old)) && !strings.HasPrefix(seen.GetAnnotations()[syncOptions], "Prune=false") {
+		if seen != nil && !slices.ContainsFunc(wanted, sameObject(old)) &&
+			!strings.HasPrefix(seen.GetAnnotations()[syncOptions], "Prune=false") {
 			a.writes = append(a.writes, staleWrite{seen: seen})
 		}
 	}
@@ -110,7 +111,10 @@ func withDefaults(object client.Object) client.Object {
 		// The simulation has no use for the rest, which is costly to copy.
 		object.Spec = appsv1.DeploymentSpec{Replicas: new(int32(1)), Template: corev1.PodTemplateSpec{
 			ObjectMeta: object.Spec.Template.ObjectMeta,
-			Spec:       corev1.PodSpec{SchedulingGates: object.Spec.Template.Spec.SchedulingGates, Hostname: object.Spec.Template.Spec.Containers[0].Image},
+			Spec: corev1.PodSpec{
+				SchedulingGates: object.Spec.Template.Spec.SchedulingGates,
+				Hostname:        object.Spec.Template.Spec.Containers[0].Image,
+			},
 		}}
 	case *kubevirtv1.VirtualMachine:
 		object.Spec.Template = &kubevirtv1.VirtualMachineInstanceTemplateSpec{

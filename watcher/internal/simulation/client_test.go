@@ -86,7 +86,8 @@ func (c *fakeCluster) notice(typ reflect.Type, what change) {
 func (c *fakeCluster) stalls(cache *fakeCache) bool {
 	w := c.store.world
 	ends := func(what change) bool { return what.after == nil || what.after.(*jumpstarter.Lease).Status.Ended }
-	return w.slowWatch && w.stormy && cache.kind == kube.Leases.Kind && time.Now().Unix()%8 != 0 && !slices.ContainsFunc(cache.pending, ends)
+	return w.slowWatch && w.stormy && cache.kind == kube.Leases.Kind &&
+		time.Now().Unix()%8 != 0 && !slices.ContainsFunc(cache.pending, ends)
 }
 
 // catchUp passes on the changes of the kinds that are not lagging, and says if there were any.
@@ -233,7 +234,9 @@ type fakeStatus struct {
 	client fakeClient
 }
 
-func (s fakeStatus) Patch(ctx context.Context, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
+func (s fakeStatus) Patch(
+	ctx context.Context, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption,
+) error {
 	return s.client.Patch(ctx, object, patch)
 }
 

@@ -65,7 +65,9 @@ func (w *world) requestLease(replica string) {
 	}
 	// They come in bursts, but a pool that is always full would never sleep.
 	for range min(1+w.random.IntN(2), 4-open) {
-		lease := &jumpstarter.Lease{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("lease-%d%d", w.random.IntN(10), w.writes)}}
+		lease := &jumpstarter.Lease{
+			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("lease-%d%d", w.random.IntN(10), w.writes)},
+		}
 		if lease.Spec.Selector.MatchLabels = map[string]string{"pool": "pool"}; w.chance(4) {
 			lease.Spec.ExporterRef.Name = replica
 		}
@@ -79,7 +81,8 @@ func (w *world) useLease(replica string) {
 	if e == nil || vm == nil {
 		return
 	}
-	switch disk, running := get[*cdiv1.DataVolume](w.target, rootOf(replica)), get[*instance](w.target, replica) != nil; {
+	disk, running := get[*cdiv1.DataVolume](w.target, rootOf(replica)), get[*instance](w.target, replica) != nil
+	switch {
 	case running && !w.chance(3), !isOn(vm) && !running && disk != nil && w.chance(4):
 		if !running {
 			w.flash(disk)
@@ -104,7 +107,9 @@ func (w *world) flash(old *cdiv1.DataVolume) {
 }
 
 func (w *world) addDisk(name string) {
-	disk := &cdiv1.DataVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: cdiv1.DataVolumeSpec{Source: &cdiv1.DataVolumeSource{}}}
+	disk := &cdiv1.DataVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: cdiv1.DataVolumeSpec{Source: &cdiv1.DataVolumeSource{}},
+	}
 	disk.Status.Phase = cdiv1.Succeeded
 	w.target.create(disk)
 	w.target.create(&claim{ObjectMeta: metav1.ObjectMeta{Name: name, OwnerReferences: ownedBy(disk, "DataVolume")}})
@@ -217,7 +222,8 @@ func (w *world) stopGuest(replica string) {
 
 // replaceVM puts a hand-written VM, with a disk, where Git is about to put one of the pool's.
 func (w *world) replaceVM(replica string) {
-	occupied := get[*virtualMachine](w.target, replica) != nil || get[*claim](w.target, rootOf(replica)) != nil || get[*cdiv1.DataVolume](w.target, rootOf(replica)) != nil
+	occupied := get[*virtualMachine](w.target, replica) != nil || get[*claim](w.target, rootOf(replica)) != nil ||
+		get[*cdiv1.DataVolume](w.target, rootOf(replica)) != nil
 	if occupied || get[*jumpstarter.Exporter](w.management, replica) != nil || !w.inGit(replica) {
 		return
 	}
@@ -227,7 +233,9 @@ func (w *world) replaceVM(replica string) {
 			w.target.create(vm)
 			w.addDisk(rootOf(replica))
 			// It is old enough for KubeVirt to have adopted the disk.
-			edit(w.target, get[*cdiv1.DataVolume](w.target, rootOf(replica)), func(d *cdiv1.DataVolume) { d.OwnerReferences = ownedBy(vm, "VirtualMachine") })
+			edit(w.target, get[*cdiv1.DataVolume](w.target, rootOf(replica)), func(d *cdiv1.DataVolume) {
+				d.OwnerReferences = ownedBy(vm, "VirtualMachine")
+			})
 			*w.contentOf(replica) = content{writers: []string{byHand}, unknownPast: true}
 			delete(w.asked, replica)
 		}

@@ -74,10 +74,12 @@ func (c commit) more() string {
 		fmt.Sprintf("cloudInit: '#!/bin/%d'", c.userData),
 		either(c.powerOn, "powerOn: true\n    bootTimeout: 30s", ""),
 		either(c.suspend, "suspend: true", ""),
-		either(c.hook, fmt.Sprintf("exporter: {hooks: {afterLease: {script: j, timeout: %.0f}}}", hookTimeout.Seconds()), ""),
+		either(c.hook,
+			fmt.Sprintf("exporter: {hooks: {afterLease: {script: j, timeout: %.0f}}}", hookTimeout.Seconds()), ""),
 		either(c.keepPrevious, "rollout: {keepPrevious: 3m}", ""),
 		either(c.atOnce > 0, fmt.Sprintf("rollout: {maxUnavailable: %d}", c.atOnce), ""),
-		either(c.hasCanary(), "overrides: [{replicas: 1, labels: {image: canary}, parameters: {storage: {source: {http: {url: 'https://example.com/second'}}}}}]", ""),
+		either(c.hasCanary(),
+			"overrides: [{replicas: 1, labels: {image: canary}, parameters: {storage: {source: {http: {url: 'https://example.com/second'}}}}}]", ""),
 		either(c.skips(), "skipReplicas: 0", ""),
 		either(c.schedule, "schedules: [{cron: '0 0 1 1 *', duration: 1m, minAvailableReplicas: 1}]", ""),
 	}, "\n    ")
@@ -107,9 +109,11 @@ func (c commit) objects(cluster render.Cluster) []client.Object {
 
 func (c commit) render() map[render.Cluster][]client.Object {
 	documents, findings := render.Parse("pool.yaml", fmt.Appendf(nil, poolYAML,
-		c.credentials, either(c.retain, "Retain", "Delete"), either(c.lateDisks, "WaitForFirstConsumer", "Immediate"), c.exporterImage,
+		c.credentials, either(c.retain, "Retain", "Delete"),
+		either(c.lateDisks, "WaitForFirstConsumer", "Immediate"), c.exporterImage,
 		c.port, c.image, either(c.adopted, ", persistentVolumeClaim: {claimName: '{replica}-root'}", ""), c.more(),
-		c.quarantine, either(c.reuse || c.adopted, "InPlaceReuse", "ExitAndReplace"), c.replicas, c.least, c.leastFree, c.driver))
+		c.quarantine, either(c.reuse || c.adopted, "InPlaceReuse", "ExitAndReplace"),
+		c.replicas, c.least, c.leastFree, c.driver))
 	result := render.Render(documents, render.Options{Earlier: findings})
 	if result.Findings.HasErrors() {
 		panic(result.Findings)

@@ -113,7 +113,9 @@ func (w *world) runExporter(e *exporter, known *registry) {
 }
 
 func setCondition(status *jumpstarter.ExporterStatus, kind string, holds bool) {
-	meta.SetStatusCondition(&status.Conditions, metav1.Condition{Type: kind, Status: metav1.ConditionStatus(either(holds, "True", "False"))})
+	meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+		Type: kind, Status: metav1.ConditionStatus(either(holds, "True", "False")),
+	})
 }
 
 // reconcileExporters derives what the lease controller goes by, and so lags behind.
@@ -131,8 +133,10 @@ func (w *world) reconcileExporters() {
 		for _, lease := range w.activeOn(e.Name) {
 			known.leaseRef = lease.Name
 		}
-		online, registered := time.Since(known.lastSeen) < time.Minute && e.Status.ExporterStatus != "Offline", len(e.Status.Devices) > 0
-		if online != meta.IsStatusConditionTrue(conditions, "Online") || registered != meta.IsStatusConditionTrue(conditions, "Registered") {
+		online := time.Since(known.lastSeen) < time.Minute && e.Status.ExporterStatus != "Offline"
+		registered := len(e.Status.Devices) > 0
+		if online != meta.IsStatusConditionTrue(conditions, "Online") ||
+			registered != meta.IsStatusConditionTrue(conditions, "Registered") {
 			w.setStatus(e.Name, func(s *jumpstarter.ExporterStatus) {
 				setCondition(s, "Online", online)
 				setCondition(s, "Registered", registered)
@@ -144,7 +148,9 @@ func (w *world) reconcileExporters() {
 func (w *world) issueToken(e *jumpstarter.Exporter) {
 	name := e.Name + "-exporter"
 	if get[*corev1.Secret](w.management, name) == nil {
-		w.management.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"token": []byte("token")}})
+		w.management.create(&corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"token": []byte("token")},
+		})
 	}
 	w.registry[e.Name] = &registry{}
 	w.setStatus(e.Name, func(s *jumpstarter.ExporterStatus) {
@@ -175,7 +181,9 @@ func (w *world) assignLeases() {
 		case !matches:
 			w.end(lease)
 		case free != "":
-			edit(w.management, lease, func(l *jumpstarter.Lease) { l.Status.ExporterRef.Name, l.Status.BeginTime = free, now() })
+			edit(w.management, lease, func(l *jumpstarter.Lease) {
+				l.Status.ExporterRef.Name, l.Status.BeginTime = free, now()
+			})
 			w.judgeAssignment(free, get[*jumpstarter.Lease](w.management, lease.Name))
 			if overlooked = ""; w.stormy && w.watched() && w.chance(4) {
 				overlooked = free
@@ -194,8 +202,10 @@ func (w *world) freeFor(lease *jumpstarter.Lease, overlooked string) (free strin
 			continue
 		}
 		matches = true
-		up := meta.IsStatusConditionTrue(e.Status.Conditions, "Online") && meta.IsStatusConditionTrue(e.Status.Conditions, "Registered")
-		if up && slices.Contains([]string{"", "Available"}, e.Status.ExporterStatus) && (e.Name == overlooked || len(w.activeOn(e.Name)) == 0) {
+		up := meta.IsStatusConditionTrue(e.Status.Conditions, "Online") &&
+			meta.IsStatusConditionTrue(e.Status.Conditions, "Registered")
+		if up && slices.Contains([]string{"", "Available"}, e.Status.ExporterStatus) &&
+			(e.Name == overlooked || len(w.activeOn(e.Name)) == 0) {
 			return e.Name, true
 		}
 	}
@@ -212,7 +222,8 @@ func (w *world) end(lease *jumpstarter.Lease) {
 // collectManagement is the garbage collector. An Exporter owns its Leases and its config.
 func (w *world) collectManagement() {
 	for lease := range each[*jumpstarter.Lease](w.management) {
-		if name := lease.Status.ExporterRef.Name; (name != "" || lease.Status.Ended) && get[*jumpstarter.Exporter](w.management, name) == nil {
+		name := lease.Status.ExporterRef.Name
+		if (name != "" || lease.Status.Ended) && get[*jumpstarter.Exporter](w.management, name) == nil {
 			w.management.remove(lease)
 		}
 	}

@@ -24,19 +24,24 @@ func (w *world) deployments() {
 	for deployment := range each[*appsv1.Deployment](w.management) {
 		wanted, template := *deployment.Spec.Replicas > 0, deployment.Spec.Template
 		for pod := range each[*corev1.Pod](w.management) {
-			if replicaOf(pod) == deployment.Name && (pod.Spec.Hostname != template.Spec.Hostname || pod.DeletionTimestamp == nil) {
+			if replicaOf(pod) == deployment.Name &&
+				(pod.Spec.Hostname != template.Spec.Hostname || pod.DeletionTimestamp == nil) {
 				wanted = false
 			}
 		}
 		if wanted {
 			w.management.create(&corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(deployment.Name, "-", w.writes), Labels: template.Labels}, Spec: template.Spec,
+				ObjectMeta: metav1.ObjectMeta{
+					Name: fmt.Sprint(deployment.Name, "-", w.writes), Labels: template.Labels,
+				},
+				Spec: template.Spec,
 			})
 		}
 	}
 	for pod := range each[*corev1.Pod](w.management) {
 		deployment := get[*appsv1.Deployment](w.management, replicaOf(pod))
-		if deployment == nil || *deployment.Spec.Replicas == 0 || pod.Spec.Hostname != deployment.Spec.Template.Spec.Hostname {
+		if deployment == nil || *deployment.Spec.Replicas == 0 ||
+			pod.Spec.Hostname != deployment.Spec.Template.Spec.Hostname {
 			w.deletePod(pod, nil, "")
 		}
 	}
@@ -57,7 +62,8 @@ func (w *world) deletePod(pod *corev1.Pod, grace *int64, by string) {
 			if pod.DeletionTimestamp != nil {
 				began = pod.DeletionTimestamp.Add(-time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second)
 			}
-			pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = &metav1.Time{Time: began.Add(time.Duration(seconds) * time.Second)}, &seconds
+			pod.DeletionTimestamp = &metav1.Time{Time: began.Add(time.Duration(seconds) * time.Second)}
+			pod.DeletionGracePeriodSeconds = &seconds
 		})
 	}
 }
@@ -108,14 +114,16 @@ func (w *world) startExporter(pod *corev1.Pod) {
 	text := string(config.Data["config.yaml"])
 	e := &exporter{
 		pod: pod.Name, replica: replicaOf(pod), started: time.Now(),
-		port: either(strings.Contains(text, "ssh:"), "ssh", "web"), exitsAfterLease: strings.Contains(text, "exitOnLeaseEnd: true"),
-		hasHook: strings.Contains(text, "afterLease"), driver: strings.Count(text, "revision: 1"),
+		port:            either(strings.Contains(text, "ssh:"), "ssh", "web"),
+		exitsAfterLease: strings.Contains(text, "exitOnLeaseEnd: true"),
+		hasHook:         strings.Contains(text, "afterLease"), driver: strings.Count(text, "revision: 1"),
 	}
 	w.judgeStart(e)
 	w.exporters = append(w.exporters, e)
 	edit(w.management, pod, func(pod *corev1.Pod) {
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
-			Name: "exporter", Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now()}},
+			Name: "exporter", Ready: true,
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now()}},
 		}}
 	})
 }

@@ -42,14 +42,19 @@ func (w *world) kubeVirt() {
 		disk, running := get[*cdiv1.DataVolume](w.target, rootOf(vm.Name)), get[*instance](w.target, vm.Name)
 		switch {
 		case vm.Status.PrintableStatus == "":
-			edit(w.target, vm, func(vm *virtualMachine) { vm.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusStopped })
+			edit(w.target, vm, func(vm *virtualMachine) {
+				vm.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusStopped
+			})
 		case !isOn(vm) && running != nil:
 			w.target.remove(running)
 		case disk != nil && len(disk.OwnerReferences) == 0 && !w.git.adopted:
 			edit(w.target, disk, func(d *cdiv1.DataVolume) { d.OwnerReferences = ownedBy(vm, "VirtualMachine") })
-		case running != nil && len(running.Status.Conditions) == 0 && running.Spec.Hostname != neverBoots && time.Since(running.CreationTimestamp.Time) > 0:
+		case running != nil && len(running.Status.Conditions) == 0 && running.Spec.Hostname != neverBoots &&
+			time.Since(running.CreationTimestamp.Time) > 0:
 			edit(w.target, running, func(i *instance) {
-				i.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{{Type: "Ready", Status: corev1.ConditionTrue}}
+				i.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{
+					{Type: "Ready", Status: corev1.ConditionTrue},
+				}
 			})
 		case !isOn(vm) || running != nil:
 		case disk == nil:
@@ -58,8 +63,12 @@ func (w *world) kubeVirt() {
 			w.target.create(&cdiv1.DataVolume{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
 		case disk.Status.Phase == cdiv1.Succeeded && disk.DeletionTimestamp == nil:
 			w.target.create(&instance{
-				ObjectMeta: metav1.ObjectMeta{Name: vm.Name, Annotations: vm.Spec.Template.ObjectMeta.Annotations, OwnerReferences: ownedBy(vm, "VirtualMachine")},
-				Spec:       kubevirtv1.VirtualMachineInstanceSpec{Hostname: userDataOf(vm)},
+				ObjectMeta: metav1.ObjectMeta{
+					Name:            vm.Name,
+					Annotations:     vm.Spec.Template.ObjectMeta.Annotations,
+					OwnerReferences: ownedBy(vm, "VirtualMachine"),
+				},
+				Spec: kubevirtv1.VirtualMachineInstanceSpec{Hostname: userDataOf(vm)},
 			})
 			if content := w.contentOf(vm.Name); content != nil && content.firstBoot == "" {
 				content.firstBoot = userDataOf(vm)
@@ -73,7 +82,9 @@ func (w *world) cdi() {
 		switch pvc, source := get[*claim](w.target, volume.Name), volume.Spec.Source; {
 		case volume.DeletionTimestamp != nil || volume.Status.Phase == cdiv1.Succeeded:
 		case pvc == nil:
-			w.target.create(&claim{ObjectMeta: metav1.ObjectMeta{Name: volume.Name, Labels: volume.Labels, OwnerReferences: ownedBy(volume, "DataVolume")}})
+			w.target.create(&claim{ObjectMeta: metav1.ObjectMeta{
+				Name: volume.Name, Labels: volume.Labels, OwnerReferences: ownedBy(volume, "DataVolume"),
+			}})
 			w.setPhase(volume, cdiv1.CloneScheduled)
 		case pvc.DeletionTimestamp != nil:
 		case !metav1.IsControlledBy(pvc, volume):
@@ -83,13 +94,16 @@ func (w *world) cdi() {
 		case source.HTTP != nil && strings.HasSuffix(source.HTTP.URL, "typo"):
 			if len(volume.Status.Conditions) == 0 {
 				edit(w.target, volume, func(v *cdiv1.DataVolume) {
-					v.Status.Conditions = []cdiv1.DataVolumeCondition{{Type: cdiv1.DataVolumeRunning, Status: corev1.ConditionFalse, Reason: "Error"}}
+					v.Status.Conditions = []cdiv1.DataVolumeCondition{
+						{Type: cdiv1.DataVolumeRunning, Status: corev1.ConditionFalse, Reason: "Error"},
+					}
 				})
 			}
 		case source.PVC == nil:
 			w.setPhase(volume, cdiv1.Succeeded)
 		default:
-			if from := get[*cdiv1.DataVolume](w.target, source.PVC.Name); from != nil && from.Status.Phase == cdiv1.Succeeded {
+			from := get[*cdiv1.DataVolume](w.target, source.PVC.Name)
+			if from != nil && from.Status.Phase == cdiv1.Succeeded {
 				w.setPhase(volume, cdiv1.Succeeded)
 			}
 		}
@@ -109,7 +123,8 @@ func (w *world) collectTarget() {
 	}
 	for volume := range each[*cdiv1.DataVolume](w.target) {
 		switch pvc := get[*claim](w.target, volume.Name); {
-		case orphaned[*virtualMachine](w.target, volume), volume.DeletionTimestamp != nil && (pvc == nil || !metav1.IsControlledBy(pvc, volume)):
+		case orphaned[*virtualMachine](w.target, volume), volume.DeletionTimestamp != nil &&
+			(pvc == nil || !metav1.IsControlledBy(pvc, volume)):
 			w.target.remove(volume)
 		case volume.DeletionTimestamp != nil:
 			markDeleted(w.target, pvc)

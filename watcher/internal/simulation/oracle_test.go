@@ -57,7 +57,8 @@ func (w *world) session(replica string) *exporter {
 		if e.replica != replica || e.ended || e.lease == "" {
 			continue
 		}
-		if lease := get[*jumpstarter.Lease](w.management, e.lease); lease != nil && !lease.Status.Ended && time.Since(lease.Status.BeginTime.Time) >= 2*time.Second {
+		if lease := get[*jumpstarter.Lease](w.management, e.lease); lease != nil && !lease.Status.Ended &&
+			time.Since(lease.Status.BeginTime.Time) >= 2*time.Second {
 			return e
 		}
 	}
@@ -65,7 +66,8 @@ func (w *world) session(replica string) *exporter {
 }
 
 func policyOf(vm *virtualMachine) (reuse, retain bool) {
-	return vm.Annotations["gitops.jumpstarter.dev/recycle-strategy"] == "InPlaceReuse", vm.Annotations["gitops.jumpstarter.dev/reclaim-policy"] == "Retain"
+	return vm.Annotations["gitops.jumpstarter.dev/recycle-strategy"] == "InPlaceReuse",
+		vm.Annotations["gitops.jumpstarter.dev/reclaim-policy"] == "Retain"
 }
 
 // watched says that the watcher is up and sees both clusters.
@@ -91,10 +93,13 @@ func (w *world) judgeSessions() {
 			w.hadVM[e.lease] = true
 			continue
 		}
-		used := slices.ContainsFunc(disk.writers, func(writer string) bool { return writer != e.lease && writer != byHand })
+		used := slices.ContainsFunc(disk.writers, func(writer string) bool {
+			return writer != e.lease && writer != byHand
+		})
 		assigned := get[*jumpstarter.Lease](w.management, e.lease).Status.BeginTime.Time
 		underReuse := !w.lastReused[vm.Name].Before(assigned.Add(-time.Second))
-		w.check(!used || underReuse || w.excused[vm.Name], "guarantee 1: %s is served on %s, which %v have used", e.lease, vm.Name, disk.writers)
+		w.check(!used || underReuse || w.excused[vm.Name], "guarantee 1: %s is served on %s, which %v have used",
+			e.lease, vm.Name, disk.writers)
 		w.hadVM[e.lease] = true
 	}
 }
@@ -103,7 +108,8 @@ func (w *world) judgeSessions() {
 // was started for another lease (race 2) or for another policy (race 3).
 func (w *world) excuseUnwatchedStart(e *exporter, vm *virtualMachine) {
 	assigned := get[*jumpstarter.Lease](w.management, e.lease).Status.BeginTime.Time
-	if other := w.admittedFor[e.pod]; other != "" && other != e.lease && w.lastDown.After(assigned.Add(-2*time.Second)) {
+	other := w.admittedFor[e.pod]
+	if other != "" && other != e.lease && w.lastDown.After(assigned.Add(-2*time.Second)) {
 		w.excuse(e.replica)
 	}
 	w.excuseUnwatchedSwitch(e, vm, assigned)
@@ -151,7 +157,8 @@ func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
 			w.excuseUnwatchedSwitch(e, vm, time.Now())
 		}
 		if e.exitsAfterLease && !e.pickedUp.IsZero() && !fleeting && !w.slowWatch {
-			w.check(time.Since(e.pickedUp) < time.Second || w.lastDown.After(e.pickedUp.Add(-time.Second)), "a lease is given to the exiting exporter of %s", replica)
+			w.check(time.Since(e.pickedUp) < time.Second || w.lastDown.After(e.pickedUp.Add(-time.Second)),
+				"a lease is given to the exiting exporter of %s", replica)
 		}
 	}
 }
@@ -160,7 +167,8 @@ func (w *world) judgeKill(pod *corev1.Pod, by string) {
 	if e := w.session(replicaOf(pod)); e != nil && e.pod == pod.Name {
 		w.undisturbed(e.replica, by, "kills the pod")
 	}
-	if e := w.exporterIn(pod); e != nil && !e.ended && w.lastAssigned[e.replica] != nil && w.lastAssigned[e.replica].Name == e.lease {
+	e := w.exporterIn(pod)
+	if e != nil && !e.ended && w.lastAssigned[e.replica] != nil && w.lastAssigned[e.replica].Name == e.lease {
 		// Its time counts from the lease's end, however late its exporter hears of that.
 		late := e.hookEnds.Sub(w.endedAt[e.lease]) > hookTimeout+3*time.Second
 		w.check(late || !time.Now().Before(e.hookEnds), "%s cuts the hook of %s short", by, e.replica)
@@ -183,20 +191,25 @@ func (w *world) judge(by string, c change) {
 	case *corev1.Pod:
 		if active := w.activeOn(replica); len(before.Spec.SchedulingGates) > 0 && len(active) > 0 {
 			w.admittedFor[before.Name] = active[0].Name
-		} else if last := w.lastAssigned[replica]; last != nil && w.endedAt[last.Name].Equal(time.Now()) && len(before.Spec.SchedulingGates) > 0 && resumes(c.after) {
+		} else if last := w.lastAssigned[replica]; last != nil && w.endedAt[last.Name].Equal(time.Now()) &&
+			len(before.Spec.SchedulingGates) > 0 && resumes(c.after) {
 			// It has ended between the watcher's read and this write.
 			w.admittedFor[before.Name] = last.Name
 		}
 	case *jumpstarter.Lease:
 		w.check(false, "guarantee 3: %s writes a Lease", by)
 	case *jumpstarter.Exporter:
-		w.check(c.after != nil || len(w.activeOn(replica)) == 0, "guarantee 3: %s deletes Exporter %s, and its lease with it", by, replica)
-		w.check(c.after == nil || c.after.(*jumpstarter.Exporter).Spec.Enabled == nil, "guarantee 3: %s disables %s", by, replica)
+		w.check(c.after != nil || len(w.activeOn(replica)) == 0,
+			"guarantee 3: %s deletes Exporter %s, and its lease with it", by, replica)
+		w.check(c.after == nil || c.after.(*jumpstarter.Exporter).Spec.Enabled == nil,
+			"guarantee 3: %s disables %s", by, replica)
 	case *virtualMachine:
-		w.check(c.after == nil || !isHeld(c.after) || get[*corev1.ConfigMap](w.management, "jumpset-watcher") != nil, "%s is held, and no ledger leads to it", replica)
+		w.check(c.after == nil || !isHeld(c.after) || get[*corev1.ConfigMap](w.management, "jumpset-watcher") != nil,
+			"%s is held, and no ledger leads to it", replica)
 		if c.after == nil || isOn(before) != isOn(c.after.(*virtualMachine)) {
 			w.undisturbed(replica, by, "halts, starts or deletes the VM")
-			w.check(c.after == nil || by != "the watcher" || !w.quarantined(replica), "the watcher halts or starts quarantined %s", replica)
+			w.check(c.after == nil || by != "the watcher" || !w.quarantined(replica),
+				"the watcher halts or starts quarantined %s", replica)
 			if c.after != nil && !isOn(before) {
 				w.judgeBoot(before)
 			}
@@ -218,8 +231,10 @@ func (w *world) judge(by string, c change) {
 
 // judgeBoot is for a history in which no earlier boot can have gone unseen.
 func (w *world) judgeBoot(vm *virtualMachine) {
-	if disk := w.contentOf(vm.Name); disk != nil && !w.everKept[vm.Name] && w.lastUnwatched.IsZero() && !w.startedByHand[vm.Name] {
-		w.check(disk.firstBoot == "" || disk.firstBoot == userDataOf(vm), "%s is booted from a disk that has run other user data", vm.Name)
+	disk := w.contentOf(vm.Name)
+	if disk != nil && !w.everKept[vm.Name] && w.lastUnwatched.IsZero() && !w.startedByHand[vm.Name] {
+		w.check(disk.firstBoot == "" || disk.firstBoot == userDataOf(vm),
+			"%s is booted from a disk that has run other user data", vm.Name)
 	}
 }
 
@@ -232,21 +247,24 @@ func (w *world) configOf(replica string) string {
 
 // quarantined allows for a merge that the watcher has yet to see, and for one that drops the replica.
 func (w *world) quarantined(replica string) bool {
-	return w.quarantinedSince[replica] != time.Time{} && time.Since(w.quarantinedSince[replica]) > 0 && !w.everLeft[replica]
+	return w.quarantinedSince[replica] != time.Time{} &&
+		time.Since(w.quarantinedSince[replica]) > 0 && !w.everLeft[replica]
 }
 
 // judgeWipe holds guarantee 4, and 2 for disks.
 func (w *world) judgeWipe(replica, by string) {
 	w.undisturbed(replica, by, "deletes the disk")
 	w.check(!w.git.adopted, "%s deletes the existing disk of %s", by, replica)
-	w.check(get[*kubevirtv1.VirtualMachineInstance](w.target, replica) == nil || w.startedByHand[replica], "%s deletes the disk of running %s", by, replica)
+	w.check(get[*kubevirtv1.VirtualMachineInstance](w.target, replica) == nil || w.startedByHand[replica],
+		"%s deletes the disk of running %s", by, replica)
 	disk, vm := w.contentOf(replica), get[*virtualMachine](w.target, replica)
 	if disk == nil || vm == nil || len(disk.writers) == disk.consented {
 		return
 	}
 	for _, lease := range w.activeOn(replica) {
 		// Race 3.
-		switched := !w.lastReused[replica].Before(lease.Status.BeginTime.Time) && !w.lastUnwatched.Before(lease.Status.BeginTime.Time)
+		switched := !w.lastReused[replica].Before(lease.Status.BeginTime.Time) &&
+			!w.lastUnwatched.Before(lease.Status.BeginTime.Time)
 		lost := slices.Contains(disk.writers, lease.Name) && !w.excused[replica] && !w.doubled[lease.Name] && !switched
 		w.check(!lost, "guarantee 2: %s deletes the disk of %s before %s can resume", by, replica, lease.Name)
 	}
@@ -254,8 +272,11 @@ func (w *world) judgeWipe(replica, by string) {
 		return
 	}
 	// What is done by hand after a request is its author's own affair.
-	unconsented := slices.ContainsFunc(disk.writers[disk.consented:], func(writer string) bool { return writer != byHand || !w.asked[replica] })
-	w.check(!unconsented, "guarantee 4: %s deletes the lasting disk of %s, which %v have used", by, replica, disk.writers)
+	unconsented := slices.ContainsFunc(disk.writers[disk.consented:], func(writer string) bool {
+		return writer != byHand || !w.asked[replica]
+	})
+	w.check(!unconsented, "guarantee 4: %s deletes the lasting disk of %s, which %v have used",
+		by, replica, disk.writers)
 }
 
 // observe notes the facts that the judges look back on.
@@ -299,8 +320,10 @@ func (w *world) judgeAtRest() {
 		hasPod := slices.ContainsFunc(w.exporters, func(e *exporter) bool { return e.replica == replica && !e.ended })
 		switch {
 		case !inGit:
-			w.check(get[*jumpstarter.Exporter](w.management, replica) == nil, "%s has left Git and is never pruned", replica)
-			w.check(vm == nil || (!isOn(vm) || w.startedByHand[replica]) && !isHeld(vm), "the VM of %s has left Git and is never let go", replica)
+			w.check(get[*jumpstarter.Exporter](w.management, replica) == nil,
+				"%s has left Git and is never pruned", replica)
+			w.check(vm == nil || (!isOn(vm) || w.startedByHand[replica]) && !isHeld(vm),
+				"the VM of %s has left Git and is never let go", replica)
 		case w.git.quarantine == replica[len(replica)-1:]:
 			w.check(!hasPod, "quarantined %s is online", replica)
 		case w.git.suspend:
@@ -308,28 +331,33 @@ func (w *world) judgeAtRest() {
 		case hasPod:
 			w.judgeIdle(vm)
 			usable, awake = usable+1, awake+1
-			w.check(isHeld(vm) && isHeld(get[*jumpstarter.Exporter](w.management, replica)), "%s is awake and not held", replica)
+			w.check(isHeld(vm) && isHeld(get[*jumpstarter.Exporter](w.management, replica)),
+				"%s is awake and not held", replica)
 			w.judgeImage(vm)
 		default:
 			usable++
-			w.check(!isOn(vm) && !isHeld(vm) && !isHeld(get[*corev1.ConfigMap](w.management, replica)), "%s is on standby, and running or held", replica)
+			w.check(!isOn(vm) && !isHeld(vm) && !isHeld(get[*corev1.ConfigMap](w.management, replica)),
+				"%s is on standby, and running or held", replica)
 		}
 	}
 	wanted := min(max(w.git.least, w.git.leastFree), usable)
 	w.check(awake == wanted, "%d are awake at rest, not %d", awake, wanted)
 	for service := range each[*corev1.Service](w.target) {
-		w.check(strings.HasSuffix(service.Name, w.git.port) && w.git.replicas > 0, "Service %s has left Git and is never pruned", service.Name)
+		w.check(strings.HasSuffix(service.Name, w.git.port) && w.git.replicas > 0,
+			"Service %s has left Git and is never pruned", service.Name)
 	}
 	for volume := range each[*cdiv1.DataVolume](w.target) {
 		inGit := slices.ContainsFunc(w.git.objects(render.Target), sameObject(volume))
-		w.check(inGit || !isHeld(volume) || w.isCloned(volume), "image %s has left Git and is never let go", volume.Name)
+		w.check(inGit || !isHeld(volume) || w.isCloned(volume),
+			"image %s has left Git and is never let go", volume.Name)
 	}
 }
 
 func (w *world) isCloned(image *cdiv1.DataVolume) bool {
 	return slices.ContainsFunc(replicas, func(replica string) bool {
 		disk := get[*cdiv1.DataVolume](w.target, rootOf(replica))
-		return disk != nil && disk.Status.Phase != cdiv1.Succeeded && disk.Spec.Source.PVC != nil && disk.Spec.Source.PVC.Name == image.Name
+		return disk != nil && disk.Status.Phase != cdiv1.Succeeded && disk.Spec.Source.PVC != nil &&
+			disk.Spec.Source.PVC.Name == image.Name
 	})
 }
 
@@ -347,14 +375,17 @@ func (w *world) judgeIdle(vm *virtualMachine) {
 	w.check(running != nil && len(running.Status.Conditions) > 0, "warm %s is on offer, and not ready", vm.Name)
 	if w.broken == "" && !reuse {
 		w.check(running.Spec.Hostname == userDataOf(vm), "idle %s stays on an old spec", vm.Name)
-		w.check(retain || w.everKept[vm.Name] || w.contentOf(vm.Name).firstBoot == userDataOf(vm), "%s has run old user data", vm.Name)
+		w.check(retain || w.everKept[vm.Name] || w.contentOf(vm.Name).firstBoot == userDataOf(vm),
+			"%s has run old user data", vm.Name)
 	}
 }
 
 func (w *world) judgeImage(vm *virtualMachine) {
 	reuse, retain := policyOf(vm)
 	if disk := get[*cdiv1.DataVolume](w.target, rootOf(vm.Name)); disk != nil && !reuse && !retain {
-		w.check(disk.Spec.Source.PVC != nil && disk.Spec.Source.PVC.Name == vm.Spec.DataVolumeTemplates[0].Spec.Source.PVC.Name, "idle %s stays on an old image", vm.Name)
+		w.check(disk.Spec.Source.PVC != nil &&
+			disk.Spec.Source.PVC.Name == vm.Spec.DataVolumeTemplates[0].Spec.Source.PVC.Name,
+			"idle %s stays on an old image", vm.Name)
 	}
 }
 

@@ -45,7 +45,9 @@ func (w *world) startWatcher() {
 	w.watcher = p
 }
 
-func (p *process) dial(_ context.Context, _ *rest.Config, namespace string, listener kube.Listener) (kube.Cluster, error) {
+func (p *process) dial(
+	_ context.Context, _ *rest.Config, namespace string, listener kube.Listener,
+) (kube.Cluster, error) {
 	s := p.world.target
 	if namespace == p.world.management.namespace {
 		s = p.world.management
@@ -151,7 +153,8 @@ func (w *world) askForReset(replica string) bool {
 		return false
 	}
 	seen, err := w.watcher.Replica(quietly, replica, lifecycle.FreshAll)
-	if err != nil || seen.VM == nil || seen.Exporter == nil || seen.Facts.Quarantined || seen.Lease != nil && lifecycle.InUse(seen.Facts) {
+	if err != nil || seen.VM == nil || seen.Exporter == nil || seen.Facts.Quarantined ||
+		seen.Lease != nil && lifecycle.InUse(seen.Facts) {
 		return false
 	}
 	asking := seen.Exporter.DeepCopy()

@@ -18,7 +18,8 @@ func inCalm(t *testing.T, start func(*commit), test func(*testing.T, *world)) {
 	for seed := range uint64(3) {
 		synctest.Test(t, func(t *testing.T) {
 			w := newWorld(seed)
-			w.stormy, w.git = false, commit{replicas: 20, leastFree: 4, powerOn: true, image: "first", port: "ssh", credentials: "old"}
+			w.stormy = false
+			w.git = commit{replicas: 20, leastFree: 4, powerOn: true, image: "first", port: "ssh", credentials: "old"}
 			clear(w.target.tables)
 			start(&w.git)
 			w.runFor(30 * time.Second)
@@ -35,7 +36,9 @@ func (w *world) runFor(d time.Duration) (fewest int) {
 		for range 3 {
 			w.stir(1)
 			w.watcher.work()
-			fewest = min(fewest, w.countExporters(func(e *jumpstarter.Exporter) bool { return len(e.Status.Devices) > 0 }))
+			fewest = min(fewest, w.countExporters(func(e *jumpstarter.Exporter) bool {
+				return len(e.Status.Devices) > 0
+			}))
 		}
 	}
 	return fewest
@@ -51,7 +54,9 @@ func (w *world) countExporters(counts func(*jumpstarter.Exporter) bool) (n int) 
 }
 
 func (w *world) withReason(reason string) int {
-	return w.countExporters(func(e *jumpstarter.Exporter) bool { return e.Annotations["gitops.jumpstarter.dev/reason"] == reason })
+	return w.countExporters(func(e *jumpstarter.Exporter) bool {
+		return e.Annotations["gitops.jumpstarter.dev/reason"] == reason
+	})
 }
 
 func TestARolloutKeepsTheMinimumFree(t *testing.T) {
@@ -114,7 +119,9 @@ func TestThePreviousImageIsKeptForAWhile(t *testing.T) {
 			}
 			return names
 		}
-		for _, step := range []struct{ image, kept string }{{"second", "first"}, {"first", "second"}, {"third", "first"}} {
+		for _, step := range []struct{ image, kept string }{
+			{"second", "first"}, {"first", "second"}, {"third", "first"},
+		} {
 			w.git.image = step.image
 			w.runFor(time.Minute)
 			assert.ElementsMatch(t, []string{step.image, step.kept}, images())
@@ -127,11 +134,13 @@ func TestThePreviousImageIsKeptForAWhile(t *testing.T) {
 func TestNoOtherReplicaFallsBackOnACanarysImage(t *testing.T) {
 	inCalm(t, func(c *commit) { c.canary = true }, func(t *testing.T, w *world) {
 		clonedFrom := func(replica string) string {
-			return get[*cdiv1.DataVolume](w.target, get[*cdiv1.DataVolume](w.target, rootOf(replica)).Spec.Source.PVC.Name).Spec.Source.HTTP.URL
+			return get[*cdiv1.DataVolume](w.target,
+				get[*cdiv1.DataVolume](w.target, rootOf(replica)).Spec.Source.PVC.Name).Spec.Source.HTTP.URL
 		}
 		w.git.image, w.git.leastFree = "typo", 5
 		w.runFor(time.Minute)
-		assert.Equal(t, []string{"https://example.com/second", "https://example.com/first"}, []string{clonedFrom("pool-1"), clonedFrom("pool-4")})
+		assert.Equal(t, []string{"https://example.com/second", "https://example.com/first"},
+			[]string{clonedFrom("pool-1"), clonedFrom("pool-4")})
 	})
 }
 

@@ -15,7 +15,9 @@ import (
 type table []client.Object
 
 func (t table) find(name string) (int, bool) {
-	return slices.BinarySearchFunc(t, name, func(o client.Object, name string) int { return strings.Compare(o.GetName(), name) })
+	return slices.BinarySearchFunc(t, name, func(o client.Object, name string) int {
+		return strings.Compare(o.GetName(), name)
+	})
 }
 
 func (t table) get(name string) client.Object {

@@ -25,7 +25,8 @@ func (w *world) sayChange(c change) {
 		before, _ := json.Marshal(c.before)
 		after, _ := json.Marshal(c.after)
 		patch, _ := jsonpatch.CreateMergePatch(before, after)
-		what = strings.NewReplacer(`gitops.jumpstarter.dev/`, "", `argocd.argoproj.io/`, "", `"`, "", `\`, "").Replace(string(patch))
+		what = strings.NewReplacer(`gitops.jumpstarter.dev/`, "", `argocd.argoproj.io/`,
+			"", `"`, "", `\`, "").Replace(string(patch))
 	}
 	w.say("%T %s %s %.400s", c.either(), c.name(), c.either().GetUID(), what)
 }

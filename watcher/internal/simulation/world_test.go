@@ -64,11 +64,17 @@ func newWorld(seed uint64) *world {
 	w := &world{
 		random: rand.New(rand.NewPCG(seed, 0)), stormy: true, slowWatch: seed%8 == 7, registry: map[string]*registry{},
 		lastAssigned: map[string]*jumpstarter.Lease{}, fleeting: map[string]bool{}, endedAt: map[string]time.Time{},
-		admittedFor: map[string]string{}, served: map[string]*exporter{}, hadVM: map[string]bool{}, doubled: map[string]bool{},
-		excused: map[string]bool{}, asked: map[string]bool{}, everLeft: map[string]bool{}, everKept: map[string]bool{}, contents: map[types.UID]*content{},
-		lastReused: map[string]time.Time{}, lastDisposable: map[string]time.Time{}, startedByHand: map[string]bool{}, quarantinedSince: map[string]time.Time{},
+		admittedFor: map[string]string{}, served: map[string]*exporter{},
+		hadVM: map[string]bool{}, doubled: map[string]bool{},
+		excused: map[string]bool{}, asked: map[string]bool{}, everLeft: map[string]bool{},
+		everKept: map[string]bool{}, contents: map[types.UID]*content{},
+		lastReused: map[string]time.Time{}, lastDisposable: map[string]time.Time{},
+		startedByHand: map[string]bool{}, quarantinedSince: map[string]time.Time{},
 	}
-	w.git = commit{replicas: 1 + w.random.IntN(2), reuse: w.chance(3), retain: w.chance(3), lateDisks: w.chance(4), image: "first", port: "ssh", credentials: "old"}
+	w.git = commit{
+		replicas: 1 + w.random.IntN(2), reuse: w.chance(3), retain: w.chance(3),
+		lateDisks: w.chance(4), image: "first", port: "ssh", credentials: "old",
+	}
 	w.git.powerOn, w.git.hook, w.git.keepPrevious, w.git.schedule = w.chance(2), w.chance(6), w.chance(4), w.chance(8)
 	switch w.random.IntN(3) {
 	case 0:
@@ -78,9 +84,13 @@ func newWorld(seed uint64) *world {
 	}
 	w.management = &store{world: w, namespace: "lab", tables: map[reflect.Type]table{}}
 	w.target = &store{world: w, namespace: "vms", tables: map[reflect.Type]table{}}
-	w.applications = [2]*application{{store: w.management, cluster: render.Management}, {store: w.target, cluster: render.Target}}
+	w.applications = [2]*application{
+		{store: w.management, cluster: render.Management}, {store: w.target, cluster: render.Target},
+	}
 	for _, name := range []string{"old", "new"} {
-		w.management.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"kubeconfig": []byte(kubeconfig)}})
+		w.management.create(&corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"kubeconfig": []byte(kubeconfig)},
+		})
 	}
 	if w.git.adopted = w.chance(16); w.git.adopted {
 		for _, replica := range replicas {
@@ -100,7 +110,8 @@ func (w *world) inGit(replica string) bool {
 }
 
 var controllers = []func(*world){
-	(*world).argoCD, (*world).deployments, (*world).kubelet, (*world).runExporters, (*world).reconcileExporters, (*world).assignLeases,
+	(*world).argoCD, (*world).deployments, (*world).kubelet, (*world).runExporters,
+	(*world).reconcileExporters, (*world).assignLeases,
 	(*world).kubeVirt, (*world).cdi, (*world).collectTarget, (*world).collectManagement,
 }
 
@@ -149,7 +160,8 @@ func (w *world) pass(seconds int) {
 	}
 }
 
-// storm is up to 30 seconds of leases, merges and faults. A short one leaves a pool that is still starting to find its own rest.
+// storm is up to 30 seconds of leases, merges and faults. A short one leaves a pool that is
+// still starting to find its own rest.
 func (w *world) storm() {
 	for left := 5 + w.random.IntN(26); left > 0 && w.broken == ""; left-- {
 		for range w.random.IntN(4) {

@@ -68,7 +68,8 @@ func Set(object metav1.Object, key, value string) {
 func StatusOf(exporter metav1.Object) lifecycle.Status {
 	a := exporter.GetAnnotations()
 	return lifecycle.Status{
-		State: contract.State(a[contract.AnnotationState]), Reason: lifecycle.Reason(a[reason]), Cause: a[contract.AnnotationCause], Alarm: a[alarm],
+		State: contract.State(a[contract.AnnotationState]), Reason: lifecycle.Reason(a[reason]),
+		Cause: a[contract.AnnotationCause], Alarm: a[alarm],
 		Since: parseTime(a[since]), ReasonSince: parseTime(a[reasonSince]), LastAvailable: parseTime(a[lastAvailable]),
 	}
 }
@@ -88,8 +89,9 @@ func SetStatus(exporter metav1.Object, status lifecycle.Status) {
 func WishOf(exporter metav1.Object) lifecycle.Wish {
 	a := exporter.GetAnnotations()
 	return lifecycle.Wish{
-		Awake: a[awake] != "", SurplusSince: parseTime(a[surplusSince]), PoolMissingSince: parseTime(a[poolMissingSince]),
-		Turn: a[turn] != "", StoppedBy: a[stoppedBy],
+		Awake: a[awake] != "", SurplusSince: parseTime(a[surplusSince]),
+		PoolMissingSince: parseTime(a[poolMissingSince]),
+		Turn:             a[turn] != "", StoppedBy: a[stoppedBy],
 	}
 }
 

@@ -14,7 +14,8 @@ func TestARecordOfTheFirstReleaseKeepsItsMeaning(t *testing.T) {
 		"gitops.jumpstarter.dev/record": `{"generation":3,"used":true,"lease":"b","settled":{"began":7,"leases":"a"},"asked":true,"epoch":2}`,
 	}}
 	assert.Equal(t, lifecycle.Record{
-		Exists: true, Used: true, Lease: "b", Counted: lifecycle.EndedLeases{Before: 7, UIDs: "a"}, ResetAccepted: true, Epoch: 2,
+		Exists: true, Used: true, Lease: "b", Counted: lifecycle.EndedLeases{Before: 7, UIDs: "a"},
+		ResetAccepted: true, Epoch: 2,
 	}, RecordOf(vm))
 }
 

@@ -40,7 +40,8 @@ func (cs *Connections) TryDrivers(ctx context.Context, c *Connection, target Tar
 	}
 	defer cluster.Close()
 	next := &trial{at: time.Now(), refusal: last.refusal}
-	switch err := cluster.Client().Get(ctx, client.ObjectKey{Namespace: target.Namespace, Name: vm}, &kubevirtv1.VirtualMachineInstance{}); {
+	key := client.ObjectKey{Namespace: target.Namespace, Name: vm}
+	switch err := cluster.Client().Get(ctx, key, &kubevirtv1.VirtualMachineInstance{}); {
 	case kube.IsRefused(err):
 		next.refusal = fmt.Sprintf("the target refuses the drivers (%s), so leases cannot power their VMs; renew key %s of Secret %s with `jumpset connect`",
 			apierrors.ReasonForError(err), contract.KubeconfigKey, target.Secret)

@@ -99,7 +99,8 @@ func (cs *Connections) Connect(management *kube.Reader, target Target) *Connecti
 		var err error
 		if c.Cluster, err = cs.dial(cs.ctx, config, target.Namespace, cs.listen(target)); err != nil {
 			c.Problem = lifecycle.Fault(lifecycle.ReasonBadCredentials,
-				"the kubeconfig in Secret %s cannot be used; try it with `kubectl --kubeconfig FILE version`", target.Secret)
+				"the kubeconfig in Secret %s cannot be used; try it with `kubectl --kubeconfig FILE version`",
+				target.Secret)
 		}
 	}
 	if old != nil && old.Cluster != nil && old.Cluster != c.Cluster {
@@ -128,7 +129,8 @@ func (c *Connection) read(secret *corev1.Secret, target Target) (config *rest.Co
 			err = errors.New("is missing; the exporters' drivers need it")
 		}
 		if err != nil {
-			c.Problem = lifecycle.Fault(lifecycle.ReasonBadCredentials, "key %s of Secret %s %v", key, target.Secret, err)
+			c.Problem = lifecycle.Fault(lifecycle.ReasonBadCredentials,
+				"key %s of Secret %s %v", key, target.Secret, err)
 			return nil
 		}
 		if c.own = text; c.Drivers == nil {

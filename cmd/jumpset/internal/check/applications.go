@@ -60,8 +60,10 @@ type ignored struct {
 }
 
 func (i ignored) coversRunStrategy() bool {
-	return slices.Contains([]string{"kubevirt.io", "*"}, i.Group) && slices.Contains([]string{"VirtualMachine", "*"}, i.Kind) && i.Name == "" &&
-		(slices.Contains(i.JSONPointers, "/spec/runStrategy") || slices.Contains(i.JQPathExpressions, ".spec.runStrategy"))
+	return slices.Contains([]string{"kubevirt.io", "*"}, i.Group) &&
+		slices.Contains([]string{"VirtualMachine", "*"}, i.Kind) && i.Name == "" &&
+		(slices.Contains(i.JSONPointers, "/spec/runStrategy") ||
+			slices.Contains(i.JQPathExpressions, ".spec.runStrategy"))
 }
 
 type resource struct {
@@ -102,10 +104,14 @@ func (r *run) checkApplications(targets []*target) {
 
 // syncsPools is also true of one whose manifests were rendered beforehand.
 func (r *run) syncsPools(app application, namespaces map[string]bool) bool {
-	usesPlugin := slices.ContainsFunc(append(app.Spec.Sources, app.Spec.Source), func(s source) bool { return s.Plugin.Name == "jumpset" })
-	return usesPlugin && namespaces[app.Spec.Destination.Namespace] || slices.ContainsFunc(app.Status.Resources, func(o resource) bool {
-		return (o.Kind == "Exporter" || o.Kind == "VirtualMachine") && namespaces[o.Namespace] && r.replicas[o.Name] != nil
+	usesPlugin := slices.ContainsFunc(append(app.Spec.Sources, app.Spec.Source), func(s source) bool {
+		return s.Plugin.Name == "jumpset"
 	})
+	hasReplicas := slices.ContainsFunc(app.Status.Resources, func(o resource) bool {
+		return (o.Kind == "Exporter" || o.Kind == "VirtualMachine") &&
+			namespaces[o.Namespace] && r.replicas[o.Name] != nil
+	})
+	return usesPlugin && namespaces[app.Spec.Destination.Namespace] || hasReplicas
 }
 
 func (app application) judge() verdict {
@@ -116,8 +122,10 @@ func (app application) judge() verdict {
 			changes = append(changes, change)
 		}
 	}
-	if slices.ContainsFunc(app.Status.Resources, func(o resource) bool { return o.Kind == "VirtualMachine" }) || app.Status.Resources == nil {
-		want(slices.ContainsFunc(app.Spec.IgnoreDifferences, ignored.coversRunStrategy), "ignoreDifferences on /spec/runStrategy")
+	if slices.ContainsFunc(app.Status.Resources, func(o resource) bool { return o.Kind == "VirtualMachine" }) ||
+		app.Status.Resources == nil {
+		want(slices.ContainsFunc(app.Spec.IgnoreDifferences, ignored.coversRunStrategy),
+			"ignoreDifferences on /spec/runStrategy")
 		want(slices.Contains(policy.SyncOptions, "RespectIgnoreDifferences=true"), "RespectIgnoreDifferences=true")
 	}
 	want(slices.Contains(policy.SyncOptions, "ApplyOutOfSyncOnly=true"), "ApplyOutOfSyncOnly=true")
@@ -127,11 +135,13 @@ func (app application) judge() verdict {
 		want(!automated.Prune || automated.SelfHeal, "selfHeal, to prune what the watcher has released")
 	}
 	if changes != nil {
-		return fail("set that in its ApplicationSet, as `jumpset init` does", "it needs %s", strings.Join(changes, "; "))
+		return fail("set that in its ApplicationSet, as `jumpset init` does",
+			"it needs %s", strings.Join(changes, "; "))
 	}
 	for _, condition := range app.Status.Conditions {
 		if strings.HasSuffix(condition.Type, "Error") {
-			return fail("correct that; `jumpset validate --strict` shows what the plugin refuses", "%s", condition.Message)
+			return fail("correct that; `jumpset validate --strict` shows what the plugin refuses",
+				"%s", condition.Message)
 		}
 	}
 	return verdict{}

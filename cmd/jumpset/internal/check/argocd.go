@@ -22,7 +22,8 @@ var argoAPI = schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
 const setUpArgoCD = "run `jumpset connect` with --argocd, or follow docs/argocd.md"
 
 func (r *run) checkArgoCD(targets []*target) {
-	served := serves(r.ArgoCD, argoAPI, "install Argo CD, or name its cluster with --argocd-context", "Application", "ApplicationSet")
+	served := serves(r.ArgoCD, argoAPI, "install Argo CD, or name its cluster with --argocd-context",
+		"Application", "ApplicationSet")
 	r.add("crds", "Argo CD", served)
 	r.add("plugin", r.ArgoCD.Namespace, r.pluginRuns())
 	r.add("health-checks", r.ArgoCD.Namespace, r.healthChecksAreCurrent())
@@ -38,16 +39,20 @@ func (r *run) pluginRuns() verdict {
 	} else if deployment == nil {
 		return fail("give Argo CD's namespace with --argocd-namespace", "the namespace has no repo server")
 	}
-	pod, sidecar := deployment.Spec.Template.Spec, shipped.Object[*appsv1.Deployment](shipped.Sidecar).Spec.Template.Spec.Containers[0]
+	pod := deployment.Spec.Template.Spec
+	sidecar := shipped.Object[*appsv1.Deployment](shipped.Sidecar).Spec.Template.Spec.Containers[0]
 	// On OpenShift an init container has jumpset's image.
-	hasImage := slices.ContainsFunc(slices.Concat(pod.Containers, pod.InitContainers), func(c corev1.Container) bool { return c.Image == r.image })
+	hasImage := slices.ContainsFunc(slices.Concat(pod.Containers, pod.InitContainers), func(c corev1.Container) bool {
+		return c.Image == r.image
+	})
 	switch status := deployment.Status; {
 	case !slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == sidecar.Name }):
 		return fail(setUpArgoCD, "%s has no container %s", deployment.Name, sidecar.Name)
 	case r.image != "" && !hasImage:
 		return fail(setUpArgoCD, "the plugin has another image than the watcher's, %s", r.image)
 	case status.AvailableReplicas == 0 || status.UpdatedReplicas < status.Replicas:
-		return fail(fmt.Sprintf("read `kubectl -n %s describe deployment %s` and its pods", deployment.Namespace, deployment.Name),
+		return fail(fmt.Sprintf("read `kubectl -n %s describe deployment %s` and its pods",
+			deployment.Namespace, deployment.Name),
 			"no repo server is ready, or its rollout has not finished")
 	}
 	return verdict{}
@@ -74,13 +79,15 @@ func (r *run) actsByToken(destination destination) verdict {
 		return unread(err)
 	}
 	for _, secret := range registered {
-		if string(secret.Data["name"]) != destination.String() && string(secret.Data["server"]) != destination.String() {
+		if string(secret.Data["name"]) != destination.String() &&
+			string(secret.Data["server"]) != destination.String() {
 			continue
 		}
 		// One that does not parse shows in the Application's conditions.
 		var access remote.ClusterAccess
 		if _ = json.Unmarshal(secret.Data["config"], &access); len(access.TLS.CertData) > 0 {
-			return fail(fmt.Sprintf("delete Secret %s/%s, and run `jumpset connect` with --argocd", secret.Namespace, secret.Name),
+			return fail(fmt.Sprintf("delete Secret %s/%s, and run `jumpset connect` with --argocd",
+				secret.Namespace, secret.Name),
 				"Argo CD reaches it with a client certificate, whose owner the policies let pass")
 		}
 		return verdict{}

@@ -35,8 +35,10 @@ func Run(ctx context.Context, clusters Clusters) (*Report, error) {
 		return nil, fmt.Errorf("cannot reach the management cluster at %s: %w", r.Management.Config.Host, err)
 	}
 	r.add("kubernetes", "management", kubernetesIsRecent(r.Management))
-	r.add("crds", "Jumpstarter", serves(r.Management, jumpstarter.GroupVersion, "install Jumpstarter", "Exporter", "Lease"))
-	r.add("policies", "management", r.policiesAreInForce(r.Management, "install the Helm chart, or apply manifests/policy"))
+	r.add("crds", "Jumpstarter",
+		serves(r.Management, jumpstarter.GroupVersion, "install Jumpstarter", "Exporter", "Lease"))
+	r.add("policies", "management",
+		r.policiesAreInForce(r.Management, "install the Helm chart, or apply manifests/policy"))
 	r.checkWatcher()
 	var err error
 	if r.replicas, err = r.Management.Replicas(ctx); err != nil {

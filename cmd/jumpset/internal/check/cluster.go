@@ -34,7 +34,9 @@ func serverVersion(c remote.Cluster) (string, error) {
 func atLeast(what, have, want string) verdict {
 	parsed, err := version.ParseGeneric(have)
 	if err != nil {
-		return verdict{NotChecked, fmt.Sprintf("%s gives its version as %q", what, have), "see that it is " + want + " or later"}
+		return verdict{
+			NotChecked, fmt.Sprintf("%s gives its version as %q", what, have), "see that it is " + want + " or later",
+		}
 	}
 	if parsed.LessThan(version.MustParseGeneric(want)) {
 		return fail("upgrade it to "+want+" or later", "%s is %s", what, have)
@@ -63,7 +65,9 @@ func serves(c remote.Cluster, api schema.GroupVersion, remedy string, kinds ...s
 }
 
 // list returns the objects of a kind that the clients have no Go type for.
-func (r *run) list(c remote.Cluster, kind schema.GroupVersionKind, options ...client.ListOption) ([]unstructured.Unstructured, error) {
+func (r *run) list(
+	c remote.Cluster, kind schema.GroupVersionKind, options ...client.ListOption,
+) ([]unstructured.Unstructured, error) {
 	var found unstructured.UnstructuredList
 	found.SetGroupVersionKind(kind)
 	err := c.List(r.ctx, &found, append(options, client.InNamespace(c.Namespace))...)

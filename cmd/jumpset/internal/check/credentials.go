@@ -25,7 +25,8 @@ func (r *run) checkCredentials(t *target) (cluster remote.Cluster) {
 		r.add("credentials", t.String(), unread(t.unread))
 		return cluster
 	}
-	r.checkKubeconfig(t, "drivers", contract.KubeconfigKey, rightsOf(shipped.Object[*rbacv1.Role](shipped.Drivers).Rules, t.namespace))
+	r.checkKubeconfig(t, "drivers", contract.KubeconfigKey,
+		rightsOf(shipped.Object[*rbacv1.Role](shipped.Drivers).Rules, t.namespace))
 	key := contract.WatcherKubeconfigKey
 	if t.kubeconfigs[key] == nil {
 		key = contract.KubeconfigKey
@@ -75,7 +76,9 @@ func (r *run) checkKubeconfig(t *target, who, key string, rights []right) remote
 func (r *run) mayHaveNodePorts(c remote.Cluster) bool {
 	var services corev1.ServiceList
 	err := c.List(r.ctx, &services, client.InNamespace(c.Namespace), client.HasLabels{contract.LabelReplica})
-	return err != nil || slices.ContainsFunc(services.Items, func(s corev1.Service) bool { return s.Spec.Type == corev1.ServiceTypeNodePort })
+	return err != nil || slices.ContainsFunc(services.Items, func(s corev1.Service) bool {
+		return s.Spec.Type == corev1.ServiceTypeNodePort
+	})
 }
 
 // needs is false for a right that docs/watcher.md allows to be taken out.

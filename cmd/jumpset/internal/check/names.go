@@ -36,7 +36,8 @@ const instancetypes = "instancetype.kubevirt.io"
 // checkNames looks for all that the pools' VMs and images name.
 func (r *run) checkNames(c remote.Cluster, t *target) {
 	vms, err := r.list(c, kubevirtv1.VirtualMachineGroupVersionKind, client.HasLabels{contract.LabelSet})
-	images, imagesErr := r.list(c, cdiv1.SchemeGroupVersion.WithKind("DataVolume"), client.HasLabels{contract.LabelImage})
+	images, imagesErr := r.list(c, cdiv1.SchemeGroupVersion.WithKind("DataVolume"),
+		client.HasLabels{contract.LabelImage})
 	if !meta.IsNoMatchError(imagesErr) {
 		err = cmp.Or(err, imagesErr)
 	}
@@ -46,7 +47,8 @@ func (r *run) checkNames(c remote.Cluster, t *target) {
 	}
 	pools, made, synced := map[named.Object]string{}, map[named.Object]bool{}, map[string]bool{}
 	for _, object := range slices.Concat(vms, images) {
-		pool, ours := strings.CutPrefix(object.GetAnnotations()[contract.AnnotationPool], contract.Ref(r.Management.Namespace, ""))
+		pool, ours := strings.CutPrefix(object.GetAnnotations()[contract.AnnotationPool],
+			contract.Ref(r.Management.Namespace, ""))
 		if !ours {
 			continue
 		}
@@ -62,10 +64,12 @@ func (r *run) checkNames(c remote.Cluster, t *target) {
 	for _, replica := range t.replicas {
 		if !synced[replica.Set] {
 			synced[replica.Set] = true
-			r.add("named", replica.Set, fail("sync its target Application", "the pool has no VM in namespace %s", c.Namespace))
+			r.add("named", replica.Set,
+				fail("sync its target Application", "the pool has no VM in namespace %s", c.Namespace))
 		}
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(pools), func(a, b named.Object) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }) {
+	byText := func(a, b named.Object) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(pools), byText) {
 		if _, needed := groups[name.Kind]; needed && !made[name] {
 			r.add("named", name.Kind+" "+path.Join(name.Namespace, name.Name), r.exists(c, name, pools[name]))
 		}
@@ -82,7 +86,8 @@ func (r *run) exists(c remote.Cluster, name named.Object, pool string) verdict {
 	}
 	switch {
 	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
-		return fail("create it on the target, or correct its name in Git", "pool %s names it, and it does not exist", pool)
+		return fail("create it on the target, or correct its name in Git",
+			"pool %s names it, and it does not exist", pool)
 	case err != nil:
 		return unread(err)
 	}

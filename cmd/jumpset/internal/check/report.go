@@ -73,9 +73,11 @@ func (r *Report) String() string {
 		counts[result.Status]++
 		fmt.Fprintf(&text, "%-12s %-14s %s\n", result.Status, result.Check, terminal.Printable(result.Subject))
 		if result.Status != OK {
-			fmt.Fprintf(&text, "    %s\n    remedy: %s\n", terminal.Printable(result.Message), terminal.Printable(result.Remedy))
+			fmt.Fprintf(&text, "    %s\n    remedy: %s\n",
+				terminal.Printable(result.Message), terminal.Printable(result.Remedy))
 		}
 	}
-	fmt.Fprintf(&text, "\n%d ok, %d failed, %d warnings, %d not checked\n", counts[OK], counts[Failed], counts[Warning], counts[NotChecked])
+	fmt.Fprintf(&text, "\n%d ok, %d failed, %d warnings, %d not checked\n",
+		counts[OK], counts[Failed], counts[Warning], counts[NotChecked])
 	return text.String()
 }

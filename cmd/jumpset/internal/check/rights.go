@@ -21,7 +21,8 @@ func rightsOf(rules []rbacv1.PolicyRule, namespace string) (rights []right) {
 			resource, subresource, _ := strings.Cut(resource, "/")
 			for _, verb := range rule.Verbs {
 				rights = append(rights, right{
-					Namespace: namespace, Verb: verb, Group: rule.APIGroups[0], Resource: resource, Subresource: subresource,
+					Namespace: namespace, Verb: verb, Group: rule.APIGroups[0],
+					Resource: resource, Subresource: subresource,
 					Name: cmp.Or(rule.ResourceNames...),
 				})
 			}
@@ -33,12 +34,16 @@ func rightsOf(rules []rbacv1.PolicyRule, namespace string) (rights []right) {
 // lacking returns the rights that an account does not have: the cluster's own, or else user.
 func (r *run) lacking(c remote.Cluster, user *rbacv1.Subject, rights []right) (lacks []right, err error) {
 	for _, right := range rights {
-		own := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
+		own := &authorizationv1.SelfSubjectAccessReview{
+			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right},
+		}
 		review, status := client.Object(own), &own.Status
 		if user != nil {
 			other := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 				ResourceAttributes: &right, User: "system:serviceaccount:" + user.Namespace + ":" + user.Name,
-				Groups: []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + user.Namespace},
+				Groups: []string{
+					"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + user.Namespace,
+				},
 			}}
 			review, status = other, &other.Status
 		}

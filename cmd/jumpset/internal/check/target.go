@@ -30,7 +30,8 @@ type target struct {
 func (t *target) String() string { return t.secret + " → " + t.namespace }
 
 func (t *target) connect(flags string) string {
-	return fmt.Sprintf("run `jumpset connect --secret %s --target-namespace %s --target-context CONTEXT%s`", t.secret, t.namespace, flags)
+	return fmt.Sprintf("run `jumpset connect --secret %s --target-namespace %s --target-context CONTEXT%s`",
+		t.secret, t.namespace, flags)
 }
 
 // findTargets returns those that pools name, and those that wait for their first pool.
@@ -46,14 +47,16 @@ func (r *run) findTargets() []*target {
 		t.replicas = append(t.replicas, replica)
 	}
 	var connected corev1.SecretList
-	err := r.Management.List(r.ctx, &connected, client.InNamespace(r.Management.Namespace), client.HasLabels{remote.LabelTargetNamespace})
+	err := r.Management.List(r.ctx, &connected, client.InNamespace(r.Management.Namespace),
+		client.HasLabels{remote.LabelTargetNamespace})
 	for _, secret := range connected.Items {
 		find(secret.Name, secret.Labels[remote.LabelTargetNamespace])
 	}
 	if len(found) == 0 && err != nil {
 		r.add("credentials", r.Management.Namespace, unread(err))
 	} else if len(found) == 0 {
-		r.add("credentials", r.Management.Namespace, fail("run `jumpset connect`", "the namespace has no pool, and no target is connected"))
+		r.add("credentials", r.Management.Namespace,
+			fail("run `jumpset connect`", "the namespace has no pool, and no target is connected"))
 	}
 	var targets []*target
 	for _, key := range slices.Sorted(maps.Keys(found)) {
@@ -73,7 +76,9 @@ func (t *target) server() string {
 }
 
 func oneServer(targets []*target) bool {
-	return !slices.ContainsFunc(targets, func(t *target) bool { return t.server() == "" || t.server() != targets[0].server() })
+	return !slices.ContainsFunc(targets, func(t *target) bool {
+		return t.server() == "" || t.server() != targets[0].server()
+	})
 }
 
 // checkTarget takes the user's context to be this target's if it has the same server, or no other is there.
@@ -93,7 +98,9 @@ func (r *run) checkTarget(t *target, onlyCluster bool) {
 		return
 	}
 	r.add("kubevirt", t.String(), r.kubeVirtIsRecent(cluster))
-	if served = serves(cluster, cdiv1.SchemeGroupVersion, "install CDI, unless every disk is a container disk", "DataVolume"); served.status == Failed {
+	served = serves(cluster, cdiv1.SchemeGroupVersion,
+		"install CDI, unless every disk is a container disk", "DataVolume")
+	if served.status == Failed {
 		served = served.asWarning()
 	}
 	r.add("crds", "CDI, "+t.String(), served)

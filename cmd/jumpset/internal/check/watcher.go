@@ -23,7 +23,8 @@ func (r *run) checkWatcher() {
 	subject := contract.Ref(namespace, remote.Watcher)
 	switch err := r.Management.Read(r.ctx, remote.Watcher, deployment); {
 	case apierrors.IsNotFound(err):
-		r.add("watcher", subject, fail("check -n; "+installWatcher, "there is no such Deployment, so no exporter starts"))
+		r.add("watcher", subject,
+			fail("check -n; "+installWatcher, "there is no such Deployment, so no exporter starts"))
 		return
 	case err != nil:
 		r.add("watcher", subject, unread(err))
@@ -43,7 +44,8 @@ func (r *run) checkWatcher() {
 }
 
 func (r *run) watcherRuns(deployment *appsv1.Deployment) verdict {
-	remedy := fmt.Sprintf("read `kubectl -n %s describe deployment %s` and its log", deployment.Namespace, deployment.Name)
+	remedy := fmt.Sprintf("read `kubectl -n %s describe deployment %s` and its log",
+		deployment.Namespace, deployment.Name)
 	if deployment.Status.AvailableReplicas == 0 {
 		return fail(remedy, "no pod of it is ready, so no replica is woken or reset")
 	}

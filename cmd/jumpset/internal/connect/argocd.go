@@ -24,7 +24,8 @@ func (r *run) planArgoCD() ([]func() error, error) {
 	argo, watcher := r.management.in(r.ArgoCD), &appsv1.Deployment{}
 	err := r.management.Read(r.ctx, remote.Watcher, watcher)
 	if apierrors.IsNotFound(err) {
-		return nil, refuse("namespace %s has no watcher, whose image the plugin shares; install the Helm chart first", r.management.Namespace)
+		return nil, refuse("namespace %s has no watcher, whose image the plugin shares; install the Helm chart first",
+			r.management.Namespace)
 	}
 	repoServer, repoErr := argo.RepoServer(r.ctx)
 	registered, secretsErr := argo.Registered(r.ctx)
@@ -34,9 +35,12 @@ func (r *run) planArgoCD() ([]func() error, error) {
 	case repoServer == nil:
 		return nil, refuse("namespace %s has no Argo CD; give its namespace with --argocd-namespace", r.ArgoCD)
 	case metav1.GetControllerOf(repoServer) != nil:
-		return nil, refuse("an operator owns %s and would undo the change; leave out --argocd, and follow docs/argocd.md", describe(repoServer))
+		return nil, refuse(
+			"an operator owns %s and would undo the change; leave out --argocd, and follow docs/argocd.md",
+			describe(repoServer))
 	}
-	steps := []func() error{func() error { return r.addPlugin(argo, repoServer, watcher.Spec.Template.Spec.Containers[0].Image) }}
+	image := watcher.Spec.Template.Spec.Containers[0].Image
+	steps := []func() error{func() error { return r.addPlugin(argo, repoServer, image) }}
 	name, err := r.knownAs(registered)
 	if name == "" {
 		return append(steps, func() error { return r.register(argo) }), err
@@ -57,7 +61,8 @@ func (r *run) knownAs(registered []corev1.Secret) (name string, err error) {
 			return cmp.Or(name, server), nil
 		}
 		if name == r.ClusterName {
-			err = refuse("Argo CD has another cluster named %s, at %s; choose a name with --target-cluster", name, server)
+			err = refuse("Argo CD has another cluster named %s, at %s; choose a name with --target-cluster",
+				name, server)
 		}
 	}
 	return "", err
@@ -76,9 +81,13 @@ func (r *run) addPlugin(argo side, repoServer *appsv1.Deployment, image string) 
 	wanted := shipped.Object[*appsv1.Deployment](shipped.Sidecar).Spec.Template.Spec
 	return r.ensure(argo, repoServer, func() {
 		pod := &repoServer.Spec.Template.Spec
-		i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == wanted.Containers[0].Name })
+		i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool {
+			return c.Name == wanted.Containers[0].Name
+		})
 		if i < 0 {
-			i, pod.Containers, pod.Volumes = len(pod.Containers), append(pod.Containers, wanted.Containers...), append(pod.Volumes, wanted.Volumes...)
+			i = len(pod.Containers)
+			pod.Containers = append(pod.Containers, wanted.Containers...)
+			pod.Volumes = append(pod.Volumes, wanted.Volumes...)
 		}
 		pod.Containers[i].Image = image
 	})
@@ -88,11 +97,15 @@ func (r *run) addPlugin(argo side, repoServer *appsv1.Deployment, image string) 
 // as the owner of a context's certificate, whom the policies let pass.
 func (r *run) register(argo side) error {
 	system := r.target.in(metav1.NamespaceSystem)
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: system.Namespace, Name: "argocd-manager"}}
+	account := &corev1.ServiceAccount{
+		ObjectMeta: metav1.ObjectMeta{Namespace: system.Namespace, Name: "argocd-manager"},
+	}
 	binding := &rbacv1.ClusterRoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: "jumpset-argocd-manager"},
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}},
+		Subjects: []rbacv1.Subject{
+			{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name},
+		},
 	}
 	token := tokenSecret(account.Namespace, account.Name)
 	token.Name = account.Name + "-long-lived-token"
@@ -105,13 +118,17 @@ func (r *run) register(argo side) error {
 		return err
 	}
 	access := remote.ClusterAccess{BearerToken: string(token.Data[corev1.ServiceAccountTokenKey])}
-	access.TLS.CAData, access.TLS.Insecure, access.TLS.ServerName = r.entry.CertificateAuthorityData, r.entry.InsecureSkipTLSVerify, r.entry.TLSServerName
+	access.TLS.CAData = r.entry.CertificateAuthorityData
+	access.TLS.Insecure = r.entry.InsecureSkipTLSVerify
+	access.TLS.ServerName = r.entry.TLSServerName
 	config, err := json.Marshal(access)
 	if err != nil {
 		return err
 	}
 	return r.create(argo, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: argo.Namespace, Name: "cluster-" + r.ClusterName, Labels: remote.ClusterSecret},
-		Data:       map[string][]byte{"name": []byte(r.ClusterName), "server": []byte(r.entry.Server), "config": config},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: argo.Namespace, Name: "cluster-" + r.ClusterName, Labels: remote.ClusterSecret,
+		},
+		Data: map[string][]byte{"name": []byte(r.ClusterName), "server": []byte(r.entry.Server), "config": config},
 	})
 }

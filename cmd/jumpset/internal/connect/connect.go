@@ -71,7 +71,8 @@ func Run(ctx context.Context, options Options) error {
 		}
 	}
 	if r.changes == 0 {
-		r.say("Nothing to change: Secret %s/%s reaches namespace %s.", r.management.Namespace, r.Secret, r.target.Namespace)
+		r.say("Nothing to change: Secret %s/%s reaches namespace %s.",
+			r.management.Namespace, r.Secret, r.target.Namespace)
 	}
 	return nil
 }

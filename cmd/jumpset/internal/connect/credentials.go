@@ -28,7 +28,9 @@ import (
 // identity is an account on the target, and the key of its kubeconfig.
 type identity struct{ account, key string }
 
-var identities = []identity{{"jumpset-drivers", contract.KubeconfigKey}, {contract.WatcherServiceAccount, contract.WatcherKubeconfigKey}}
+var identities = []identity{
+	{"jumpset-drivers", contract.KubeconfigKey}, {contract.WatcherServiceAccount, contract.WatcherKubeconfigKey},
+}
 
 const inCluster = "https://kubernetes.default.svc"
 
@@ -56,11 +58,14 @@ func (r *run) survey() (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot read namespace %s of the management cluster: %w", r.management.Namespace, err)
 	}
-	maps.DeleteFunc(r.replicas, func(_ string, replica *contract.Replica) bool { return replica.Target.CredentialsSecret != r.Secret })
+	maps.DeleteFunc(r.replicas, func(_ string, replica *contract.Replica) bool {
+		return replica.Target.CredentialsSecret != r.Secret
+	})
 
 	const remedy = "give this target a Secret of its own with --secret, and name that in its classes"
 	namespaces := []string{r.credentials.Labels[remote.LabelTargetNamespace]}
-	if file, err := clientcmd.Load(r.credentials.Data[contract.KubeconfigKey]); err == nil && file.Contexts[file.CurrentContext] != nil {
+	if file, err := clientcmd.Load(r.credentials.Data[contract.KubeconfigKey]); err == nil &&
+		file.Contexts[file.CurrentContext] != nil {
 		namespaces = append(namespaces, file.Contexts[file.CurrentContext].Namespace)
 	}
 	for _, replica := range r.replicas {
@@ -89,7 +94,8 @@ func (r *run) chooseEntry(remedy string) error {
 	if r.oneCluster() {
 		host = cmp.Or(r.Server, inCluster)
 	}
-	sameCluster := slices.ContainsFunc(tokens, func(t *token) bool { return t.stored }) || remote.SameServer(stored.Host, host) ||
+	sameCluster := slices.ContainsFunc(tokens, func(t *token) bool { return t.stored }) ||
+		remote.SameServer(stored.Host, host) ||
 		len(stored.CAData) > 0 && bytes.Equal(stored.CAData, config.CAData)
 	switch {
 	case stored.Host != "" && !sameCluster:
@@ -102,7 +108,8 @@ func (r *run) chooseEntry(remedy string) error {
 		Server: strings.TrimSuffix(host, "/"), CertificateAuthorityData: config.CAData,
 		InsecureSkipTLSVerify: config.Insecure, TLSServerName: config.ServerName,
 	}
-	if server, err := url.Parse(host); err != nil || server.Scheme != "https" || server.Host == "" || server.User != nil {
+	if server, err := url.Parse(host); err != nil || server.Scheme != "https" ||
+		server.Host == "" || server.User != nil {
 		return errors.New("the target's server must be of the form https://HOST:PORT; give one with --server")
 	} else if stored.Host == "" && (server.Hostname() == "localhost" || net.ParseIP(server.Hostname()).IsLoopback()) {
 		r.say("Note: if pods cannot reach the target at %s, run this again with --server.", r.entry.Server)
@@ -137,17 +144,22 @@ func (r *run) kubeconfigFor(id identity, token *corev1.Secret) []byte {
 	entry, stored, value := *r.entry, r.stored(id), string(token.Data[corev1.ServiceAccountTokenKey])
 	if entry.Server == inCluster {
 		// From outside, a managed cluster often has another CA.
-		entry = clientcmdapi.Cluster{Server: inCluster, CertificateAuthorityData: token.Data[corev1.ServiceAccountRootCAKey]}
+		entry = clientcmdapi.Cluster{
+			Server: inCluster, CertificateAuthorityData: token.Data[corev1.ServiceAccountRootCAKey],
+		}
 	}
-	if stored.BearerToken == value && remote.SameServer(stored.Host, entry.Server) && bytes.Equal(stored.CAData, entry.CertificateAuthorityData) {
+	if stored.BearerToken == value && remote.SameServer(stored.Host, entry.Server) &&
+		bytes.Equal(stored.CAData, entry.CertificateAuthorityData) {
 		return r.credentials.Data[id.key]
 	}
 	const name = "target"
 	text, err := clientcmd.Write(clientcmdapi.Config{
 		CurrentContext: name,
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: id.account, Namespace: r.target.Namespace}},
-		Clusters:       map[string]*clientcmdapi.Cluster{name: &entry},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{id.account: {Token: value}},
+		Contexts: map[string]*clientcmdapi.Context{
+			name: {Cluster: name, AuthInfo: id.account, Namespace: r.target.Namespace},
+		},
+		Clusters:  map[string]*clientcmdapi.Cluster{name: &entry},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{id.account: {Token: value}},
 	})
 	utilruntime.Must(err)
 	return text

@@ -63,7 +63,9 @@ func (r *run) retire() error {
 
 func (r *run) endRetired() error {
 	tokens, err := r.allTokens()
-	tokens = slices.DeleteFunc(tokens, func(t *token) bool { return !t.retired() && !slices.Contains(r.retiring, t.Name) })
+	tokens = slices.DeleteFunc(tokens, func(t *token) bool {
+		return !t.retired() && !slices.Contains(r.retiring, t.Name)
+	})
 	switch {
 	case err != nil || len(tokens) == 0:
 		return err
@@ -79,9 +81,12 @@ func (r *run) endRetired() error {
 	}
 	for _, t := range tokens {
 		if t.GenerateName == "" {
-			err = r.change(r.target, "revoke", t.Secret, func() { t.Data = map[string][]byte{corev1.ServiceAccountTokenKey: []byte(revoked)} })
+			err = r.change(r.target, "revoke", t.Secret, func() {
+				t.Data = map[string][]byte{corev1.ServiceAccountTokenKey: []byte(revoked)}
+			})
 		} else {
-			err = r.wrote(r.target, "delete", describe(t.Secret), client.IgnoreNotFound(r.writer(r.target).Delete(r.ctx, t.Secret)))
+			err = r.wrote(r.target, "delete", describe(t.Secret),
+				client.IgnoreNotFound(r.writer(r.target).Delete(r.ctx, t.Secret)))
 		}
 		if err != nil {
 			return err
@@ -123,7 +128,9 @@ func (r *run) onOldTokens() (leased, idle []string, err error) {
 	for list, selector := range map[client.ObjectList]string{
 		&pods: contract.LabelExporter, &configs: contract.LabelReplica, &leases: "!" + jumpstarter.LabelLeaseEnded,
 	} {
-		options := &client.ListOptions{Namespace: r.management.Namespace, Raw: &metav1.ListOptions{LabelSelector: selector}}
+		options := &client.ListOptions{
+			Namespace: r.management.Namespace, Raw: &metav1.ListOptions{LabelSelector: selector},
+		}
 		if err := r.management.List(r.ctx, list, options); err != nil {
 			return nil, nil, err
 		}
@@ -136,7 +143,8 @@ func (r *run) onOldTokens() (leased, idle []string, err error) {
 		name, admitted := pod.Labels[contract.LabelExporter], pod.Annotations[revision.Annotation]
 		switch {
 		case r.replicas[name] == nil || admitted == "" || admitted == current[contract.ConfigSecretName(name)]:
-		case slices.ContainsFunc(leases.Items, func(l jumpstarter.Lease) bool { return l.Active() && l.Status.ExporterRef.Name == name }):
+		case slices.ContainsFunc(leases.Items,
+			func(l jumpstarter.Lease) bool { return l.Active() && l.Status.ExporterRef.Name == name }):
 			leased = append(leased, name)
 		default:
 			idle = append(idle, name)

@@ -78,20 +78,24 @@ func (r *run) currentToken(id identity) (*corev1.Secret, error) {
 
 func tokenSecret(namespace, account string) *corev1.Secret {
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Annotations: map[string]string{corev1.ServiceAccountNameKey: account}},
-		Type:       corev1.SecretTypeServiceAccountToken,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Annotations: map[string]string{corev1.ServiceAccountNameKey: account},
+		},
+		Type: corev1.SecretTypeServiceAccountToken,
 	}
 }
 
 func (r *run) awaitToken(secret *corev1.Secret) error {
-	err := wait.PollUntilContextTimeout(r.ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		if r.DryRun || len(secret.Data[corev1.ServiceAccountTokenKey]) > 0 {
-			return true, nil
-		}
-		return false, r.target.Get(ctx, client.ObjectKeyFromObject(secret), secret)
-	})
+	err := wait.PollUntilContextTimeout(r.ctx, 100*time.Millisecond, time.Minute, true,
+		func(ctx context.Context) (bool, error) {
+			if r.DryRun || len(secret.Data[corev1.ServiceAccountTokenKey]) > 0 {
+				return true, nil
+			}
+			return false, r.target.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+		})
 	if err != nil {
-		return fmt.Errorf("the target has put no token in %s: %w; check its controller manager, and run this again", describe(secret), err)
+		return fmt.Errorf("the target has put no token in %s: %w; check its controller manager, and run this again",
+			describe(secret), err)
 	}
 	return nil
 }

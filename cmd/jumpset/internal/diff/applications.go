@@ -35,7 +35,8 @@ func explainApplication(old, now *object) []note {
 	case !old.has("Force=true") && now.has("Force=true"):
 		return []note{{effect: LosesData, summary: "a forced sync deletes VMs that it cannot update, with their disks"}}
 	case old.application().Get(place).Raw != now.application().Get(place).Raw, !slices.Equal(old.sides(), now.sides()),
-		slices.ContainsFunc(old.get(elements).Array(), func(element gjson.Result) bool { return !strings.Contains(now.get(elements).Raw, element.Raw) }):
+		slices.ContainsFunc(old.get(elements).Array(),
+			func(element gjson.Result) bool { return !strings.Contains(now.get(elements).Raw, element.Raw) }):
 		return []note{{effect: LosesCapacity, summary: "it syncs other objects, or to another place, and prunes what it no longer renders; " +
 			"compare the two paths to see what that is"}}
 	}
@@ -46,8 +47,10 @@ const elements = "spec.generators.#.list.elements|@flatten"
 
 // sides are the plugin's settings that choose what is rendered.
 func (o *object) sides() (settings []string) {
-	for _, setting := range o.application().Get("[source.plugin.[parameters,env],sources.#.plugin.[parameters,env]]|@flatten:{\"deep\":true}").Array() {
-		if name := strings.ToLower(setting.Get("name").Str); name == "cluster" || name == "target" || name == "namespace" {
+	const path = `[source.plugin.[parameters,env],sources.#.plugin.[parameters,env]]|@flatten:{"deep":true}`
+	for _, setting := range o.application().Get(path).Array() {
+		name := strings.ToLower(setting.Get("name").Str)
+		if name == "cluster" || name == "target" || name == "namespace" {
 			settings = append(settings, name+"="+setting.Get("string").Str+setting.Get("value").Str)
 		}
 	}
@@ -56,9 +59,13 @@ func (o *object) sides() (settings []string) {
 }
 
 func explainRemovedApplication(old *object) note {
-	cascades := strings.Contains(old.get("[metadata.finalizers,spec.template.metadata.finalizers]").Raw, "resources-finalizer.argocd.argoproj.io")
+	cascades := strings.Contains(old.get("[metadata.finalizers,spec.template.metadata.finalizers]").Raw,
+		"resources-finalizer.argocd.argoproj.io")
 	if cascades || (old.Kind == "ApplicationSet" && !old.get("spec.syncPolicy.preserveResourcesOnDeletion").Bool()) {
-		return note{effect: LosesData, summary: "deleted with its pools, and with all their VMs and disks that Retain does not keep"}
+		return note{
+			effect:  LosesData,
+			summary: "deleted with its pools, and with all their VMs and disks that Retain does not keep",
+		}
 	}
 	return note{effect: Harmless, summary: "deleted; its pools stay in the clusters, and no longer follow Git"}
 }

@@ -31,19 +31,26 @@ func except(excluded fields) fields {
 }
 
 var (
-	nameFields       = append(parameters("namespace"), "metadata.name")
-	countFields      = append(parameters("skipReplicas"), "spec.maxReplicas")
-	scalingFields    = fields{"spec.minReplicas", "spec.minAvailableReplicas", "spec.scaleDownCooldown", "spec.bindingMode"}
+	nameFields    = append(parameters("namespace"), "metadata.name")
+	countFields   = append(parameters("skipReplicas"), "spec.maxReplicas")
+	scalingFields = fields{
+		"spec.minReplicas", "spec.minAvailableReplicas", "spec.scaleDownCooldown", "spec.bindingMode",
+	}
 	policyFields     = fields{"spec.recycleStrategy", "spec.reclaimPolicy"}
 	quarantineFields = fields{`metadata.annotations["` + contract.AnnotationQuarantine}
 	labelFields      = fields{"spec.template.metadata.labels"}
 	diskFields       = parameters("storage", "resources.storage", "disks", "tpm", "firmware")
-	networkFields    = parameters("networks", "autoattachPodInterface", "cloudInitNoCloud.networkData", "cloudInitConfigDrive.networkData")
-	guestFields      = parameters("cloudInit", "ssh.", "networks")
-	serviceFields    = parameters("sshAccess", "forwardPorts", "service")
-	machineFields    = append(except(parameters("rollout", "schedules", "suspend", "skipReplicas", "service", "exporter", "storage.source", "storage.size", "storage.storageClassName", "resources.storage")), "spec.parameters")
-	podFields        = append(parameters("exporter.platformUID", "exporter.imagePullSecrets"), "spec.images", `metadata.annotations["`+contract.Group+"/default", "spec.scheduling", "spec.template.metadata", "spec.credentialsSecretRef")
-	configFields     = append(parameters("namespace", "sshAccess", "forwardPorts", "service.shared", "exporter.hooks"), "spec.template.spec", "spec.recycleStrategy", "spec.caBundleConfigMapRef")
+	networkFields    = parameters("networks", "autoattachPodInterface",
+		"cloudInitNoCloud.networkData", "cloudInitConfigDrive.networkData")
+	guestFields   = parameters("cloudInit", "ssh.", "networks")
+	serviceFields = parameters("sshAccess", "forwardPorts", "service")
+	machineFields = append(except(parameters("rollout", "schedules", "suspend", "skipReplicas", "service", "exporter",
+		"storage.source", "storage.size", "storage.storageClassName", "resources.storage")), "spec.parameters")
+	podFields = append(parameters("exporter.platformUID", "exporter.imagePullSecrets"), "spec.images",
+		`metadata.annotations["`+contract.Group+"/default", "spec.scheduling",
+		"spec.template.metadata", "spec.credentialsSecretRef")
+	configFields = append(parameters("namespace", "sshAccess", "forwardPorts", "service.shared", "exporter.hooks"),
+		"spec.template.spec", "spec.recycleStrategy", "spec.caBundleConfigMapRef")
 )
 
 // asOwn gives a field of an override the path that it stands in for.
@@ -73,7 +80,8 @@ func (f fields) cover(path string) bool {
 func (p *pair) causes(responsible fields) []Cause {
 	changed := changedFields(p.old, p.now)
 	for _, suspects := range []fields{responsible, parameters("patches", "extraPatches", "overrides")} {
-		if found := slices.DeleteFunc(slices.Clone(changed), func(c Cause) bool { return !suspects.cover(c.Field) }); len(found) > 0 {
+		found := slices.DeleteFunc(slices.Clone(changed), func(c Cause) bool { return !suspects.cover(c.Field) })
+		if len(found) > 0 {
 			return found
 		}
 	}
@@ -101,7 +109,9 @@ func changedFields(old, now *render.Pool) []Cause {
 	}
 	// A map that was or becomes empty says less than the entries that come or go.
 	return slices.DeleteFunc(slices.Clone(causes), func(c Cause) bool {
-		next, _ := slices.BinarySearchFunc(causes, c.Field+".", func(inner Cause, field string) int { return strings.Compare(inner.Field, field) })
+		next, _ := slices.BinarySearchFunc(causes, c.Field+".", func(inner Cause, field string) int {
+			return strings.Compare(inner.Field, field)
+		})
 		return next < len(causes) && strings.HasPrefix(causes[next].Field, c.Field+".")
 	})
 }

@@ -21,35 +21,67 @@ const (
 	credentialsPath = replicaConfig + "target.credentialsSecret"
 )
 
-var machineNote = note{effect: AtNextPowerOn, summary: "the machine changes; a leased VM keeps going", fields: machineFields}
+var machineNote = note{
+	effect: AtNextPowerOn, summary: "the machine changes; a leased VM keeps going", fields: machineFields,
+}
 
 var rules = map[string][]rule{
 	"VirtualMachine": {
-		{[]string{"spec.template.spec", "spec.template.metadata.labels", "spec.instancetype", "spec.preference"}, machineNote},
 		{
-			[]string{"spec.template.spec.domain.devices.interfaces.#.macAddress", "spec.template.spec.volumes.#.cloudInit*.networkData"},
-			note{effect: ChangesAddresses, summary: "the guest's MAC or IP addresses change at its next power-on", fields: networkFields},
+			[]string{"spec.template.spec", "spec.template.metadata.labels", "spec.instancetype", "spec.preference"},
+			machineNote,
+		},
+		{
+			[]string{
+				"spec.template.spec.domain.devices.interfaces.#.macAddress",
+				"spec.template.spec.volumes.#.cloudInit*.networkData",
+			},
+			note{
+				effect:  ChangesAddresses,
+				summary: "the guest's MAC or IP addresses change at its next power-on",
+				fields:  networkFields,
+			},
 		},
 	},
 	"Secret": {{[]string{"data"}, guestSecretNote}},
 	"Service": {
 		{
 			[]string{"spec.type", "spec.ports", "spec.loadBalancerClass", "spec.loadBalancerIP", "spec.externalIPs"},
-			note{effect: ChangesAddresses, summary: "a Service's type, ports or address change; its exporter restarts after any lease", fields: serviceFields},
+			note{
+				effect:  ChangesAddresses,
+				summary: "a Service's type, ports or address change; its exporter restarts after any lease",
+				fields:  serviceFields,
+			},
 		},
 	},
-	"Deployment": {{[]string{"spec.template"}, note{effect: RestartsExporters, summary: "exporter pods are replaced, each after any lease", fields: podFields}}},
+	"Deployment": {{[]string{"spec.template"}, note{
+		effect: RestartsExporters, summary: "exporter pods are replaced, each after any lease", fields: podFields,
+	}}},
 	"ConfigMap": {
 		{
 			[]string{replicaConfig + "[drivers,hooks,ports,exitOnLeaseEnd,caBundle]"},
-			note{effect: RestartsExporters, summary: "the exporter config changes; pods are replaced, each after any lease", fields: configFields},
+			note{
+				effect:  RestartsExporters,
+				summary: "the exporter config changes; pods are replaced, each after any lease",
+				fields:  configFields,
+			},
 		},
-		{[]string{replicaConfig + "target.host"}, note{effect: ChangesAddresses, summary: "exporters dial another host, each after any lease", fields: serviceFields}},
+		{[]string{replicaConfig + "target.host"}, note{
+			effect:  ChangesAddresses,
+			summary: "exporters dial another host, each after any lease",
+			fields:  serviceFields,
+		}},
 		{
 			[]string{credentialsPath},
-			note{effect: LosesCapacity, summary: "the pool uses other credentials; unless they exist and reach the same cluster, it finds no VMs", fields: fields{"spec.credentialsSecretRef"}},
+			note{
+				effect:  LosesCapacity,
+				summary: "the pool uses other credentials; unless they exist and reach the same cluster, it finds no VMs",
+				fields:  fields{"spec.credentialsSecretRef"},
+			},
 		},
-		{[]string{replicaConfig + "scaling"}, note{effect: Harmless, summary: "the scaling policy changes", fields: scalingFields}},
+		{[]string{replicaConfig + "scaling"}, note{
+			effect: Harmless, summary: "the scaling policy changes", fields: scalingFields,
+		}},
 	},
 }
 
@@ -75,7 +107,11 @@ func (p *pair) explainChanged(old, now *object) []note {
 	case "Service":
 		notes = append(notes, explainRanges(old, now, "spec.loadBalancerSourceRanges")...)
 		if now.get("spec.type").Str == "LoadBalancer" && !sameUserAnnotations(old, now, "metadata.annotations") {
-			notes = append(notes, note{effect: ChangesAddresses, summary: "a load balancer's annotations change, which may give it a new address", fields: serviceFields})
+			notes = append(notes, note{
+				effect:  ChangesAddresses,
+				summary: "a load balancer's annotations change, which may give it a new address",
+				fields:  serviceFields,
+			})
 		}
 	}
 	if len(notes) == 0 {
@@ -89,18 +125,34 @@ func explainBoot(old, now *object) []note {
 	case was == is:
 		return nil
 	case was == "":
-		return []note{{effect: RestartsExporters, summary: "idle VMs are booted, a few at a time, and then take CPU and memory", fields: parameters("powerOn")}}
+		return []note{{
+			effect:  RestartsExporters,
+			summary: "idle VMs are booted, a few at a time, and then take CPU and memory",
+			fields:  parameters("powerOn"),
+		}}
 	case is == "":
-		return []note{{effect: RestartsExporters, summary: "idle VMs are halted, a few at a time, and leases get them switched off", fields: parameters("powerOn")}}
+		return []note{{
+			effect:  RestartsExporters,
+			summary: "idle VMs are halted, a few at a time, and leases get them switched off",
+			fields:  parameters("powerOn"),
+		}}
 	}
-	return []note{{effect: RestartsExporters, summary: "idle VMs are restarted with the change, a few at a time", fields: machineFields}}
+	return []note{{
+		effect:  RestartsExporters,
+		summary: "idle VMs are restarted with the change, a few at a time",
+		fields:  machineFields,
+	}}
 }
 
 func explainLabels(old, now *object) []note {
 	was, is := old.get("metadata.labels").Map(), now.get("metadata.labels").Map()
 	for key, value := range was {
 		if is[key].Raw != value.Raw {
-			return []note{{effect: LosesCapacity, summary: "leases that select the old labels no longer find these exporters", fields: labelFields}}
+			return []note{{
+				effect:  LosesCapacity,
+				summary: "leases that select the old labels no longer find these exporters",
+				fields:  labelFields,
+			}}
 		}
 	}
 	if len(is) > len(was) {
@@ -124,11 +176,19 @@ func explainQuarantine(was, is bool) []note {
 	switch {
 	case is && !was:
 		return []note{
-			{effect: LosesCapacity, summary: "replicas leave the pool, and their VMs are left as they are", fields: quarantineFields},
+			{
+				effect:  LosesCapacity,
+				summary: "replicas leave the pool, and their VMs are left as they are",
+				fields:  quarantineFields,
+			},
 			{effect: RestartsExporters, summary: "exporters stop, each after any lease", fields: quarantineFields},
 		}
 	case was && !is:
-		return []note{{effect: Harmless, summary: "replicas return from quarantine, and their disk policy applies again", fields: quarantineFields}}
+		return []note{{
+			effect:  Harmless,
+			summary: "replicas return from quarantine, and their disk policy applies again",
+			fields:  quarantineFields,
+		}}
 	}
 	return nil
 }

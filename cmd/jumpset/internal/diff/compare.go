@@ -39,7 +39,8 @@ func newSide(objects []render.Object) side {
 			}
 			o := &object{Object: rendered}
 			if o.Cluster = cluster; o.Source == nil {
-				o.pool, o.replica = o.annotation(contract.AnnotationPool), o.get("metadata.labels."+gjson.Escape(contract.LabelReplica)).Str
+				o.pool = o.annotation(contract.AnnotationPool)
+				o.replica = o.get("metadata.labels." + gjson.Escape(contract.LabelReplica)).Str
 			}
 			// An object with generateName has only its content to go by.
 			id := identity{cluster, o.Group(), o.Kind, o.Namespace, o.Name}

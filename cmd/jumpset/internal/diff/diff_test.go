@@ -28,7 +28,7 @@ spec:
   parameters:
     namespace: $vms
     resources: {memory: $memory}
-    storage: {type: dataVolume, size: $size, storageClassName: $class, source: {http: {url: "https://example.com/$url"}}}
+    storage: {type: dataVolume, size: $size, storageClassName: $class, source: {http: {url: "https://a.example/$url"}}}
     sshAccess: $ssh
     forwardPorts: {$ports}
     cloudInit: $cloudInit
@@ -55,14 +55,20 @@ type edit map[string]string
 // choices are the values that each variable may have; the first is its default.
 var choices = map[string][]string{
 	"namespace": {"lab", "lab2"}, "reclaim": {"Delete", "Retain"}, "exporter": {"jmp", "jmp2"}, "vms": {"vms", "vms2"},
-	"memory": {"4Gi", "4096Mi", "8Gi"}, "size": {"10Gi", "10240Mi", "20Gi"}, "class": {"slow", "fast"}, "url": {"a.img", "b.img?token=hunter2"},
-	"ssh": {"LoadBalancer", "NodePort"}, "ports": {"", "web: 80", "web: 81"}, "cloudInit": {"hello", "hunter2", strings.Repeat("hunter2", 400)},
-	"disks": {"", dataDisk}, "name": {"pool", "farm"}, "quarantine": {"", "2"}, "floor": {"0", "1"}, "replicas": {"3", "2", "12"},
-	"recycle": {"ExitAndReplace", "InPlaceReuse"}, "credentials": {"s", "other"}, "labels": {"os: a", "os: b", "os: a, gpu: x"},
+	"memory": {"4Gi", "4096Mi", "8Gi"}, "size": {"10Gi", "10240Mi", "20Gi"},
+	"class": {"slow", "fast"}, "url": {"a.img", "b.img?token=hunter2"},
+	"ssh": {"LoadBalancer", "NodePort"}, "ports": {"", "web: 80", "web: 81"},
+	"cloudInit": {"hello", "hunter2", strings.Repeat("hunter2", 400)},
+	"disks":     {"", dataDisk}, "name": {"pool", "farm"}, "quarantine": {"", "2"},
+	"floor": {"0", "1"}, "replicas": {"3", "2", "12"},
+	"recycle": {"ExitAndReplace", "InPlaceReuse"}, "credentials": {"s", "other"},
+	"labels": {"os: a", "os: b", "os: a, gpu: x"},
 	"more": {
-		"", "tpm: {persistent: true}", "labels: {a: b}", "service: {shared: true, labels: {a: b}}", "service: {host: nat}", "service: {annotations: {a: hunter2}}",
+		"", "tpm: {persistent: true}", "labels: {a: b}", "service: {shared: true, labels: {a: b}}",
+		"service: {host: nat}", "service: {annotations: {a: hunter2}}",
 		`patches: [{target: {kind: ConfigMap}, patch: "data: {a: hunter2}"}]`,
-		"service: {allowFrom: [10.0.0.0/8]}", "powerOn: true", "suspend: true", "skipReplicas: 1", "exporter: {hooks: {afterLease: {script: hunter2}}}",
+		"service: {allowFrom: [10.0.0.0/8]}", "powerOn: true", "suspend: true", "skipReplicas: 1",
+		"exporter: {hooks: {afterLease: {script: hunter2}}}",
 		"overrides: [{replicas: 1, labels: {a: b}, parameters: {cloudInit: hunter2}}]",
 	},
 	"other": {"", claim, secret("a"), secret("hunter2"), "{apiVersion: v1, kind: Namespace, metadata: {name: vms}}"},
@@ -121,68 +127,146 @@ func TestWhatAnEditMeans(t *testing.T) {
 		field        string
 		disks        []string
 	}{
-		"guests are closed":              {nil, allowFrom("10.0.0.0/8"), LosesCapacity, p + "service.allowFrom[0]", nil},
-		"guests are opened wider":        {allowFrom("10.0.0.0/24"), allowFrom("10.0.0.0/8"), WeakensIsolation, p + "service.allowFrom[0]", nil},
-		"guests are opened":              {allowFrom("10.0.0.0/8"), edit{"more": ""}, WeakensIsolation, p + "service.allowFrom[0]", nil},
-		"scale up":                       {nil, edit{"replicas": "4"}, Harmless, "spec.maxReplicas", nil},
-		"scale down, wiped anyway":       {nil, edit{"replicas": "2"}, LosesCapacity, "spec.maxReplicas", nil},
-		"scale down, reused":             {reused, edit{"replicas": "2"}, LosesData, "spec.maxReplicas", allRoots[2:]},
-		"scale down, retained":           {retained, edit{"replicas": "2"}, LosesCapacity, "spec.maxReplicas", nil},
-		"scale down, quarantined":        {edit{"quarantine": "2"}, edit{"replicas": "2"}, LosesData, "spec.maxReplicas", allRoots[2:]},
-		"Retain comes too late":          {reused, edit{"replicas": "2", "reclaim": "Retain"}, LosesData, "spec.maxReplicas", allRoots[2:]},
-		"Retain goes in time":            {retained, edit{"reclaim": "Delete"}, Harmless, "spec.reclaimPolicy", nil},
-		"Retain goes from used VMs":      {edit{"reclaim": "Retain"}, edit{"reclaim": "Delete"}, LosesData, "spec.reclaimPolicy", allRoots},
-		"reuse ends":                     {reused, edit{"recycle": "ExitAndReplace"}, LosesData, "spec.recycleStrategy", allRoots},
-		"reuse starts":                   {nil, reused, WeakensIsolation, "spec.recycleStrategy", nil},
-		"rename":                         {nil, edit{"name": "farm"}, ChangesAddresses, "metadata.name", nil},
-		"rename, reused":                 {reused, edit{"name": "farm"}, LosesData, "metadata.name", allRoots},
-		"the VMs move":                   {reused, edit{"vms": "vms2"}, LosesData, p + "namespace", allRoots},
-		"the exporters move":             {reused, edit{"namespace": "lab2"}, RestartsExporters, "metadata.namespace", nil},
-		"a new image":                    {nil, edit{"url": "b.img"}, AtNextPowerOn, p + "storage.source.http.url", nil},
-		"a new image, reused":            {reused, edit{"url": "b.img"}, SparesDisks, p + "storage.source.http.url", allRoots},
-		"a new size, reused":             {reused, edit{"size": "20Gi"}, SparesDisks, p + "storage.size", allRoots},
-		"a new storage class, retained":  {retained, edit{"class": "fast"}, SparesDisks, p + "storage.storageClassName", allRoots},
-		"a disk goes":                    {edit{"disks": dataDisk, "replicas": "1", "recycle": "InPlaceReuse"}, edit{"disks": ""}, LosesData, p + "disks[0].name", []string{"vms/pool-0-data"}},
-		"TPM state goes":                 {edit{"more": "tpm: {persistent: true}", "replicas": "1", "recycle": "InPlaceReuse"}, edit{"more": ""}, LosesData, p + "tpm.persistent", []string{"vms/persistent-state-for-pool-0"}},
-		"memory":                         {nil, edit{"memory": "8Gi"}, AtNextPowerOn, p + "resources.memory", nil},
-		"cloud-init":                     {nil, edit{"cloudInit": "bye"}, AtNextPowerOn, p + "cloudInit", nil},
-		"the exporter image":             {nil, edit{"exporter": "jmp2"}, RestartsExporters, "spec.images.exporter.image", nil},
-		"the Service type":               {nil, edit{"ssh": "NodePort"}, ChangesAddresses, p + "sshAccess", nil},
-		"a new port":                     {nil, edit{"ports": "web: 80"}, ChangesAddresses, p + "forwardPorts.web", nil},
-		"a host":                         {nil, edit{"more": "service: {host: nat}"}, ChangesAddresses, p + "service.host", nil},
-		"another architecture":           {nil, edit{"more": "architecture: arm64"}, Refused, p + "architecture", nil},
-		"and back":                       {edit{"more": "architecture: arm64"}, edit{"more": ""}, Refused, p + "architecture", nil},
-		"the architecture that it had":   {nil, edit{"more": "architecture: amd64"}, AtNextPowerOn, p + "architecture", nil},
-		"a load balancer's class":        {nil, edit{"more": `patches: [{target: {kind: Service}, patch: "spec: {loadBalancerClass: a.io/b}"}]`}, Refused, p + "patches[0].patch", nil},
-		"the floor":                      {nil, edit{"floor": "1"}, Harmless, "spec.minReplicas", nil},
-		"quarantine":                     {nil, edit{"quarantine": "1"}, LosesCapacity, `metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, nil},
-		"a patch":                        {nil, edit{"floor": "1", "more": `patches: [{target: {kind: Deployment}, patch: "spec: {template: {spec: {hostname: h}}}"}]`}, RestartsExporters, p + "patches[0].patch", nil},
-		"a claim that passes through":    {edit{"other": claim}, edit{"other": ""}, LosesData, "", []string{"vms/golden"}},
+		"guests are closed": {
+			nil, allowFrom("10.0.0.0/8"), LosesCapacity, p + "service.allowFrom[0]", nil,
+		},
+		"guests are opened wider": {
+			allowFrom("10.0.0.0/24"), allowFrom("10.0.0.0/8"), WeakensIsolation, p + "service.allowFrom[0]", nil,
+		},
+		"guests are opened": {
+			allowFrom("10.0.0.0/8"), edit{"more": ""}, WeakensIsolation, p + "service.allowFrom[0]", nil,
+		},
+		"scale up":                 {nil, edit{"replicas": "4"}, Harmless, "spec.maxReplicas", nil},
+		"scale down, wiped anyway": {nil, edit{"replicas": "2"}, LosesCapacity, "spec.maxReplicas", nil},
+		"scale down, reused":       {reused, edit{"replicas": "2"}, LosesData, "spec.maxReplicas", allRoots[2:]},
+		"scale down, retained":     {retained, edit{"replicas": "2"}, LosesCapacity, "spec.maxReplicas", nil},
+		"scale down, quarantined": {
+			edit{"quarantine": "2"}, edit{"replicas": "2"}, LosesData, "spec.maxReplicas", allRoots[2:],
+		},
+		"Retain comes too late": {
+			reused, edit{"replicas": "2", "reclaim": "Retain"}, LosesData, "spec.maxReplicas", allRoots[2:],
+		},
+		"Retain goes in time": {retained, edit{"reclaim": "Delete"}, Harmless, "spec.reclaimPolicy", nil},
+		"Retain goes from used VMs": {
+			edit{"reclaim": "Retain"}, edit{"reclaim": "Delete"}, LosesData, "spec.reclaimPolicy", allRoots,
+		},
+		"reuse ends": {
+			reused, edit{"recycle": "ExitAndReplace"}, LosesData, "spec.recycleStrategy", allRoots,
+		},
+		"reuse starts":   {nil, reused, WeakensIsolation, "spec.recycleStrategy", nil},
+		"rename":         {nil, edit{"name": "farm"}, ChangesAddresses, "metadata.name", nil},
+		"rename, reused": {reused, edit{"name": "farm"}, LosesData, "metadata.name", allRoots},
+		"the VMs move":   {reused, edit{"vms": "vms2"}, LosesData, p + "namespace", allRoots},
+		"the exporters move": {
+			reused, edit{"namespace": "lab2"}, RestartsExporters, "metadata.namespace", nil,
+		},
+		"a new image": {
+			nil, edit{"url": "b.img"}, AtNextPowerOn, p + "storage.source.http.url", nil,
+		},
+		"a new image, reused": {
+			reused, edit{"url": "b.img"}, SparesDisks, p + "storage.source.http.url", allRoots,
+		},
+		"a new size, reused": {reused, edit{"size": "20Gi"}, SparesDisks, p + "storage.size", allRoots},
+		"a new storage class, retained": {
+			retained, edit{"class": "fast"}, SparesDisks, p + "storage.storageClassName", allRoots,
+		},
+		"a disk goes": {
+			edit{"disks": dataDisk, "replicas": "1", "recycle": "InPlaceReuse"}, edit{"disks": ""},
+			LosesData, p + "disks[0].name", []string{"vms/pool-0-data"},
+		},
+		"TPM state goes": {
+			edit{"more": "tpm: {persistent: true}", "replicas": "1", "recycle": "InPlaceReuse"}, edit{"more": ""},
+			LosesData, p + "tpm.persistent", []string{"vms/persistent-state-for-pool-0"},
+		},
+		"memory":     {nil, edit{"memory": "8Gi"}, AtNextPowerOn, p + "resources.memory", nil},
+		"cloud-init": {nil, edit{"cloudInit": "bye"}, AtNextPowerOn, p + "cloudInit", nil},
+		"the exporter image": {
+			nil, edit{"exporter": "jmp2"}, RestartsExporters, "spec.images.exporter.image", nil,
+		},
+		"the Service type": {nil, edit{"ssh": "NodePort"}, ChangesAddresses, p + "sshAccess", nil},
+		"a new port": {
+			nil, edit{"ports": "web: 80"}, ChangesAddresses, p + "forwardPorts.web", nil,
+		},
+		"a host": {
+			nil, edit{"more": "service: {host: nat}"}, ChangesAddresses, p + "service.host", nil,
+		},
+		"another architecture": {nil, edit{"more": "architecture: arm64"}, Refused, p + "architecture", nil},
+		"and back": {
+			edit{"more": "architecture: arm64"}, edit{"more": ""}, Refused, p + "architecture", nil,
+		},
+		"the architecture that it had": {
+			nil, edit{"more": "architecture: amd64"}, AtNextPowerOn, p + "architecture", nil,
+		},
+		"a load balancer's class": {
+			nil, edit{"more": `patches: [{target: {kind: Service}, patch: "spec: {loadBalancerClass: a.io/b}"}]`},
+			Refused, p + "patches[0].patch", nil,
+		},
+		"the floor": {nil, edit{"floor": "1"}, Harmless, "spec.minReplicas", nil},
+		"quarantine": {
+			nil, edit{"quarantine": "1"}, LosesCapacity,
+			`metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, nil,
+		},
+		"a patch": {nil, edit{
+			"floor": "1",
+			"more":  `patches: [{target: {kind: Deployment}, patch: "spec: {template: {spec: {hostname: h}}}"}]`,
+		}, RestartsExporters, p + "patches[0].patch", nil},
+		"a claim that passes through": {
+			edit{"other": claim}, edit{"other": ""}, LosesData, "", []string{"vms/golden"},
+		},
 		"the namespace changes its side": {edit{"other": choices["other"][4]}, edit{"vms": "vms2"}, LosesData, "", nil},
-		"the credentials change":         {edit{"other": secret("a")}, edit{"other": secret("b")}, LosesCapacity, "", nil},
-		"one that no pool names":         {edit{"other": secret("a"), "credentials": "other"}, edit{"other": secret("b")}, Harmless, "", nil},
-		"the credentials go":             {edit{"other": secret("a")}, edit{"other": ""}, LosesCapacity, "", nil},
-		"other credentials":              {nil, edit{"credentials": "other"}, LosesCapacity, "spec.credentialsSecretRef.name", nil},
-		"resets end under Retain":        {nil, edit{"reclaim": "Retain"}, LosesCapacity, "spec.reclaimPolicy", nil},
-		"a label that leases select":     {nil, edit{"labels": "os: b"}, LosesCapacity, "spec.template.metadata.labels.os", nil},
-		"one more label":                 {nil, edit{"labels": "os: a, gpu: x"}, RestartsExporters, "spec.template.metadata.labels.gpu", nil},
-		"more clients":                   {edit{"more": ranges("10.1.0.0/16")}, edit{"more": ranges("10.0.0.0/8")}, WeakensIsolation, p + "service.loadBalancerSourceRanges[0]", nil},
-		"fewer clients":                  {nil, edit{"more": ranges("10.0.0.0/8")}, LosesCapacity, p + "service.loadBalancerSourceRanges[0]", nil},
-		"suspension":                     {nil, edit{"more": "suspend: true"}, LosesCapacity, p + "suspend", nil},
-		"a skipped replica":              {reused, edit{"more": "skipReplicas: 0"}, LosesData, p + "skipReplicas", allRoots[:1]},
-		"another in its place":           {edit{"more": "skipReplicas: 0"}, edit{"more": "skipReplicas: 1"}, LosesCapacity, p + "skipReplicas", nil},
-		"the pace":                       {nil, edit{"more": "rollout: {maxUnavailable: 2}"}, Harmless, p + "rollout.maxUnavailable", nil},
-		"powerOn":                        {nil, edit{"more": "powerOn: true"}, RestartsExporters, p + "powerOn", nil},
-		"a warm VM's memory":             {edit{"more": "powerOn: true"}, edit{"memory": "8Gi"}, RestartsExporters, p + "resources.memory", nil},
-		"a hook":                         {nil, edit{"more": "exporter: {hooks: {afterLease: {script: a}}}"}, RestartsExporters, p + "exporter.hooks.afterLease.script", nil},
-		"a canary":                       {nil, edit{"more": "overrides: [{replicas: 0, parameters: {storage: {size: 11Gi}}}]"}, AtNextPowerOn, p + "overrides[0].parameters.storage.size", nil},
-		"a NetworkPolicy goes":           {edit{"other": policy}, edit{"other": ""}, WeakensIsolation, "", nil},
+		"the credentials change": {
+			edit{"other": secret("a")}, edit{"other": secret("b")}, LosesCapacity, "", nil,
+		},
+		"one that no pool names": {
+			edit{"other": secret("a"), "credentials": "other"}, edit{"other": secret("b")}, Harmless, "", nil,
+		},
+		"the credentials go": {edit{"other": secret("a")}, edit{"other": ""}, LosesCapacity, "", nil},
+		"other credentials": {
+			nil, edit{"credentials": "other"}, LosesCapacity, "spec.credentialsSecretRef.name", nil,
+		},
+		"resets end under Retain": {nil, edit{"reclaim": "Retain"}, LosesCapacity, "spec.reclaimPolicy", nil},
+		"a label that leases select": {
+			nil, edit{"labels": "os: b"}, LosesCapacity, "spec.template.metadata.labels.os", nil,
+		},
+		"one more label": {
+			nil, edit{"labels": "os: a, gpu: x"}, RestartsExporters, "spec.template.metadata.labels.gpu", nil,
+		},
+		"more clients": {
+			edit{"more": ranges("10.1.0.0/16")}, edit{"more": ranges("10.0.0.0/8")},
+			WeakensIsolation, p + "service.loadBalancerSourceRanges[0]", nil,
+		},
+		"fewer clients": {
+			nil, edit{"more": ranges("10.0.0.0/8")}, LosesCapacity, p + "service.loadBalancerSourceRanges[0]", nil,
+		},
+		"suspension":        {nil, edit{"more": "suspend: true"}, LosesCapacity, p + "suspend", nil},
+		"a skipped replica": {reused, edit{"more": "skipReplicas: 0"}, LosesData, p + "skipReplicas", allRoots[:1]},
+		"another in its place": {
+			edit{"more": "skipReplicas: 0"}, edit{"more": "skipReplicas: 1"}, LosesCapacity, p + "skipReplicas", nil,
+		},
+		"the pace": {
+			nil, edit{"more": "rollout: {maxUnavailable: 2}"}, Harmless, p + "rollout.maxUnavailable", nil,
+		},
+		"powerOn": {nil, edit{"more": "powerOn: true"}, RestartsExporters, p + "powerOn", nil},
+		"a warm VM's memory": {
+			edit{"more": "powerOn: true"}, edit{"memory": "8Gi"}, RestartsExporters, p + "resources.memory", nil,
+		},
+		"a hook": {
+			nil, edit{"more": "exporter: {hooks: {afterLease: {script: a}}}"},
+			RestartsExporters, p + "exporter.hooks.afterLease.script", nil,
+		},
+		"a canary": {
+			nil, edit{"more": "overrides: [{replicas: 0, parameters: {storage: {size: 11Gi}}}]"},
+			AtNextPowerOn, p + "overrides[0].parameters.storage.size", nil,
+		},
+		"a NetworkPolicy goes": {edit{"other": policy}, edit{"other": ""}, WeakensIsolation, "", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := compare(rendered(t, test.from), rendered(t, test.from, test.change))
 			require.Equal(t, test.effect, report.Effect, report.Text(false))
 			all := changesOf(report)
-			change := all[slices.IndexFunc(all, func(c Change) bool { return c.Effect == test.effect && (test.disks == nil || c.Disks != nil) })]
+			change := all[slices.IndexFunc(all, func(c Change) bool {
+				return c.Effect == test.effect && (test.disks == nil || c.Disks != nil)
+			})]
 			assert.Equal(t, test.disks, change.Disks)
 			if test.field != "" {
 				require.NotEmpty(t, change.Causes)
@@ -195,7 +279,10 @@ func TestWhatAnEditMeans(t *testing.T) {
 func TestPowerOnIsNoChangeToTheMachine(t *testing.T) {
 	const said = "the machine changes"
 	assert.NotContains(t, compare(rendered(t), rendered(t, edit{"more": "powerOn: true"})).Text(false), said)
-	annotated := edit{"memory": "8Gi", "more": `patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {metadata: {annotations: {a: b}}}}"}]`}
+	annotated := edit{
+		"memory": "8Gi",
+		"more":   `patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {metadata: {annotations: {a: b}}}}"}]`,
+	}
 	assert.Contains(t, compare(rendered(t, edit{"memory": "8Gi"}), rendered(t, annotated)).Text(false), said)
 	text := compare(rendered(t), rendered(t, annotated)).Text(false)
 	assert.Equal(t, 1, strings.Count(text, said), text)
@@ -205,15 +292,17 @@ func TestPowerOnIsNoChangeToTheMachine(t *testing.T) {
 func TestRemovingThePool(t *testing.T) {
 	report := compare(rendered(t, reused), render.Result{})
 	require.Equal(t, LosesData, report.Effect)
-	assert.Equal(t, []Cause{{Field: "metadata.name", File: "pool.yaml", Line: 21, Old: `"pool"`, New: "unset"}}, report.Pools[0].Changes[0].Causes)
+	assert.Equal(t, []Cause{{Field: "metadata.name", File: "pool.yaml", Line: 21, Old: `"pool"`, New: "unset"}},
+		report.Pools[0].Changes[0].Causes)
 	assert.Equal(t, LosesCapacity, compare(rendered(t), render.Result{}).Effect)
 	assert.Equal(t, Harmless, compare(render.Result{}, rendered(t)).Effect)
 }
 
 func TestAPoolTakesOverAVM(t *testing.T) {
 	byHand := func(disk string) render.Result {
-		return rendered(t, edit{"replicas": "1", "other": "{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: pool-1, namespace: vms}, " +
-			"spec: {dataVolumeTemplates: [{metadata: {name: " + disk + "}}]}}"})
+		return rendered(t,
+			edit{"replicas": "1", "other": "{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: pool-1, namespace: vms}, " +
+				"spec: {dataVolumeTemplates: [{metadata: {name: " + disk + "}}]}}"})
 	}
 	for _, test := range []struct {
 		disk   string
@@ -248,7 +337,8 @@ func TestAChangeToTheApplications(t *testing.T) {
 }
 
 func TestOldAndNewValuesAreShown(t *testing.T) {
-	text := compare(rendered(t), rendered(t, edit{"exporter": "'jmp:2'", "labels": "os: b", "other": claim})).Text(false)
+	text := compare(rendered(t),
+		rendered(t, edit{"exporter": "'jmp:2'", "labels": "os: b", "other": claim})).Text(false)
 	assert.Contains(t, text, `spec.images.exporter.image "jmp" → "jmp:2"`)
 	assert.Contains(t, text, `spec.template.metadata.labels.os "a" → "b"`)
 	assert.Contains(t, text, "objects on the target cluster: PersistentVolumeClaim/golden")
@@ -303,6 +393,7 @@ func differing(before, after []render.Object) map[render.Ref]bool {
 	return refs
 }
 
+//nolint:lll // the report as it is printed
 func TestText(t *testing.T) {
 	from := edit{"recycle": "InPlaceReuse", "replicas": "52", "disks": dataDisk}
 	assert.Equal(t, `Pool lab/pool
@@ -321,8 +412,10 @@ Gravest effect: loses data
 
 func TestUsersTextStaysText(t *testing.T) {
 	name := "`@team <img src=x> [a](b)\n\x1b[2J"
-	report := compare(rendered(t), rendered(t, edit{"other": fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %q}}", name)}))
-	assert.Contains(t, report.Markdown(), "  - objects on the management cluster: `` Secret/`@team <img src=x> [a](b)\\n\\x1b[2J ``\n")
+	report := compare(rendered(t),
+		rendered(t, edit{"other": fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %q}}", name)}))
+	assert.Contains(t, report.Markdown(),
+		"  - objects on the management cluster: `` Secret/`@team <img src=x> [a](b)\\n\\x1b[2J ``\n")
 	assert.NotContains(t, report.Text(false), "\x1b")
 	assert.Contains(t, report.Text(true), "\x1b[32mharmless\x1b[0m")
 }

@@ -16,7 +16,8 @@ func disksOf(vm *object) map[string]string {
 	for _, template := range vm.get("spec.dataVolumeTemplates").Array() {
 		disks[contract.Ref(vm.Namespace, template.Get("metadata.name").Str)] = template.Get("spec").Raw
 	}
-	if vm.get(domainPath+"devices.tpm.persistent").Bool() || vm.get(domainPath+"firmware.bootloader.efi.persistent").Bool() {
+	if vm.get(domainPath+"devices.tpm.persistent").Bool() ||
+		vm.get(domainPath+"firmware.bootloader.efi.persistent").Bool() {
 		disks[contract.Ref(vm.Namespace, "persistent-state-for-"+vm.Name)] = "state"
 	}
 	return disks
@@ -43,7 +44,8 @@ func (p *pair) explainRemovedVM(vm *object, why fields) (n note, special bool) {
 	n = note{fields: why, disks: slices.Sorted(maps.Keys(disksOf(vm)))}
 	switch {
 	case vm.kept():
-		n.effect, n.summary = Harmless, "Retain keeps the VMs and their disks outside any pool; delete them when they are no longer needed"
+		n.effect, n.summary = Harmless,
+			"Retain keeps the VMs and their disks outside any pool; delete them when they are no longer needed"
 	case len(n.disks) == 0:
 		return n, false
 	case vm.persistent():
@@ -69,11 +71,14 @@ func (p *pair) explainDisks(old, now *object) []note {
 		case spec == was[disk]:
 			continue
 		case stays && now.persistent():
-			n.effect, n.summary = SparesDisks, "the disks' image, size or storage changes, and they keep what they have until jumpset reset"
+			n.effect, n.summary = SparesDisks,
+				"the disks' image, size or storage changes, and they keep what they have until jumpset reset"
 		case stays:
-			n.effect, n.summary, n.disks = AtNextPowerOn, "idle replicas get new disks a few at a time, once any image has imported, and leased ones after their lease", nil
+			n.effect, n.summary, n.disks = AtNextPowerOn,
+				"idle replicas get new disks a few at a time, once any image has imported, and leased ones after their lease", nil
 		case old.persistent():
-			n.effect, n.summary = LosesData, "the VMs give up disks that were kept between leases, which go at the next reset or with the VM"
+			n.effect, n.summary = LosesData,
+				"the VMs give up disks that were kept between leases, which go at the next reset or with the VM"
 		default:
 			continue // the change to the machine says it
 		}
@@ -93,26 +98,36 @@ func explainPolicy(old, now *object) (notes []note) {
 		}
 	}
 	retires := func(vm *object) bool { return vm.retained() && !vm.reused() }
-	add(now.reused() && !old.reused(), WeakensIsolation, "VMs are no longer reset between leases, so each lease sees what the last one left")
-	add(retires(now) && !retires(old), LosesCapacity, "VMs are not reset between leases, so each replica leaves the pool after its next one, until jumpset reset")
-	add(old.retained() && !now.retained(), Harmless, "Retain no longer protects the VMs, so a later scale-down or rename deletes their disks")
+	add(now.reused() && !old.reused(), WeakensIsolation,
+		"VMs are no longer reset between leases, so each lease sees what the last one left")
+	add(retires(now) && !retires(old), LosesCapacity,
+		"VMs are not reset between leases, so each replica leaves the pool after its next one, until jumpset reset")
+	add(old.retained() && !now.retained(), Harmless,
+		"Retain no longer protects the VMs, so a later scale-down or rename deletes their disks")
 	add(now.retained() && !old.retained(), Harmless, "Retain protects the VMs from this sync on")
 	return notes
 }
 
 // explainTakeover is for a VM that was written by hand, and so has an unknown past.
 func explainTakeover(old, now *object) []note {
-	notes := []note{{effect: AtNextPowerOn, summary: "the pool takes over VMs that were written by hand, and gives them its own spec", fields: nameFields}}
+	notes := []note{{
+		effect:  AtNextPowerOn,
+		summary: "the pool takes over VMs that were written by hand, and gives them its own spec",
+		fields:  nameFields,
+	}}
 	is := disksOf(now)
 	for _, disk := range slices.Sorted(maps.Keys(disksOf(old))) {
 		n := note{fields: nameFields, disks: []string{disk}}
 		switch _, stays := is[disk]; {
 		case !stays:
-			n.effect, n.summary = LosesData, "the VMs give up the disks that they had, which go at the next reset or with the VM"
+			n.effect, n.summary = LosesData,
+				"the VMs give up the disks that they had, which go at the next reset or with the VM"
 		case now.reused():
-			n.effect, n.summary = WeakensIsolation, "the VMs keep their disks, and leases get them with all that is on them"
+			n.effect, n.summary = WeakensIsolation,
+				"the VMs keep their disks, and leases get them with all that is on them"
 		default:
-			n.effect, n.summary = LosesCapacity, "the VMs keep their disks, and serve no lease until jumpset reset, which deletes those"
+			n.effect, n.summary = LosesCapacity,
+				"the VMs keep their disks, and serve no lease until jumpset reset, which deletes those"
 		}
 		notes = append(notes, n)
 	}

@@ -43,15 +43,31 @@ func (p *pair) explainRemoved(o *object) note {
 	}
 	switch {
 	case o.kept():
-		return note{effect: Harmless, summary: "Retain keeps images, Secrets and grants that have left Git; delete them when no VM needs them", fields: slices.Concat(why, diskFields)}
+		return note{
+			effect:  Harmless,
+			summary: "Retain keeps images, Secrets and grants that have left Git; delete them when no VM needs them",
+			fields:  slices.Concat(why, diskFields),
+		}
 	case o.Kind == "DataVolume":
-		return note{effect: Harmless, summary: "an image is removed once no clone needs it", fields: slices.Concat(diskFields, nameFields)}
+		return note{
+			effect:  Harmless,
+			summary: "an image is removed once no clone needs it",
+			fields:  slices.Concat(diskFields, nameFields),
+		}
 	case surplus:
 		return note{effect: LosesCapacity, summary: replicasRemoved, fields: why}
 	case o.Kind == "Service":
-		return note{effect: ChangesAddresses, summary: "a Service is removed, and its address released", fields: slices.Concat(serviceFields, nameFields)}
+		return note{
+			effect:  ChangesAddresses,
+			summary: "a Service is removed, and its address released",
+			fields:  slices.Concat(serviceFields, nameFields),
+		}
 	case o.Kind == "Deployment" || o.Kind == "Exporter" || o.Kind == "ConfigMap":
-		return note{effect: RestartsExporters, summary: "exporters are replaced by ones with new names and tokens, each after any lease", fields: why}
+		return note{
+			effect:  RestartsExporters,
+			summary: "exporters are replaced by ones with new names and tokens, each after any lease",
+			fields:  why,
+		}
 	case p.moved(o):
 		return note{effect: Harmless, summary: "objects are removed under their old names", fields: why}
 	case o.Kind == "Secret":
@@ -83,17 +99,29 @@ func explainRoster(old, now *object) (notes []note) {
 	add(!listsAll(was, is), addedNote)
 	add(!listsAll(is, was), note{effect: LosesCapacity, summary: replicasRemoved, fields: countFields})
 	add(is.Suspended && !was.Suspended,
-		note{effect: LosesCapacity, summary: "the pool is suspended: leases finish, VMs halt and disks stay", fields: parameters("suspend")})
-	add(was.Suspended && !is.Suspended, note{effect: Harmless, summary: "the pool serves leases again", fields: parameters("suspend")})
+		note{
+			effect:  LosesCapacity,
+			summary: "the pool is suspended: leases finish, VMs halt and disks stay",
+			fields:  parameters("suspend"),
+		})
+	add(was.Suspended && !is.Suspended, note{
+		effect: Harmless, summary: "the pool serves leases again", fields: parameters("suspend"),
+	})
 	const policy = `data.pool\.json|@fromstr|[rollout,schedules]`
 	add(old.get(policy).Raw != now.get(policy).Raw,
-		note{effect: Harmless, summary: "the schedules or the pace of rollouts change", fields: parameters("rollout", "schedules")})
+		note{
+			effect:  Harmless,
+			summary: "the schedules or the pace of rollouts change",
+			fields:  parameters("rollout", "schedules"),
+		})
 	return notes
 }
 
 func listsAll(whole, part *roster.Pool) bool {
 	return !slices.ContainsFunc(part.Replicas, func(r roster.Range) bool {
-		return !slices.ContainsFunc(whole.Replicas, func(w roster.Range) bool { return w.First <= r.First && r.Last <= w.Last })
+		return !slices.ContainsFunc(whole.Replicas, func(w roster.Range) bool {
+			return w.First <= r.First && r.Last <= w.Last
+		})
 	})
 }
 
@@ -116,4 +144,8 @@ func (o *object) kept() bool {
 	return false
 }
 
-var guestSecretNote = note{effect: AtNextPowerOn, summary: "cloud-init data or SSH keys change; a disk that has booted before may not run them again", fields: guestFields}
+var guestSecretNote = note{
+	effect:  AtNextPowerOn,
+	summary: "cloud-init data or SSH keys change; a disk that has booted before may not run them again",
+	fields:  guestFields,
+}

@@ -13,7 +13,8 @@ func (l *ledger) add(o *object, n note, causes func(fields) []Cause) {
 	i := slices.IndexFunc(l.changes, func(c Change) bool { return c.Effect == n.effect && c.Summary == n.summary })
 	if i < 0 {
 		i = len(l.changes)
-		l.changes, l.replicas = append(l.changes, Change{Effect: n.effect, Summary: n.summary}), append(l.replicas, map[string]bool{"": true})
+		l.changes = append(l.changes, Change{Effect: n.effect, Summary: n.summary})
+		l.replicas = append(l.replicas, map[string]bool{"": true})
 		if causes != nil {
 			l.changes[i].Causes = causes(n.fields)
 		}

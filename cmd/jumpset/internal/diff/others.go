@@ -10,7 +10,9 @@ import (
 )
 
 // holdsData are the kinds whose removal deletes a disk, or may.
-var holdsData = []string{"DataVolume", "PersistentVolume", "PersistentVolumeClaim", "VolumeSnapshot", "VirtualMachineSnapshot"}
+var holdsData = []string{
+	"DataVolume", "PersistentVolume", "PersistentVolumeClaim", "VolumeSnapshot", "VirtualMachineSnapshot",
+}
 
 // use is what an object is to the pools.
 type use int
@@ -39,7 +41,8 @@ func (s side) uses() map[usedObject]use {
 		}
 		if o.Kind == "ConfigMap" {
 			uses[usedObject{o.Cluster, named.As("Secret", o.Namespace, o.get(credentialsPath).Str)}] = asCredentials
-			uses[usedObject{o.Cluster, named.As("ConfigMap", o.Namespace, o.get(replicaConfig+"caBundle.name").Str)}] = byPools
+			caBundle := named.As("ConfigMap", o.Namespace, o.get(replicaConfig+"caBundle.name").Str)
+			uses[usedObject{o.Cluster, caBundle}] = byPools
 		}
 	}
 	return uses
@@ -60,7 +63,10 @@ func explainOther(old, now *object, uses func() map[usedObject]use) note {
 	const content = "[data,stringData]"
 	switch {
 	case used == asCredentials && old.get(content).Raw != now.get(content).Raw:
-		return note{effect: LosesCapacity, summary: "a pool's credentials change; unless the new ones reach the same cluster, it finds no VMs"}
+		return note{
+			effect:  LosesCapacity,
+			summary: "a pool's credentials change; unless the new ones reach the same cluster, it finds no VMs",
+		}
 	case now.Kind == "NetworkPolicy" && old.get("spec").Raw != now.get("spec").Raw:
 		return note{effect: WeakensIsolation, summary: "its rules change, which may let more in or out"}
 	case now.Kind == "VirtualMachine", used == byPools && now.Cluster == render.Target:
@@ -77,7 +83,9 @@ func explainRemovedOther(old *object, used use) note {
 	case old.Kind == "Namespace":
 		return note{effect: LosesData, summary: "deleted, with every VM and disk in it"}
 	case slices.Contains(holdsData, old.Kind):
-		return note{effect: LosesData, summary: "deleted with its data", disks: []string{contract.Ref(old.Namespace, old.Name)}}
+		return note{
+			effect: LosesData, summary: "deleted with its data", disks: []string{contract.Ref(old.Namespace, old.Name)},
+		}
 	case old.Kind == "VirtualMachine" && len(disksOf(old)) > 0:
 		return note{effect: LosesData, summary: "deleted with its data", disks: slices.Sorted(maps.Keys(disksOf(old)))}
 	case used != unused:

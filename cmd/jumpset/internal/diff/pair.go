@@ -56,7 +56,11 @@ func (p *pair) renamed() bool { return p.old != nil && p.now != nil && nameOf(p.
 // lacks reports whether a side's pool has no replica with the index of this one.
 func (s side) lacks(pool *render.Pool, replica string) bool {
 	index, _ := strconv.Atoi(replica[strings.LastIndex(replica, "-")+1:])
-	return pool == nil || s.objects[identity{render.Management, "", "ConfigMap", pool.Namespace, contract.ReplicaName(pool.Name, index)}] == nil
+	if pool == nil {
+		return true
+	}
+	name := contract.ReplicaName(pool.Name, index)
+	return s.objects[identity{render.Management, "", "ConfigMap", pool.Namespace, name}] == nil
 }
 
 func (p *pair) record(old, now *object) {

@@ -20,11 +20,20 @@ type style struct {
 	quote func(string) string
 }
 
-var colours = map[Effect]string{Harmless: "32", SparesDisks: "36", AtNextPowerOn: "36", RestartsExporters: "33", ChangesAddresses: "33", LosesCapacity: "31", WeakensIsolation: "31", Refused: "31", LosesData: "1;31"}
+var colours = map[Effect]string{
+	Harmless: "32", SparesDisks: "36", AtNextPowerOn: "36", RestartsExporters: "33", ChangesAddresses: "33",
+	LosesCapacity: "31", WeakensIsolation: "31", Refused: "31", LosesData: "1;31",
+}
 
 // Text is the report for a terminal.
 func (r Report) Text(colour bool) string {
-	s := style{heading: "%s\n", item: "  %s\n", detail: "      %s\n", quote: terminal.Printable, effect: func(e Effect) string { return string(e) }}
+	s := style{
+		heading: "%s\n",
+		item:    "  %s\n",
+		detail:  "      %s\n",
+		quote:   terminal.Printable,
+		effect:  func(e Effect) string { return string(e) },
+	}
 	if colour {
 		s.heading = "\x1b[1m%s\x1b[0m\n"
 		s.effect = func(e Effect) string { return "\x1b[" + colours[e] + "m" + string(e) + "\x1b[0m" }
@@ -34,12 +43,13 @@ func (r Report) Text(colour bool) string {
 
 // Markdown is the report for a pull request.
 func (r Report) Markdown() string {
-	return style{heading: "### %s\n\n", item: "- %s\n", detail: "  - %s\n", quote: codeSpan, effect: func(e Effect) string {
+	effect := func(e Effect) string {
 		if e == LosesData {
 			return "**" + string(e) + "**"
 		}
 		return "*" + string(e) + "*"
-	}}.report(r)
+	}
+	return style{heading: "### %s\n\n", item: "- %s\n", detail: "  - %s\n", quote: codeSpan, effect: effect}.report(r)
 }
 
 // codeSpan keeps text from being read as markup, a link or a mention.

@@ -22,7 +22,8 @@ func explainRefusal(old, now *object) []note {
 		}
 	case "VirtualMachine":
 		// KubeVirt stores the architecture's machine type in a VM that names none.
-		if old.architecture() != now.architecture() && !now.get(domainPath+"machine.type").Exists() && !old.get(domainPath+"machine.type").Exists() {
+		if old.architecture() != now.architecture() && !now.get(domainPath+"machine.type").Exists() &&
+			!old.get(domainPath+"machine.type").Exists() {
 			return []note{{
 				effect: Refused, fields: parameters("architecture"),
 				summary: "KubeVirt keeps each VM's machine type, which does not suit another architecture; set machine.type too, or rename the set",

@@ -27,7 +27,8 @@ const (
 
 // Effects are in rising order of gravity. A new address restarts its exporter too.
 var Effects = []Effect{
-	Harmless, SparesDisks, AtNextPowerOn, RestartsExporters, ChangesAddresses, LosesCapacity, WeakensIsolation, Refused, LosesData,
+	Harmless, SparesDisks, AtNextPowerOn, RestartsExporters, ChangesAddresses,
+	LosesCapacity, WeakensIsolation, Refused, LosesData,
 }
 
 // rank is less for no effect than for any.

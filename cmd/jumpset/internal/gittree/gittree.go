@@ -38,7 +38,8 @@ func Export(ctx context.Context, revision, path, dir string) (root, copied strin
 	top, prefix, _ := strings.Cut(places, "\n")
 	tree, err := git(top, "rev-parse", "--verify", "--end-of-options", revision+"^{tree}")
 	if err != nil {
-		return "", "", fmt.Errorf("the repository has no revision %q; in a shallow clone, fetch it first (%w)", revision, err)
+		return "", "", fmt.Errorf("the repository has no revision %q; in a shallow clone, fetch it first (%w)",
+			revision, err)
 	}
 	// git archive would be shorter, but leaves out files marked export-ignore.
 	if _, err := git(top, "read-tree", "--no-sparse-checkout", tree); err != nil {

@@ -42,7 +42,8 @@ func (l *layout) visit(path string) bool {
 	if resolved := resolve(path); !l.seen[resolved] {
 		l.seen[resolved] = true
 		if kustomization != nil {
-			l.kustomizations, l.components[resolved] = append(l.kustomizations, path), kustomization.Kind == types.ComponentKind
+			l.kustomizations = append(l.kustomizations, path)
+			l.components[resolved] = kustomization.Kind == types.ComponentKind
 			l.include(path, kustomization)
 			return true
 		}

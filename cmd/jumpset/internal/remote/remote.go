@@ -26,7 +26,8 @@ const Watcher = "jumpset-watcher"
 const LabelTargetNamespace = contract.Group + "/target-namespace"
 
 var scheme = sync.OnceValue(func() *runtime.Scheme {
-	scheme, builder := runtime.NewScheme(), runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, jumpstarter.AddToScheme)
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, jumpstarter.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
 })

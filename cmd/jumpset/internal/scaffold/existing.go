@@ -17,10 +17,11 @@ func (p *Pool) Adopt(result render.Result) {
 		}
 	}
 	for _, object := range result.Objects {
+		kind := metav1.GroupKind{Group: object.Group(), Kind: object.Kind}
 		if object.Namespace != "" {
 			include(object.On(render.Management), &p.MoreManagement, object.Namespace, p.Namespace)
 			include(object.On(render.Target), &p.MoreTarget, object.Namespace, p.TargetNamespace)
-		} else if kind := (metav1.GroupKind{Group: object.Group(), Kind: object.Kind}); !slices.Contains(p.ClusterKinds, kind) {
+		} else if !slices.Contains(p.ClusterKinds, kind) {
 			p.ClusterKinds = append(p.ClusterKinds, kind)
 		}
 	}

@@ -40,7 +40,8 @@ const maxName = validation.LabelValueMaxLength - len("-management")
 func (p Pool) Check() error {
 	check := func(flag, value string, limit int) error {
 		if len(value) > limit || len(validation.IsDNS1123Label(value)) > 0 {
-			return fmt.Errorf("--%s %q: use at most %d lower-case letters, digits and inner hyphens", flag, value, limit)
+			return fmt.Errorf("--%s %q: use at most %d lower-case letters, digits and inner hyphens",
+				flag, value, limit)
 		}
 		return nil
 	}

@@ -49,7 +49,8 @@ func scalar(value string) (string, error) {
 // none, and the error is fs.ErrExist.
 func Write(dir string, pool Pool) (paths []string, err error) {
 	occupied := func(file string) error {
-		return fmt.Errorf("%s: %w; nothing was written: choose another directory", filepath.Join(dir, file), fs.ErrExist)
+		return fmt.Errorf("%s: %w; nothing was written: choose another directory",
+			filepath.Join(dir, file), fs.ErrExist)
 	}
 	texts, files := map[string][]byte{}, files
 	if pool.Existing {
