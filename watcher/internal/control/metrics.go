@@ -62,7 +62,10 @@ func oneIf(condition bool) float64 {
 }
 
 func measureChange(set string, old, status lifecycle.Status) {
-	if old.State == contract.StateResetting && status.State != old.State && status.State != contract.StateFailed {
+	// Any other way out of a reset, such as a lease that slips in, only interrupts it.
+	wiped := status.State == contract.StatePreparing ||
+		status.Reason == lifecycle.ReasonNotNeeded || status.Reason == lifecycle.ReasonExporterStarting
+	if old.State == contract.StateResetting && wiped {
 		resetTime.WithLabelValues(set).Observe(status.Since.Sub(old.Since).Seconds())
 	}
 	booted := status.Reason == lifecycle.ReasonExporterStarting || status.State == contract.StateLeased
