@@ -29,6 +29,7 @@ func newImage(t *testing.T, l *lab) {
 	l.request("first", "pool-1")
 	l.awaitServed("first")
 	used := l.use("pool-1")
+	l.awaitQueueClosed("pool-1")
 	l.request("second", "pool-1")
 	l.release("first")
 	l.awaitServed("second")

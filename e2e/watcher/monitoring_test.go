@@ -15,7 +15,6 @@ import (
 
 	"github.com/jumpset/jumpset/health"
 	"github.com/jumpset/jumpset/internal/cluster"
-	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
 )
 
@@ -37,9 +36,7 @@ func metricsTellTheStory(t *testing.T, l *lab) {
 	l.request("first", "")
 	l.awaitServed("first")
 	awaitMetrics(map[string]float64{"lease_wait_seconds_count": 1})
-	l.eventually("the queue to close", func(c *assert.CollectT) {
-		assert.Empty(c, cluster.Get[jumpstarter.Exporter](l.management, "pool-0").Status.Devices)
-	})
+	l.awaitQueueClosed("pool-0")
 	l.request("second", "")
 	l.release("first")
 	l.awaitServed("second")

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/jumpset/jumpset/internal/cluster"
@@ -36,10 +37,13 @@ var (
 	}
 )
 
+// awaitQueueClosed waits for Jumpstarter to notice, since it assigns leases by the condition.
 func (l *lab) awaitQueueClosed(replica string) {
 	l.t.Helper()
 	l.eventually("the queue to close", func(c *assert.CollectT) {
-		assert.Empty(c, cluster.Get[jumpstarter.Exporter](l.management, replica).Status.Devices)
+		status := cluster.Get[jumpstarter.Exporter](l.management, replica).Status
+		assert.Empty(c, status.Devices)
+		assert.True(c, meta.IsStatusConditionFalse(status.Conditions, "Registered"))
 	})
 }
 

@@ -43,6 +43,7 @@ func warmGuest(t *testing.T, l *lab) {
 	l.request("first", "")
 	l.awaitServed("first")
 	assert.Equal(t, boot, l.boot("pool-0"))
+	l.awaitQueueClosed("pool-0")
 	l.request("second", "")
 	l.release("first")
 	l.awaitServed("second")
