@@ -242,13 +242,19 @@ func somebodyElsesVM(t *testing.T, l *lab) {
 
 func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.target.Run("delete", "clusterrolebinding", "jumpset-watcher-nodes-"+l.target.Namespace)
-	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
-		"-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["list", "watch"]}]`)
 	l.watch()
 	l.playAll()
 	l.merge("sshAccess: LoadBalancer", "sshAccess: NodePort")
 	l.awaitState("pool-1", contract.StateFailed, "forbids listing and watching nodes", "service.host")
 
+	// One fault at a time, since a replica names only the first that it meets.
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
+		"-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["list", "watch"]}]`)
+	l.eventually("the role to change", func(c *assert.CollectT) {
+		answer, _, _ := l.target.TryKubectl(t, "", "auth", "can-i", "get", "datavolumes", "-n", l.target.Namespace,
+			"--as", "system:serviceaccount:"+l.target.Namespace+":jumpset-watcher")
+		assert.Equal(c, "no\n", answer)
+	})
 	l.commit("sshAccess: NodePort", "sshAccess: NodePort\n    service: {host: lab.example.com}")
 	l.sync(render.Management)
 	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
