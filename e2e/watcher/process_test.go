@@ -5,6 +5,7 @@ package watcher_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -77,11 +79,19 @@ func (l *lab) watchWith(binary string, flags ...string) *process {
 	return p
 }
 
+var portsTried atomic.Int32
+
+// freeAddress never gives a port twice, and stays below those that the kernel hands
+// out: one of those could be taken again before the watcher listens on it.
 func freeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	for {
+		port := 20000 + portsTried.Add(1)
+		require.Less(t, port, int32(32768), "no port is free")
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			require.NoError(t, listener.Close())
+			return listener.Addr().String()
+		}
+	}
 }
 
 func (p *process) Write(text []byte) (int, error) {
