@@ -4,7 +4,7 @@ export CGO_ENABLED := 0
 # Puts the real kube-apiserver, etcd, kustomize and the rest on PATH.
 WITH_TOOLS = tools=$$(hack/tools.sh) && PATH=$$tools:$$PATH
 
-.PHONY: build test race soak e2e live lint generate bench
+.PHONY: build test race drivers soak e2e live lint generate bench
 
 build:
 	go build -o bin/jumpset ./cmd/jumpset
@@ -15,6 +15,9 @@ test:
 race:
 	CGO_ENABLED=1 go test -race ./watcher/internal/simulation -histories 100
 	CGO_ENABLED=1 go test -race $$(go list ./watcher/... | grep -v /simulation)
+
+drivers:
+	$(WITH_TOOLS) && cd internal/drivers && python -B -m pytest -q -p no:cacheprovider
 
 # make soak HISTORIES=1 SEED=7 prints every write of one history.
 HISTORIES ?= 100000
@@ -38,6 +41,8 @@ lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(WITH_TOOLS) golangci-lint run ./...
 	$(WITH_TOOLS) actionlint .github/workflows/*.yaml examples/ci/pools.yaml
+	$(WITH_TOOLS) && cd internal/drivers && ruff check --no-cache && ruff format --no-cache --check
+	$(WITH_TOOLS) && cd internal/drivers && mypy --cache-dir $(CURDIR)/bin/mypy-cache
 
 # Rewrites golden files and everything else that is generated from the code.
 generate:

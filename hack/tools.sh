@@ -11,6 +11,9 @@ packages=(
   kubernetes-helm=4.2.0
   kubernetes-server=1.34.3
   kustomize=5.8.1
+  # For the drivers. The Python is that of Jumpstarter's image.
+  python=3.14 aiohttp=3.13 anyio=4 pyyaml=6
+  mypy=1.20.0 pytest=9.1.1 ruff=0.16.9 trustme=1.2.1 types-pyyaml=6
 )
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/jumpset/tools-$(echo "${packages[*]}" | cksum | cut -d' ' -f1)
 

@@ -16,13 +16,21 @@ kind: Role
 metadata:
   name: jumpset-drivers
 rules:
-  # Power.
+  # Power. It cannot change a VM's spec.
+  - apiGroups: [subresources.kubevirt.io]
+    resources: [virtualmachines/start, virtualmachines/stop]
+    verbs: [update]
   - apiGroups: [kubevirt.io]
     resources: [virtualmachines]
+    verbs: [get]
+  # Taking back a start that waits for its disks.
+  - apiGroups: [kubevirt.io]
+    resources: [virtualmachines/status]
     verbs: [patch]
+  # A guest that powers itself off leaves an instance, which only a delete clears.
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstances]
-    verbs: [get]
+    verbs: [get, delete]
   # Console.
   - apiGroups: [subresources.kubevirt.io]
     resources: [virtualmachineinstances/console]
@@ -30,7 +38,14 @@ rules:
   # Flashing.
   - apiGroups: [cdi.kubevirt.io]
     resources: [datavolumes]
-    verbs: [create, delete]
+    verbs: [get, create, delete]
+  - apiGroups: [upload.cdi.kubevirt.io]
+    resources: [uploadtokenrequests]
+    verbs: [create]
+  # The size of a disk that takes its source's.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

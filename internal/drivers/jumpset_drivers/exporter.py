@@ -1,0 +1,165 @@
+"""The driver classes that an exporter's config names. Each names a client class that comes with Jumpstarter."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import anyio
+import yaml
+from anyio.abc import ObjectStream, SocketStream
+from jumpstarter.driver import Driver, export, exportstream
+
+from . import adb, console, flash, lease, power
+from .cluster import Object
+
+
+@dataclass(kw_only=True)
+class _OfMachine(Driver):
+    kubeconfig: str
+    namespace: str
+    vm_name: str
+
+    @property
+    def _machine(self) -> power.Machine:
+        return power.machine(self.kubeconfig, self.namespace, self.vm_name)
+
+
+class Power(_OfMachine):
+    @classmethod
+    def client(cls) -> str:
+        return "jumpstarter_driver_power.client.PowerClient"
+
+    @export
+    async def on(self) -> None:
+        await self._machine.on()
+
+    @export
+    async def off(self) -> None:
+        await self._machine.off()
+
+    @export
+    async def read(self) -> AsyncGenerator[dict[str, float]]:
+        runs = await self._machine.runs()
+        yield {"voltage": 5.0 * runs, "current": 1.0 * runs}
+
+
+@dataclass
+class _Cable(ObjectStream[bytes]):
+    port: console.Console
+    output: AsyncIterator[bytes]
+
+    async def send(self, item: bytes) -> None:
+        await self.port.send(item)
+
+    async def receive(self) -> bytes:
+        try:
+            return await anext(self.output)
+        except StopAsyncIteration:
+            raise anyio.EndOfStream from None
+
+    async def send_eof(self) -> None:
+        """The guest's output goes on after the last input."""
+
+    async def aclose(self) -> None:
+        """Whoever made the output closes it."""
+
+
+class Console(_OfMachine):
+    @classmethod
+    def client(cls) -> str:
+        return "jumpstarter_driver_pyserial.client.PySerialClient"
+
+    @exportstream
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[_Cable]:
+        # Once the stream is open, a client is not told why it ends.
+        await self._machine.state()
+        port = console.Console(self._machine)
+        async with aclosing(port.output()) as output:
+            yield _Cable(port, output)
+
+
+@dataclass(kw_only=True)
+class Storage(_OfMachine):
+    upload_proxy_url: str = ""
+    upload_proxy_ca: str = ""
+
+    @classmethod
+    def client(cls) -> str:
+        return "jumpstarter.client.flasher.FlasherClient"
+
+    @export
+    async def flash(self, source: Object, target: str | None = None) -> None:
+        disk = await flash.disk(self._machine, target or "root")
+        if "url" in source:
+            await disk.download(source["url"])
+        else:
+            async with self.resource(source) as image:
+                await disk.upload(image, flash.Proxy(self.upload_proxy_url, self.upload_proxy_ca))
+
+
+@dataclass(kw_only=True)
+class Adbd(Driver):
+    host: str
+    port: int
+
+    @classmethod
+    def client(cls) -> str:
+        return "jumpstarter_driver_adb.client.AdbClient"
+
+    @cached_property
+    def _server(self) -> adb.Server:
+        return adb.server(self.host, self.port)
+
+    @exportstream
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[SocketStream]:
+        await asyncio.to_thread(self._server.attach)
+        async with await anyio.connect_tcp("127.0.0.1", self._server.port) as stream:
+            yield stream
+
+    @export
+    def start_server(self) -> int:
+        self._server.attach()
+        return self._server.port
+
+    @export
+    def kill_server(self) -> int:
+        self._server.run("kill-server")
+        return self._server.port
+
+    @export
+    def list_devices(self) -> str:
+        self._server.attach()
+        return self._server.run("devices", "-l")
+
+    def close(self) -> None:
+        if "_server" in vars(self):
+            self.kill_server()
+        super().close()
+
+
+@cache
+def _sessions(exporter_config: str) -> lease.Sessions:
+    config = yaml.safe_load(Path(exporter_config).read_bytes())
+    return lease.Sessions(Path.home(), once=config["exitOnLeaseEnd"])
+
+
+@dataclass(kw_only=True)
+class Lease(Driver):
+    """Has no commands. Jumpstarter makes every driver anew for each session, and resets and closes it."""
+
+    exporter_config: str
+
+    @classmethod
+    def client(cls) -> str:
+        return "jumpstarter.client.DriverClient"
+
+    def reset(self) -> None:
+        _sessions(self.exporter_config).open()
+
+    def close(self) -> None:
+        _sessions(self.exporter_config).close()

@@ -1,0 +1,267 @@
+"""A stand-in for the target's API server, KubeVirt and CDI, with the answers of the real ones.
+
+It refuses whatever manifests/target/drivers.yaml does not allow. Time passes by one step at each read.
+"""
+
+import json
+import uuid
+from pathlib import Path
+
+import yaml
+from aiohttp import web
+
+_role = next(
+    thing
+    for thing in yaml.safe_load_all((Path(__file__).parents[3] / "manifests/target/drivers.yaml").read_text())
+    if thing["kind"] == "Role"
+)
+RIGHTS = {
+    (verb, rule["apiGroups"][0], resource)
+    for rule in _role["rules"]
+    for resource in rule["resources"]
+    for verb in rule["verbs"]
+}
+VERBS = {"GET": "get", "PUT": "update", "PATCH": "patch", "POST": "create", "DELETE": "delete"}
+
+
+def refuse(status, message):
+    return web.json_response({"kind": "Status", "message": message}, status=status)
+
+
+def condition(kind, status, reason, message=""):
+    return {"type": kind, "status": status, "reason": reason, "message": message}
+
+
+def template(name, **storage):
+    return {
+        "metadata": {
+            "name": name,
+            "labels": {"gitops.jumpstarter.dev/replica": "vm"},
+            "annotations": {"gitops.jumpstarter.dev/disk-revision": "1", "kept": "yes"},
+        },
+        "spec": {"source": {"pvc": {"name": "image"}}, "storage": storage},
+    }
+
+
+class Target:
+    def __init__(self):
+        size = {"requests": {"storage": "3Gi"}}
+        self.vm = {
+            "metadata": {"uid": "vm-uid"},
+            "spec": {
+                "dataVolumeTemplates": [
+                    template("vm-root", resources=size, storageClassName="fast"),
+                    template("vm-data", resources={}),
+                ],
+                "template": {
+                    "spec": {
+                        "volumes": [
+                            {"name": "root", "dataVolume": {"name": "vm-root"}},
+                            {"name": "data", "dataVolume": {"name": "vm-data"}},
+                            {"name": "tools", "containerDisk": {"image": "tools"}},
+                            {"name": "shared", "persistentVolumeClaim": {"claimName": "shared"}},
+                        ]
+                    }
+                },
+            },
+            "status": {"printableStatus": "Stopped"},
+        }
+        self.instance = None
+        self.volumes = {}
+        self.contents = {}
+        self.cdi = {}
+        self.token = "token"
+        # What goes wrong.
+        self.instance_trouble = None
+        self.volume_trouble = {}
+        self.slow_volumes = set()
+        self.ignores_acpi = False
+        # What has happened.
+        self.used = set()
+        self.boots = []
+        self.stops = []
+        self.consoles = []
+        self.app = web.Application()
+        self.app.router.add_post("/v1beta1/upload-async", self.upload)
+        self.app.router.add_get("/k8s/apis/cdi.kubevirt.io/v1beta1/cdiconfigs/config", self.config)
+        self.app.router.add_route("*", "/k8s/apis/{group}/{version}/namespaces/vms/{rest:.*}", self.serve)
+        self.app.router.add_route("*", "/k8s/api/v1/namespaces/vms/{rest:.*}", self.serve)
+
+    @property
+    def requests(self):
+        return self.vm["status"].get("stateChangeRequests") or []
+
+    @requests.setter
+    def requests(self, actions):
+        self.vm["status"]["stateChangeRequests"] = actions or None
+
+    @property
+    def phase(self):
+        return self.instance and self.instance["status"]["phase"]
+
+    async def end_guest(self, phase):
+        self.instance["status"]["phase"] = phase
+        for socket in list(self.consoles):
+            await socket.close()
+
+    async def step(self):
+        for name in list(self.volumes):
+            self.step_volume(name)
+        action = self.requests and self.requests[0]["action"]
+        if not self.instance:
+            if action == "Stop":
+                self.requests = self.requests[1:]
+            elif action == "Start":
+                self.step_start()
+        elif "deletionTimestamp" in self.instance["metadata"]:
+            if self.phase != "Running":
+                self.instance = None
+            elif not self.ignores_acpi or self.instance["spec"]["terminationGracePeriodSeconds"] == 0:
+                await self.end_guest("Succeeded")
+        elif action == "Stop":
+            self.instance["metadata"]["deletionTimestamp"] = "now"
+        elif action == "Start" and self.phase == "Pending":
+            self.requests = []
+        elif self.phase == "Pending" and self.instance_trouble:
+            self.instance["status"]["conditions"] = [self.instance_trouble]
+        elif self.phase == "Pending":
+            self.instance["status"] = {"phase": "Running"}
+            self.boots.append(self.contents["vm-root"])
+
+    def step_start(self):
+        templates = self.vm["spec"]["dataVolumeTemplates"]
+        for each in templates:
+            self.volumes.setdefault(each["metadata"]["name"], json.loads(json.dumps(each)) | {"status": {}})
+        if all(self.volumes[each["metadata"]["name"]]["status"].get("phase") == "Succeeded" for each in templates):
+            self.instance = {
+                "metadata": {"uid": str(uuid.uuid4())},
+                "spec": {"terminationGracePeriodSeconds": 3600},
+                "status": {"phase": "Pending"},
+            }
+
+    def step_volume(self, name):
+        volume = self.volumes[name]
+        source, status = volume["spec"]["source"], volume["status"]
+        if "deletionTimestamp" in volume["metadata"]:
+            # A launcher pod holds the VM's claims, even one that has finished.
+            if not self.instance or name not in ("vm-root", "vm-data"):
+                del self.volumes[name]
+                self.contents.pop(name, None)
+        elif name in self.volume_trouble:
+            status |= self.volume_trouble[name]
+        elif name in self.slow_volumes or status.get("phase") == "Succeeded":
+            pass
+        elif "upload" in source:
+            status["phase"] = "Succeeded" if name in self.contents else "UploadReady"
+        else:
+            clone = source.get("pvc", {}).get("name")
+            self.contents[name] = (
+                "image" if clone == "image" else self.contents[clone] if clone else source["http"]["url"]
+            )
+            status["phase"] = "Succeeded"
+
+    async def serve(self, request):
+        resource, name, subresource = [*request.match_info["rest"].split("/"), "", ""][:3]
+        right = (VERBS[request.method], request.match_info.get("group", ""), f"{resource}/{subresource}".rstrip("/"))
+        certified = request.transport.get_extra_info("peercert")
+        if request.headers.get("Authorization") != "Bearer " + self.token and not certified:
+            return refuse(401, "Unauthorized")
+        if right not in RIGHTS:
+            return refuse(403, f"cannot {right}")
+        self.used.add(right)
+        if request.method == "GET":
+            await self.step()
+        body = await request.json() if request.can_read_body else None
+        answer = getattr(self, f"{right[0]}_{subresource or resource}")
+        if subresource == "console":
+            return await answer(request)
+        if subresource == "status" and request.content_type != "application/merge-patch+json":
+            return refuse(415, "unknown format")
+        result = answer(name, body)
+        if result is None:
+            return refuse(404, f"{resource} {name} not found")
+        return result if isinstance(result, web.Response) else web.json_response(result)
+
+    def get_virtualmachines(self, _name, _body):
+        return self.vm
+
+    def patch_status(self, _name, body):
+        self.vm["status"] |= body["status"]
+        return self.vm
+
+    def update_start(self, _name, _body):
+        if self.phase in ("Pending", "Running"):
+            return refuse(409, "VM is already running")
+        if self.requests:
+            return refuse(500, "stop/start already underway")
+        self.requests = [{"action": "Stop"}] * bool(self.instance) + [{"action": "Start"}]
+        return web.Response(status=202)
+
+    def update_stop(self, _name, body):
+        if self.phase not in ("Pending", "Running"):
+            return refuse(409, "VM is not running")
+        if "gracePeriod" in body:
+            self.instance["spec"]["terminationGracePeriodSeconds"] = body["gracePeriod"]
+        self.stops.append(body)
+        self.requests = [{"action": "Stop"}]
+        return web.Response(status=202)
+
+    def get_virtualmachineinstances(self, _name, _body):
+        return self.instance
+
+    def delete_virtualmachineinstances(self, _name, body):
+        if self.instance and body["preconditions"]["uid"] != self.instance["metadata"]["uid"]:
+            return refuse(409, "Precondition failed")
+        if self.instance:
+            self.instance["metadata"]["deletionTimestamp"] = "now"
+        return self.instance
+
+    async def get_console(self, request):
+        if self.phase != "Running":
+            return refuse(400 if self.instance else 404, "VMI is not running")
+        for earlier in list(self.consoles):
+            await earlier.close()
+        socket = web.WebSocketResponse(protocols=["plain.kubevirt.io"])
+        await socket.prepare(request)
+        self.consoles.append(socket)
+        await socket.send_bytes(b"boot %d" % len(self.boots))
+        async for message in socket:
+            await socket.send_bytes(message.data.upper())
+        self.consoles.remove(socket)
+        return socket
+
+    def get_datavolumes(self, name, _body):
+        return self.volumes.get(name)
+
+    def create_datavolumes(self, _name, body):
+        if body["metadata"]["name"] in self.volumes:
+            return refuse(409, "already exists")
+        if not body["spec"]["storage"]["resources"].get("requests"):
+            return refuse(422, "Storage size is missing")
+        self.volumes[body["metadata"]["name"]] = body | {"status": {}}
+        return body
+
+    def delete_datavolumes(self, name, body):
+        assert body["propagationPolicy"] == "Foreground"
+        if name in self.volumes:
+            self.volumes[name]["metadata"]["deletionTimestamp"] = "now"
+        return self.volumes.get(name)
+
+    def get_persistentvolumeclaims(self, name, _body):
+        return {"spec": {"resources": {"requests": {"storage": "7Gi"}}}} if name in self.volumes else None
+
+    def create_uploadtokenrequests(self, _name, body):
+        return {"status": {"token": body["spec"]["pvcName"]}}
+
+    async def config(self, _request):
+        return web.json_response({"status": self.cdi})
+
+    async def upload(self, request):
+        name = request.headers["Authorization"].removeprefix("Bearer ")
+        if self.volumes[name]["status"].get("phase") != "UploadReady":
+            return web.Response(status=503)
+        image = (await request.content.read()).decode()
+        if len(image) > 100:
+            return web.Response(status=400, text="effective image size is larger than the reported available storage")
+        self.contents[name] = image
+        return web.Response()

@@ -1,0 +1,42 @@
+import pytest
+from conftest import CA, encoded
+
+from jumpset_drivers.cluster import DriverError
+
+TRUSTED = {"certificate-authority-data": encoded(CA.cert_pem)}
+CLIENT = CA.issue_cert("drivers")
+
+
+@pytest.mark.parametrize(
+    ("cluster", "user"),
+    [
+        ({"insecure-skip-tls-verify": True}, None),
+        (TRUSTED | {"tls-server-name": "api.example.com"}, None),
+        (
+            TRUSTED,
+            {
+                "client-certificate-data": encoded(CLIENT.cert_chain_pems[0]),
+                "client-key-data": encoded(CLIENT.private_key_pem),
+            },
+        ),
+    ],
+)
+async def test_kubeconfigs_that_work(machine, configure, cluster, user):
+    configure(cluster, user)
+    assert (await machine.state()).vm["metadata"]["uid"] == "vm-uid"
+
+
+@pytest.mark.parametrize("cluster", [{}, TRUSTED | {"tls-server-name": "other.example.com"}])
+async def test_a_server_must_prove_itself(machine, configure, cluster):
+    configure(cluster)
+    with pytest.raises(DriverError, match=r"cannot reach the VM's cluster: .*CERTIFICATE_VERIFY_FAILED"):
+        await machine.state()
+
+
+async def test_a_rotated_token_reaches_a_running_lease(target, machine, configure):
+    target.token = "second"
+    with pytest.raises(DriverError, match=r"answers 401: Unauthorized; .*jumpset check"):
+        await machine.on()
+    configure(user={"token": "second"})
+    await machine.on()
+    assert target.phase == "Running"
