@@ -136,15 +136,15 @@ func TestDataVolume(t *testing.T) {
 			`phase: ImportInProgress, conditions: [{type: Running, status: "False", reason: Completed}]`,
 			Progressing, "ImportInProgress",
 		},
-		{`phase: ImportInProgress, restartCount: 1, progress: N/A`, Progressing, "ImportInProgress"},
+		{`phase: ImportInProgress, progress: N/A`, Progressing, "ImportInProgress"},
 		{`phase: ImportInProgress, restartCount: 4, progress: 41.20%`, Progressing, "ImportInProgress: 41.20%"},
 		{
 			`phase: ImportInProgress, conditions: [{type: Running, status: "False", reason: Error, message: "expected status code 200, got 404"}]`,
 			Degraded, "Error: expected status code 200, got 404",
 		},
 		{
-			`phase: ImportInProgress, restartCount: 4, progress: N/A, conditions: [{type: Running, status: "True", reason: Pod is running}]`,
-			Degraded, "ImportInProgress: restarted 4 times without progress; check the source",
+			`phase: ImportInProgress, restartCount: 1, progress: N/A, conditions: [{type: Running, status: "True", reason: Pod is running}]`,
+			Degraded, "ImportInProgress: it has restarted without progress; check the source",
 		},
 		{
 			`phase: Failed, conditions: [{type: Ready, status: "False", message: checksum mismatch}]`,

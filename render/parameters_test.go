@@ -53,7 +53,7 @@ func disk(storage string) pool { return pool{params: "storage: {type: dataVolume
 
 func TestTheMachine(t *testing.T) {
 	checkEffects(t, []effect{
-		{"it starts halted", with(""), vm, "spec.runStrategy", "Halted"},
+		{"its power is no part of it", with(""), vm, "spec.runStrategy", "Manual"},
 		{"default CPU", with(""), vm, instance + "domain.cpu", "{cores: 2}"},
 		{"default memory", with(""), vm, instance + "domain.memory", "{guest: 4Gi}"},
 		{"a quoted number", with(`resources: {cpu: "4"}`), vm, instance + "domain.cpu.cores", "4"},
@@ -350,17 +350,17 @@ func TestTheExporter(t *testing.T) {
 	checkEffects(t, []effect{
 		{
 			"power", with(""), configMap, config + "drivers.power",
-			"{type: jumpstarter_driver_kubevirt.driver.KubevirtPower, config: " + machine + "}}",
+			"{type: jumpset_drivers.exporter.Power, config: " + machine + "}}",
 		},
 		{
 			"console and storage", with(""), configMap, config + "drivers.[console.type,storage.type]",
-			"[jumpstarter_driver_kubevirt.driver.KubevirtConsole, jumpstarter_driver_kubevirt.driver.KubevirtStorage]",
+			"[jumpset_drivers.exporter.Console, jumpset_drivers.exporter.Storage]",
 		},
 		{
 			"port drivers",
 			with("sshAccess: NodePort, forwardPorts: {adb: 1, netsim: 2, rootcanal: {port: 3, driver: RootCanal}, web: 4}"),
 			configMap, config + "ports.#.driver",
-			`[jumpstarter_driver_adb.driver.AdbServer, jumpstarter_driver_netsim.driver.Netsim, jumpstarter_driver_rootcanal.driver.RootCanal,
+			`[jumpset_drivers.exporter.Adbd, jumpstarter_driver_netsim.driver.Netsim, jumpstarter_driver_rootcanal.driver.RootCanal,
 			  jumpstarter_driver_network.driver.TcpNetwork, jumpstarter_driver_network.driver.TcpNetwork]`,
 		},
 		{
@@ -382,9 +382,29 @@ func TestTheExporter(t *testing.T) {
 			config + "drivers.d.config|@ugly|@tostr", `'{"big":9007199254740993,"mode":"on","none":null}'`,
 		},
 		{
-			"a KubeVirt driver learns its VM",
-			own("{name: console, type: jumpstarter_driver_kubevirt.driver.KubevirtConsole, config: {console_max_retries: 5}}"),
-			configMap, config + "drivers.console.config", machine + ", console_max_retries: 5}",
+			"the guide's driver is jumpset's, and learns its VM",
+			own("{name: serial, type: jumpstarter_driver_kubevirt.driver.KubevirtConsole}"),
+			configMap, config + "drivers.serial", "{type: jumpset_drivers.exporter.Console, config: " + machine + "}}",
+		},
+		{
+			"unless it names another", own("{name: vm, type: jumpstarter_driver_kubevirt.driver.Kubevirt, config: {vm_name: b}}"),
+			configMap, config + "drivers.vm.[type,children.@keys,children.power.config.vm_name]", "[[console, power, storage], b]",
+		},
+		{
+			"an adb server keeps its driver", with("forwardPorts: {adb: 5037}"), configMap,
+			config + "ports.0.driver", "jumpstarter_driver_adb.driver.AdbServer",
+		},
+		{
+			"a pod follows its leases whatever its drivers", own("{name: power, type: my.Power}"), configMap,
+			config + "drivers.jumpset lease.type", "jumpset_drivers.exporter.Lease",
+		},
+		{
+			"only storage learns of the upload proxy", with("storage: {uploadProxyURL: 'https://up.example.com'}"), configMap,
+			config + "drivers.[storage.config.upload_proxy_url,power.config.upload_proxy_url]", "['https://up.example.com']",
+		},
+		{
+			"a Jumpstarter with no CA", with("exporter: {insecureTLS: true}"), deployment,
+			container + "env.1", "{name: JMP_GRPC_INSECURE, value: '1'}",
 		},
 		{
 			"default policy", with(""), configMap, config + "[exitOnLeaseEnd,scaling]",
@@ -414,7 +434,7 @@ func TestTheExporter(t *testing.T) {
 		},
 		{
 			"the default image", with(""), deployment, container + "[image,imagePullPolicy]",
-			"['quay.io/jumpstarter-dev/jumpstarter-kubevirt:latest', IfNotPresent]",
+			"['quay.io/jumpstarter-dev/jumpstarter:0.9.0', IfNotPresent]",
 		},
 		{
 			"the set's image wins", pool{

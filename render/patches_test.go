@@ -44,7 +44,7 @@ func TestPatches(t *testing.T) {
 		{
 			"containers merge by name", patched(deployments,
 				"spec: {template: {spec: {containers: [{name: exporter, env: [{name: A, value: b}]}]}}}"),
-			deployment, container + `[env.#,env.#(name=="A").value]`, "[3, b]",
+			deployment, container + `[env.#,env.#(name=="A").value]`, "[2, b]",
 		},
 		{
 			"quantities become canonical", patched(vms, domain("memory: {guest: 2048Mi}")),
@@ -97,7 +97,7 @@ func TestBadPatches(t *testing.T) {
 		bad(vms, domain("cpu: {cores: lots}"), "not a whole number"),
 		bad(vms, "[{op: remove, path: /spec/template}]", "required"),
 		bad(vms, add("/metadata/name", "other"), "metadata.name may not change"),
-		bad(vms, "spec: {runStrategy: Always}", "the power driver sets it"),
+		bad(vms, "spec: {runStrategy: Always}", "leaves the power to the lease holder"),
 		bad(vms, "metadata: {annotations: {gitops.jumpstarter.dev/owner: null}}", "jumpset sets this key"),
 		bad(vms, "spec: {template: {metadata: {labels: {gitops.jumpstarter.dev/vm: x}}}}", "jumpset sets this key"),
 		bad(vms, domain("devices: {disks: [{name: root}]}"), "would detach a disk"),

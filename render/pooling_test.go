@@ -26,7 +26,7 @@ func TestPooling(t *testing.T) {
 	checkEffects(t, []effect{
 		{"nothing unless asked", with(""), poolConfigMap, policy + "@keys", "[format, replicas]"},
 		{"nor on the VM", with(""), vm, bootRevision, ""},
-		{"a warm VM is rendered halted", with("powerOn: true"), vm, "spec.runStrategy", "Halted"},
+		{"only the watcher starts a warm VM", with("powerOn: true"), vm, "spec.runStrategy", "Manual"},
 		{
 			"its timeout", with("powerOn: true, bootTimeout: 90s"), vm,
 			`metadata.annotations.gitops\.jumpstarter\.dev/boot-timeout`, "1m30s",

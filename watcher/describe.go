@@ -28,6 +28,9 @@ func describeReplica(seen *observe.Replica) ReplicaStatus {
 	if seen.Facts.TargetUnreachable {
 		row.VM = "Unknown"
 		row.note(seen.Facts.Obstacle.Cause)
+		if reason := seen.Facts.Obstacle.Reason; reason == lifecycle.ReasonTargetUnreachable && row.Reason != string(reason) {
+			row.note("the watcher's address for the target may work only inside the cluster; from here, give --target-context")
+		}
 	}
 	if seen.VM != nil {
 		row.VM = cmp.Or(string(seen.VM.Status.PrintableStatus), "New")
@@ -76,6 +79,9 @@ func (row *ReplicaStatus) describeExporter(seen *observe.Replica) {
 	}
 	if row.Exporter = "Offline"; seen.Facts.Exporter.Online && (seen.Facts.Exporter.Registered || seen.Lease != nil) {
 		row.Exporter = cmp.Or(exporter.Status.ExporterStatus, "Online")
+	}
+	if end := seen.Facts.Exits.End; !strings.Contains(row.Cause, end) {
+		row.note("its last exporter ended with " + end)
 	}
 	if strings.HasSuffix(exporter.Status.ExporterStatus, "HookFailed") {
 		row.note(fmt.Sprintf("a hook has failed: %s; read `kubectl logs deployment/%s`",

@@ -198,7 +198,7 @@ func TestImages(t *testing.T) {
 	input := editedExample(t, "https://cloud-images.ubuntu.com/noble/current/noble-server-cloudimg-amd64.img",
 		"https://me:hunter2@example.com/a.img?v=1&X-Amz-Signature=hunter2")
 	got := jumpset(t, input, "images", "-f", "-", "../../examples/android", "../../examples/windows-install")
-	assert.Equal(t, `quay.io/jumpstarter-dev/jumpstarter-kubevirt:latest
+	assert.Equal(t, `quay.io/jumpstarter-dev/jumpstarter:0.9.0
 quay.io/kubevirt/virtio-container-disk:v1.6.0
 registry.example.com/lab/cuttlefish-host:2026.12
 https://example.com/a.img?v=1&X-Amz-Signature=REDACTED

@@ -160,7 +160,7 @@ func TestWhatAnOverlayMovedGoesBackToTheVMs(t *testing.T) {
 func TestTheImagesComponentReachesTheDefaultImage(t *testing.T) {
 	inEachMode(t, func(w workspace, build string) {
 		w.edit(dev+"/kustomization.yaml", "resources:\n", `components: [../../../../manifests/kustomize/images]
-images: [{name: quay.io/jumpstarter-dev/jumpstarter-kubevirt, newName: mirror.example.com/exporter}]
+images: [{name: quay.io/jumpstarter-dev/jumpstarter, newName: mirror.example.com/exporter}]
 resources:
 `)
 		assert.Contains(w, w.run(build+dev), "image: mirror.example.com/exporter:latest")

@@ -11,7 +11,7 @@ spec:
     name: lab-ca
   images:
     exporter:
-      image: registry.lab.example.com/jumpstarter/jumpstarter-kubevirt:0.10.0
+      image: registry.lab.example.com/jumpstarter/jumpstarter:0.9.0
   parameters:
     namespace: my-vms
     storage:

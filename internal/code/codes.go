@@ -79,5 +79,6 @@ var (
 	ApplicationSize = note("application-size", "One cluster's objects fill over half of what [an Application can list](argocd.md#size). At all of it, the plugin makes this a warning.")
 	SeveralTargets  = note("several-targets", "The classes of one input have different credentials.")
 	SkipMarker      = note("skip-marker", "A file has Argo CD's skip marker, and is read all the same since it holds a pool, a VM or a disk.")
+	Unpublished     = note("unpublished-image", "Jumpstarter's guide names an exporter image that Jumpstarter does not publish.")
 	SharedIdentity  = note("shared-identity", "Replicas share a firmware UUID or serial, or a MAC address on the pod network.")
 )

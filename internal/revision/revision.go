@@ -15,5 +15,5 @@ const Annotation = contract.Group + "/config-revision"
 // Of identifies all that an exporter reads once, at its start.
 func Of(config *corev1.Secret, driversKubeconfig []byte) string {
 	return contract.Hash(slices.Concat(config.Data[contract.ConfigKey],
-		config.Data[contract.TargetCAKey], driversKubeconfig))
+		config.Data[contract.DriversKey], driversKubeconfig))
 }

@@ -114,9 +114,9 @@ data:
       elseif phase == "Failed" or phase == "Unknown" then
         local ready = record(conditions.Ready).message or ""
         return health("Degraded", phase, ready ~= "" and ready or "the DataVolume's events say why")
-      elseif restarts > 1 and noProgress[progress] then
+      elseif restarts > 0 and noProgress[progress] then
         -- Each retry clears the Running condition's error for a moment.
-        return health("Degraded", phase, "restarted " .. restarts .. " times without progress; check the source")
+        return health("Degraded", phase, "it has restarted without progress; check the source")
       elseif phase == "WaitForFirstConsumer" or phase == "PendingPopulation" then
         return health("Healthy", phase, "the disk is filled at the first power-on")
       elseif phase == "" then

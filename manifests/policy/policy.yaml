@@ -37,11 +37,6 @@ spec:
         request.operation != 'UPDATE' ||
         ['gitops.jumpstarter.dev/held', 'gitops.jumpstarter.dev/record'].all(key,
         !(key in variables.before) || key in variables.after && variables.after[key] == variables.before[key])
-    - reason: Forbidden
-      message: a sync may not power a pool's VM on or off; it is tried again, and needs RespectIgnoreDifferences=true
-      expression: >-
-        request.operation != 'UPDATE' || request.kind.kind != 'VirtualMachine' ||
-        !has(oldObject.spec.runStrategy) || object.spec.?runStrategy.orValue('') == oldObject.spec.runStrategy
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -16,13 +16,22 @@ kind: Role
 metadata:
   name: jumpset-watcher
 rules:
-  # Halting, the record of use, and prune holds. It cannot delete a VM.
+  # The record of use, and prune holds. It cannot delete a VM.
   - apiGroups: [kubevirt.io]
     resources: [virtualmachines]
     verbs: [get, list, watch, patch]
+  # Power.
+  - apiGroups: [subresources.kubevirt.io]
+    resources: [virtualmachines/start, virtualmachines/stop]
+    verbs: [update]
+  # Taking back a start that waits for its disks.
+  - apiGroups: [kubevirt.io]
+    resources: [virtualmachines/status]
+    verbs: [patch]
+  # A guest that powers itself off leaves an instance, which only a delete clears.
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstances]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, delete]
   # Making and wiping disks; prune holds on images.
   - apiGroups: [cdi.kubevirt.io]
     resources: [datavolumes]

@@ -81,7 +81,7 @@ func TestImagesReachAPoolOnlyThroughTheComponent(t *testing.T) {
 
 	reached, codes := overlay(t, component+entries, "", "")
 	assert.Empty(t, codes)
-	assert.Equal(t, []string{"example.org/os:2", "mirror/exporter:latest", "mirror/tools:1"}, imagesOf(reached))
+	assert.Equal(t, []string{"example.org/os:2", "mirror/exporter:0.9.0", "mirror/tools:1"}, imagesOf(reached))
 
 	alone, _ := overlay(t, component, "", "")
 	require.Len(t, alone.Objects, len(plain.Objects))

@@ -72,7 +72,7 @@ const (
 	AnnotationDiskRevision = Group + "/disk-revision"
 
 	// AnnotationDeferDisks is "false" on every VM. Without it, KubeVirt would
-	// re-create a root disk the moment that the flash driver deletes it.
+	// make a disk again the moment that a flash or a reset deletes it.
 	AnnotationDeferDisks = "kubevirt.io/immediate-data-volume-creation"
 )
 

@@ -45,8 +45,7 @@ func ServiceName(replica, port string) string {
 // RootDisk is the name of the boot volume in every VM.
 const RootDisk = "root"
 
-// DiskName names a replica's DataVolume. Jumpstarter's flash driver depends on
-// the root disk being <vm>-root.
+// DiskName names a replica's DataVolume.
 func DiskName(replica, disk string) string { return replica + "-" + disk }
 
 // ImageName names the DataVolume that a set imports an image into.

@@ -4,10 +4,11 @@ package contract
 const (
 	// ConfigDir is where the Secret named by ConfigSecretName is mounted.
 	ConfigDir = "/etc/jumpstarter/exporters"
-	// ConfigKey holds the ExporterConfig in that Secret.
-	ConfigKey = "config.yaml"
-	// TargetCAKey holds the target API server's CA in that Secret.
-	TargetCAKey = "target-ca.crt"
+	// ConfigKey holds the ExporterConfig in that Secret, which the pod sees as ConfigFile.
+	ConfigKey  = "config.yaml"
+	ConfigFile = ConfigDir + "/" + ConfigKey
+	// DriversKey holds jumpset's drivers in that Secret, as a zip file for Python's path.
+	DriversKey = "drivers.zip"
 
 	// KubeconfigDir is where KubeconfigKey of the credentials Secret is mounted.
 	KubeconfigDir = "/etc/jumpstarter/kubevirt"
@@ -19,6 +20,9 @@ const (
 
 // ExporterContainer is the name of the container that runs `jmp run`.
 const ExporterContainer = "exporter"
+
+// InsecureTLSVariable, when it is 1 in that container, has the exporter take any certificate from Jumpstarter.
+const InsecureTLSVariable = "JMP_GRPC_INSECURE"
 
 // SchedulingGate holds every exporter pod until the watcher admits it.
 const SchedulingGate = Group + "/admission"

@@ -15,4 +15,4 @@ patches:
       metadata:
         name: any
         annotations:
-          gitops.jumpstarter.dev/default-exporter-image: quay.io/jumpstarter-dev/jumpstarter-kubevirt:latest
+          gitops.jumpstarter.dev/default-exporter-image: quay.io/jumpstarter-dev/jumpstarter:0.9.0

@@ -42,7 +42,7 @@ func (p *builtPool) ignoredImages() (findings render.Findings) {
 					last = render.Findings{l.finding(code.ImagesIgnored, "images", entry.Name,
 						fmt.Sprintf("this does not reach %s in set %s", image, p.name),
 						"add jumpset's component manifests/kustomize/images, which may give the pool new disks; "+
-							"an image in a patch, an annotation or registry.url must be changed where it is written")}
+							"an image in a patch, an annotation, registry.url or storage.disks beside root must be changed where it is written")}
 				}
 			}
 		}

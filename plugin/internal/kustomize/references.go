@@ -8,7 +8,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/filters/fieldspec"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/jumpset/jumpset/internal/code"
@@ -44,6 +43,7 @@ var references = slices.Concat(
 		"cloudInitConfigDrive/secretRef/name", "cloudInitConfigDrive/networkDataSecretRef/name"),
 	inVMs("ConfigMap", "", "sysprep/configMap/name"),
 	inSource("storage/source/"),
+	inSource("storage/disks/*/source/"),
 	inSource("disks/source/"),
 )
 
@@ -67,16 +67,26 @@ func inVMs(kind, parent string, parameters ...string) (list []reference) {
 }
 
 // fields returns the names that an object has in the reference's field.
-func (r reference) fields(node *yaml.RNode) (names []*yaml.Node) {
+func (r reference) fields(node *yaml.RNode) []*yaml.Node {
+	return slices.DeleteFunc(valuesAt(node, r.path), func(name *yaml.Node) bool { return name.Kind != yaml.ScalarNode })
+}
+
+// valuesAt takes a path as kustomize does, in which * also stands for every key of a map.
+func valuesAt(node *yaml.RNode, path string) (values []*yaml.Node) {
+	path, rest, everyKey := strings.Cut(path, "/*/")
 	collect := func(field *yaml.RNode) error {
-		names = append(append(names, field.YNode()), field.Content()...)
+		if everyKey {
+			return field.VisitFields(func(entry *yaml.MapNode) error {
+				values = append(values, valuesAt(entry.Value, rest)...)
+				return nil
+			})
+		}
+		values = append(append(values, field.YNode()), field.Content()...)
 		return nil
 	}
 	// A field of the wrong shape is for the renderer to report.
-	_, _ = fieldspec.Filter{
-		FieldSpec: types.FieldSpec{Gvk: resid.Gvk{Group: poolGroup}, Path: r.path}, SetValue: collect,
-	}.Filter(node)
-	return slices.DeleteFunc(names, func(name *yaml.Node) bool { return name.Kind != yaml.ScalarNode })
+	_, _ = fieldspec.Filter{FieldSpec: types.FieldSpec{Path: path}, SetValue: collect}.Filter(node)
+	return values
 }
 
 // repairReferences makes the sets and classes follow the objects that the build renamed.

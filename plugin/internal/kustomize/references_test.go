@@ -29,7 +29,9 @@ kind: ExporterSet
 metadata: {name: set, namespace: lab, annotations: {config.kubernetes.io/local-config: "true"}}
 spec:
   virtualTargetClassName: class
-  parameters: {disks: [{source: {http: {secretExtraHeaders: [secret]}}}]}
+  parameters:
+    disks: [{source: {http: {secretExtraHeaders: [secret]}}}]
+    storage: {disks: {data: {source: {http: {secretRef: secret}}}}}
 `
 
 const secrets = `
@@ -67,6 +69,7 @@ func TestReferencesFollowTheObjectOnTheirOwnCluster(t *testing.T) {
 	assert.Contains(t, text, "credentialsSecretRef:\n    name: "+names["lab"])
 	assert.Contains(t, text, "secretName: "+names["vms"])
 	assert.Contains(t, text, "- "+names["vms"])
+	assert.Contains(t, text, "secretRef: "+names["vms"])
 	assert.Contains(t, text, "imagePullSecret: external\n")
 	assert.Equal(t, 1, strings.Count(text, "config.kubernetes.io/local-config:"), "only the set's own is left")
 	assert.Contains(t, text, `config.kubernetes.io/local-config: "true"`)
@@ -119,6 +122,9 @@ func TestEveryParameterThatNamesASecretOrConfigMapIsAReference(t *testing.T) {
 	walk = func(s *jsonschema.Schema, path string) {
 		if s.Items != nil {
 			walk(s.Items, path)
+		}
+		if s.AdditionalProperties != nil {
+			walk(s.AdditionalProperties, path+"*/")
 		}
 		for name, property := range s.Properties {
 			lower := strings.ToLower(name)

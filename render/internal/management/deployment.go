@@ -71,13 +71,17 @@ func pod(pool *spec.Pool, replica spec.Replica) corev1.PodSpec {
 }
 
 func container(pool *spec.Pool) corev1.Container {
+	// adb writes its keys below HOME, and only /tmp is writable.
+	env := []corev1.EnvVar{{Name: "HOME", Value: "/tmp"}}
+	if pool.Params.Exporter.InsecureTLS {
+		env = append(env, corev1.EnvVar{Name: contract.InsecureTLSVariable, Value: "1"})
+	}
 	return corev1.Container{
 		Name:            contract.ExporterContainer,
 		Image:           pool.ExporterImage.Image,
 		ImagePullPolicy: pool.ExporterImage.ImagePullPolicy,
 		Resources:       pool.Class.Scheduling.Resources,
-		// adb writes its keys below HOME, and only /tmp is writable.
-		Env: []corev1.EnvVar{{Name: "HOME", Value: "/tmp"}},
+		Env:             env,
 		SecurityContext: &corev1.SecurityContext{
 			AllowPrivilegeEscalation: new(false),
 			ReadOnlyRootFilesystem:   new(true),

@@ -2,7 +2,6 @@ package management
 
 import (
 	_ "embed"
-	"path"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,15 +13,14 @@ import (
 // it again, so a container's restart count tells the watcher for certain that
 // its exporter is gone. A failed probe could not, and would cost a lease.
 //
-// It adds the image's roots to the target's CA because SSL_CERT_FILE replaces
-// them for every driver. It must not contain "$(" or "$$", which Kubernetes
+// It ends the exporter itself, because a kubelet keeps the deadline of a pod's first
+// delete whatever a later one says. It must not contain "$(" or "$$", which Kubernetes
 // expands, and any change to it restarts every user's exporters.
 //
 //go:embed wrapper.sh
 var wrapperScript string
 
-// longestLease is how long a deleted pod may go on serving its lease. The
-// watcher cuts it short for a pod that serves none.
+// longestLease is how long a deleted pod may go on serving its lease.
 const longestLease = 7 * 24 * time.Hour
 
 // wrap makes the pod start only when the watcher admits it, run its exporter
@@ -33,10 +31,9 @@ func wrap(pod *corev1.PodSpec) {
 
 	exporter := &pod.Containers[0]
 	exporter.Command = []string{"/bin/sh", "-c", wrapperScript, "wrapper"}
-	exporter.Args = []string{"jmp", "run", "--exporter-config", path.Join(contract.ConfigDir, contract.ConfigKey)}
-	exporter.Env = append(exporter.Env, corev1.EnvVar{
-		Name: "SSL_CERT_FILE", Value: path.Join(contract.ConfigDir, contract.TargetCAKey),
-	})
+	exporter.Args = []string{"jmp", "run", "--exporter-config", contract.ConfigFile}
+	// The pod's status then has the last lines of an exporter that has crashed.
+	exporter.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
 	exporter.ReadinessProbe = &corev1.Probe{
 		ProbeHandler: corev1.ProbeHandler{
 			Exec: &corev1.ExecAction{Command: []string{"/bin/sh", "-c", `test -e "$HOME/.running"`}},

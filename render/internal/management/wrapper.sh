@@ -1,4 +1,4 @@
-# Runs the exporter once in the life of the pod, and lets it finish its lease.
+# Runs the exporter once in the life of the pod, and ends it when the pod is told to stop.
 cd "$HOME" || exit
 if [ -e .started ]; then
   trap exit TERM
@@ -7,13 +7,25 @@ if [ -e .started ]; then
   while :; do sleep 60 & wait; done
 fi
 touch .started .running || exit
-if [ -s "$SSL_CERT_FILE" ]; then
-  cat "$SSL_CERT_FILE" /etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem /etc/ssl/certs/ca-certificates.crt >.ca.pem 2>/dev/null
-  SSL_CERT_FILE=$HOME/.ca.pem
-else
-  unset SSL_CERT_FILE
-fi
-trap 'kill -HUP $! || exit' TERM
+export PYTHONPATH="/etc/jumpstarter/exporters/drivers.zip${PYTHONPATH:+:$PYTHONPATH}"
+
+# During a lease the drivers keep .leased, and make .pulse every second.
+stop() {
+  kill -HUP "$exporter"
+  silence=
+  while sleep 1 && [ -e .leased ] && [ "${#silence}" -lt 30 ]; do
+    if rm .pulse 2>/dev/null; then silence=; else silence=.$silence; fi
+  done
+  # An idle exporter that has had a lease takes HUP to mean "after the next".
+  kill -TERM "$exporter"
+  sleep 10
+  echo "The exporter hangs, and is killed."
+  kill -KILL "$exporter"
+}
+trap '[ -n "$exporter" ] || exit; [ -n "$stopper" ] || { stop & stopper=$!; }' TERM
 "$@" &
-while kill -0 $! 2>/dev/null; do wait $!; done
+exporter=$!
+while wait "$exporter"; status=$?; kill -0 "$exporter" 2>/dev/null; do :; done
+[ -z "$stopper" ] || kill -KILL "$stopper" 2>/dev/null
 rm .running
+exit "$status"

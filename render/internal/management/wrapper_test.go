@@ -4,12 +4,14 @@ package management
 
 import (
 	"bufio"
-	"io"
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,26 +20,41 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/render/contract"
 )
 
-// standInJmp reports what reaches it and runs until its lease ends.
+// standInJmp reports what reaches it, and runs until it is told to end with a status. As the
+// real one does once it has had a lease, it goes on after SIGHUP.
 const standInJmp = `#!/bin/sh
 trap 'echo HUP' HUP
-trap 'echo TERM; exit' TERM
-echo "jmp $*"
-echo "CA ${SSL_CERT_FILE-unset}"
-until [ -e "$HOME/lease-ended" ]; do sleep 0.02; done
-echo done
+trap 'echo TERM; exit 143' TERM
+echo "jmp $* with $PYTHONPATH as $$"
+until [ -s end ]; do
+  if [ -e .leased ]; then touch .pulse; fi
+  /bin/sleep 0.01
+done
+exit "$(cat end)"
+`
+
+// quickSleep makes a second short, and counts them. While a lease lasts it waits for a
+// pulse, unless the exporter is frozen, so that a busy machine does not look like a hang.
+const quickSleep = `#!/bin/sh
+echo "$1" >>slept
+/bin/sleep 0.01
+until [ -e frozen ] || { [ "$1" = 1 ] && { [ -e .pulse ] || [ ! -e .leased ]; }; }; do
+  /bin/sleep 0.01
+done
 `
 
 // testPod runs a wrapped container as a kubelet would, with one home folder
 // for all of its starts.
 type testPod struct {
-	t               *testing.T
-	container       corev1.Container
-	shell, home, ca string
-	process         *exec.Cmd
-	output          *bufio.Reader
+	t           *testing.T
+	container   corev1.Container
+	shell, home string
+	process     *exec.Cmd
+	output      *bufio.Reader
 }
 
 // inEachShell runs test under /bin/sh and under bash, which is the image's sh.
@@ -53,18 +70,15 @@ func inEachShell(t *testing.T, test func(*testing.T, *testPod)) {
 			wrap(&spec)
 			home := t.TempDir()
 			require.NoError(t, os.WriteFile(filepath.Join(home, "jmp"), []byte(standInJmp), 0o755))
-			test(t, &testPod{
-				t: t, container: spec.Containers[0], shell: shell, home: home, ca: filepath.Join(home, "target-ca.crt"),
-			})
+			require.NoError(t, os.WriteFile(filepath.Join(home, "sleep"), []byte(quickSleep), 0o755))
+			test(t, &testPod{t: t, container: spec.Containers[0], shell: shell, home: home})
 		})
 	}
 }
 
 func (p *testPod) command(argv []string) *exec.Cmd {
 	cmd := exec.Command(p.shell, argv[1:]...)
-	cmd.Env = []string{
-		"HOME=" + p.home, "PATH=" + p.home + ":" + os.Getenv("PATH"), p.container.Env[0].Name + "=" + p.ca,
-	}
+	cmd.Env = []string{"HOME=" + p.home, "PATH=" + p.home + ":" + os.Getenv("PATH"), "PYTHONPATH=/own"}
 	return cmd
 }
 
@@ -84,11 +98,27 @@ func (p *testPod) start() {
 	})
 }
 
-// startExporter starts the container and returns the exporter's SSL_CERT_FILE.
-func (p *testPod) startExporter() string {
+// startExporter starts the container and returns the exporter's process.
+func (p *testPod) startExporter() (pid int) {
 	p.start()
-	require.Equal(p.t, "jmp run --exporter-config /etc/jumpstarter/exporters/config.yaml", p.line())
-	return strings.TrimPrefix(p.line(), "CA ")
+	_, err := fmt.Sscanf(p.line(), "jmp run --exporter-config "+contract.ConfigFile+
+		" with "+path.Join(contract.ConfigDir, contract.DriversKey)+":/own as %d", &pid)
+	require.NoError(p.t, err)
+	return pid
+}
+
+func (p *testPod) write(name, text string) {
+	require.NoError(p.t, os.WriteFile(filepath.Join(p.home, name), []byte(text), 0o600))
+}
+
+// slept is the seconds that the wrapper has asked for.
+func (p *testPod) slept() (seconds int) {
+	text, _ := os.ReadFile(filepath.Join(p.home, "slept"))
+	for field := range strings.FieldsSeq(string(text)) {
+		more, _ := strconv.Atoi(field)
+		seconds += more
+	}
+	return seconds
 }
 
 func (p *testPod) line() string {
@@ -105,31 +135,52 @@ func (p *testPod) terminate() {
 	require.NoError(p.t, p.process.Process.Signal(syscall.SIGTERM))
 }
 
-func (p *testPod) endLease() {
-	require.NoError(p.t, os.WriteFile(filepath.Join(p.home, "lease-ended"), nil, 0o600))
-	rest, err := io.ReadAll(p.output)
-	require.NoError(p.t, err)
-	require.Equal(p.t, "done\n", string(rest))
-	require.NoError(p.t, p.process.Wait())
+func (p *testPod) status() int {
+	_ = p.process.Wait()
+	return p.process.ProcessState.ExitCode()
+}
+
+func TestWrapperEndsAnIdleExporter(t *testing.T) {
+	inEachShell(t, func(t *testing.T, pod *testPod) {
+		pod.startExporter()
+		pod.terminate()
+		assert.Equal(t, []string{"HUP", "TERM"}, []string{pod.line(), pod.line()})
+		assert.Equal(t, 143, pod.status())
+	})
 }
 
 func TestWrapperWaitsOutALease(t *testing.T) {
 	inEachShell(t, func(t *testing.T, pod *testPod) {
+		pod.write(".leased", "")
 		pod.startExporter()
-		// The kubelet sends SIGTERM again when the grace period changes.
-		for range 2 {
-			pod.terminate()
-			assert.Equal(t, "HUP", pod.line())
-			assert.True(t, pod.ready())
-		}
-		pod.endLease()
+		pod.terminate()
+		assert.Equal(t, "HUP", pod.line())
+		pod.terminate()
+		require.Eventually(t, func() bool { return pod.slept() > 45 }, time.Minute, 10*time.Millisecond)
+		assert.True(t, pod.ready())
+
+		require.NoError(t, os.Remove(filepath.Join(pod.home, ".leased")))
+		assert.Equal(t, "TERM", pod.line())
+		assert.Equal(t, 143, pod.status())
+	})
+}
+
+func TestWrapperKillsAFrozenExporter(t *testing.T) {
+	inEachShell(t, func(t *testing.T, pod *testPod) {
+		require.NoError(t, syscall.Kill(pod.startExporter(), syscall.SIGSTOP))
+		pod.write("frozen", "")
+		pod.write(".leased", "")
+		pod.terminate()
+		assert.Equal(t, "The exporter hangs, and is killed.", pod.line())
+		assert.Equal(t, 137, pod.status())
+		assert.InDelta(t, 41, pod.slept(), 1)
 	})
 }
 
 func TestWrapperRunsTheExporterOnce(t *testing.T) {
 	ends := map[string]func(*testPod){
-		"lease ended": (*testPod).endLease,
-		"killed":      func(p *testPod) { require.NoError(p.t, syscall.Kill(-p.process.Process.Pid, syscall.SIGKILL)) },
+		"crashed": func(p *testPod) { p.write("end", "3"); assert.Equal(p.t, 3, p.status()) },
+		"killed":  func(p *testPod) { require.NoError(p.t, syscall.Kill(-p.process.Process.Pid, syscall.SIGKILL)) },
 	}
 	for name, end := range ends {
 		t.Run(name, func(t *testing.T) {
@@ -149,22 +200,6 @@ func TestWrapperRunsTheExporterOnce(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestWrapperTrustsTheTargetCA(t *testing.T) {
-	inEachShell(t, func(t *testing.T, pod *testPod) {
-		require.NoError(t, os.WriteFile(pod.ca, []byte("target CA\n"), 0o600))
-		bundle, err := os.ReadFile(pod.startExporter())
-		require.NoError(t, err)
-		assert.True(t, strings.HasPrefix(string(bundle), "target CA\n"))
-	})
-}
-
-func TestWrapperKeepsTheDefaultRootsWithoutACA(t *testing.T) {
-	inEachShell(t, func(t *testing.T, pod *testPod) {
-		require.NoError(t, os.WriteFile(pod.ca, nil, 0o600))
-		assert.Equal(t, "unset", pod.startExporter())
-	})
 }
 
 func TestWrapperHasNothingThatKubernetesExpands(t *testing.T) {

@@ -37,8 +37,8 @@ var everyKind = []rule{
 
 var byKind = map[string][]rule{
 	"VirtualMachine": {
-		{path: "spec.runStrategy", why: "the power driver sets it"},
-		{path: "spec.running", why: "the power driver sets runStrategy"},
+		{path: "spec.runStrategy", why: "only Manual leaves the power to the lease holder"},
+		{path: "spec.running", why: "only runStrategy Manual leaves the power to the lease holder"},
 		{
 			path: "spec.dataVolumeTemplates.#.metadata.name",
 			why:  "a reset deletes disks by these names; add disks with parameters.disks",

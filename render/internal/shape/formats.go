@@ -3,6 +3,7 @@ package shape
 import (
 	_ "crypto/sha256" // digests in image references
 	_ "crypto/sha512"
+	"crypto/x509"
 	"net"
 	"net/netip"
 	"net/url"
@@ -82,6 +83,14 @@ var formats = map[string]format{
 		noun:    "a URL that CDI accepts",
 		hint:    "a whole http://, https:// or gs:// URL without spaces (for S3, the bucket's https:// endpoint)",
 		pattern: `(https?|gs)://\S+`, valid: isURL, secret: true,
+	},
+	"httpsURL": {
+		noun: "an https:// address", hint: "the form https://HOST:PORT, with no credentials or query",
+		pattern: `https://[^\s@?#]+`, valid: isURL, secret: true,
+	},
+	"certificates": {
+		noun: "PEM certificates alone", hint: "the text from -----BEGIN CERTIFICATE----- on, and never a private key",
+		pattern: `[\s\S]+`, valid: isCertificates, secret: true,
 	},
 	"checksum": {
 		noun:    "a checksum that CDI accepts",
@@ -192,6 +201,10 @@ func isImage(s string) bool { return parses(reference.ParseNormalizedNamed)(s) }
 func isURL(s string) bool {
 	u, err := url.ParseRequestURI(s)
 	return err == nil && u.Host != ""
+}
+
+func isCertificates(s string) bool {
+	return x509.NewCertPool().AppendCertsFromPEM([]byte(s)) && !strings.Contains(s, "PRIVATE KEY")
 }
 
 func isHost(s string) bool {

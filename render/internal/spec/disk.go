@@ -23,6 +23,19 @@ type Storage struct {
 	PersistentVolumeClaim *Claim `json:"persistentVolumeClaim,omitempty" doc:"Boots from an existing disk, which jumpset never resets or deletes, whatever type says. It needs recycleStrategy InPlaceReuse."`
 	SizeFromSource        bool   `json:"sizeFromSource,omitempty" default:"false" doc:"Gives a cloned root disk the size of its source, in place of the default."`
 	Attachment
+	Disks          map[string]StorageDisk `json:"disks,omitempty" doc:"DataVolumes by name, one of which must be root. Each has its name as its serial number."`
+	UploadProxyURL string                 `json:"uploadProxyURL,omitempty" format:"httpsURL" doc:"Where exporters reach CDI's upload proxy, to flash a local file. Unless given, the address that CDI publishes."`
+	UploadProxyCA  string                 `json:"uploadProxyCA,omitempty" format:"certificates" doc:"The upload proxy's CA, as PEM. Unless given, the one that CDI publishes with its address, or else the image's roots."`
+}
+
+// StorageDisk is an entry of Storage.Disks.
+type StorageDisk struct {
+	Source           *Source                             `json:"source,omitempty" doc:"As storage.source. Unless given, root has that and any other disk is blank."`
+	Size             *resource.Quantity                  `json:"size,omitempty" format:"size" doc:"Unless given, that of storage."`
+	BootOrder        *uint                               `json:"bootOrder,omitempty" min:"1" doc:"Lower boots first. Once any device has one, devices without one do not boot."`
+	StorageClassName string                              `json:"storageClassName,omitempty" format:"name" doc:"Unless given, that of storage."`
+	AccessModes      []corev1.PersistentVolumeAccessMode `json:"accessModes,omitempty" doc:"Unless given, those of storage."`
+	VolumeMode       *corev1.PersistentVolumeMode        `json:"volumeMode,omitempty" doc:"Unless given, that of storage."`
 }
 
 // Disk is one disk of each VM.

@@ -29,13 +29,17 @@ func (p *Pool) resolveDisks() {
 	p.resolveRootDisk()
 	for i, disk := range p.Params.More {
 		at := p.ParamsAt.Key("disks").Index(i)
-		if slices.Contains([]string{contract.RootDisk, CloudInitDisk, SysprepDisk}, disk.Name) {
-			at.Key("name").Reject(code.Reserved, "jumpset uses this name itself", "choose another")
-		}
+		checkDiskName(at.Key("name"), disk.Name)
 		if exactlyOne(at, "source", "sourceRef", "containerDisk", "emptyDisk", "persistentVolumeClaim") &&
 			p.resolveExtraDisk(at, &disk) {
 			p.Disks = append(p.Disks, Placed[Disk]{disk, at})
 		}
+	}
+}
+
+func checkDiskName(at tree.At, name string) {
+	if slices.Contains([]string{contract.RootDisk, CloudInitDisk, SysprepDisk}, name) {
+		at.Reject(code.Reserved, "jumpset uses this name itself", "choose another")
 	}
 }
 
@@ -51,15 +55,17 @@ func (p *Pool) resolveRootDisk() {
 			return
 		}
 	case params.Storage.Type == "dataVolume":
-		root.Volume = params.Storage.Volume
-		root.Size = p.rootSize(at)
-		if !exactlyOne(at, "source", "sourceRef") || !p.resolveVolume(at, &root.Volume) {
-			return
-		}
 		for _, key := range []string{"image", "imagePullPolicy", "imagePullSecret"} {
 			p.unused(p.ParamsAt.Key(key), kind, "when storage.type is dataVolume")
 		}
-	case params.Storage.Managed() && !kind.Given():
+		if at.Key("disks").Given() {
+			p.resolveStorageDisks(at)
+			return
+		}
+		if !p.resolveRootVolume(at, &root) {
+			return
+		}
+	case (params.Storage.Managed() || at.Key("disks").Given()) && !kind.Given():
 		kind.Report(code.Conflict, "a source needs type dataVolume, and the default is containerDisk",
 			"add type: dataVolume")
 		return
@@ -73,11 +79,17 @@ func (p *Pool) resolveRootDisk() {
 		}
 		const why = "on a containerDisk, which needs storage.type: dataVolume"
 		p.unused(p.ParamsAt.Key("resources", "storage"), kind, why)
-		for _, key := range append([]string{"source", "sourceRef", "sizeFromSource"}, volumeKeys...) {
+		for _, key := range append([]string{"source", "sourceRef", "sizeFromSource", "disks"}, volumeKeys...) {
 			p.unused(at.Key(key), kind, why)
 		}
 	}
 	p.Disks = append(p.Disks, Placed[Disk]{root, at})
+}
+
+func (p *Pool) resolveRootVolume(at tree.At, root *Disk) bool {
+	root.Volume = p.Params.Storage.Volume
+	root.Size = p.rootSize(at)
+	return exactlyOne(at, "source", "sourceRef") && p.resolveVolume(at, &root.Volume)
 }
 
 // rootSize is nil for a disk that takes the size of its source.
@@ -144,7 +156,7 @@ func (p *Pool) resolveRootClaim(at tree.At, root Disk) bool {
 		p.unused(p.ParamsAt.Key(key), claim, why)
 	}
 	p.unused(p.ParamsAt.Key("resources", "storage"), claim, why)
-	for _, key := range append([]string{"source", "sourceRef", "sizeFromSource"}, volumeKeys...) {
+	for _, key := range append([]string{"source", "sourceRef", "sizeFromSource", "disks"}, volumeKeys...) {
 		p.unused(at.Key(key), claim, why)
 	}
 	p.checkClaim(at, root)

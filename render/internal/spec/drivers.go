@@ -1,29 +1,48 @@
 package spec
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
-// KubeVirtDriverPrefix starts the type of every driver that acts on the VM.
-const KubeVirtDriverPrefix = "jumpstarter_driver_kubevirt.driver."
+// OwnDriver starts the type of each of jumpset's own drivers.
+const OwnDriver = "jumpset_drivers.exporter."
+
+// The drivers that act on the VM.
+const (
+	PowerDriver   = OwnDriver + "Power"
+	ConsoleDriver = OwnDriver + "Console"
+	StorageDriver = OwnDriver + "Storage"
+)
 
 // MachineDrivers are the types of the drivers that every exporter gets, by name.
-var MachineDrivers = map[string]string{
-	"power":   KubeVirtDriverPrefix + "KubevirtPower",
-	"console": KubeVirtDriverPrefix + "KubevirtConsole",
-	"storage": KubeVirtDriverPrefix + "KubevirtStorage",
+var MachineDrivers = map[string]string{"power": PowerDriver, "console": ConsoleDriver, "storage": StorageDriver}
+
+// guideDriver starts the types that Jumpstarter's KubeVirt guide has for the same drivers.
+const guideDriver = "jumpstarter_driver_kubevirt.driver.Kubevirt"
+
+// MachineDriver returns jumpset's driver for a type that acts on the VM, or else "".
+func MachineDriver(driverType string) string {
+	own := strings.Replace(driverType, guideDriver, OwnDriver, 1)
+	if slices.Contains([]string{PowerDriver, ConsoleDriver, StorageDriver}, own) {
+		return own
+	}
+	return ""
 }
 
-// upstreamDrivers are the packages jumpstarter_driver_NAME of the Jumpstarter
-// source that has the KubeVirt drivers.
+// IsWholeMachine says whether a type stands for all the MachineDrivers, as its children.
+func IsWholeMachine(driverType string) bool { return driverType == guideDriver }
+
+// upstreamDrivers are the packages jumpstarter_driver_NAME of Jumpstarter's source.
 var upstreamDrivers = strings.Fields(`
 	adb androidemulator ble bt_peer can composite corellium cuttlefish doip dut_network dutlink energenie esp32
-	flashers gpiod http http_power iscsi kubevirt mitmproxy network noyito_relay obd opendal pi_pico power probe_rs
+	flashers gpiod http http_power iscsi mitmproxy network noyito_relay obd opendal pi_pico power probe_rs
 	pyserial qemu renode ridesx sdwire shell snmp someip ssh ssh_mitm ssh_mount stlink_msd tasmota tftp tmt uboot
 	uds uds_can uds_doip ustreamer vnc xcp yepkit`)
 
@@ -33,8 +52,7 @@ func noteIfNotUpstream(at tree.At, driverType, otherwise string) {
 	name, claims := strings.CutPrefix(module, "jumpstarter_driver_")
 	if claims && !slices.Contains(upstreamDrivers, name) {
 		at.Report(code.UnknownDriver,
-			"the Jumpstarter source that has the KubeVirt drivers has no "+module+
-				", and an exporter that lacks a driver does not start",
+			"Jumpstarter has no "+module+", and an exporter that lacks a driver does not start",
 			"add it to the exporter image, or "+otherwise)
 	}
 }
@@ -71,7 +89,11 @@ func (p *Pool) checkDriver(at tree.At, path string, driver Instance, names []str
 		config.Reject(code.InvalidValue, "expected a map, found "+config.Node().Kind.String(),
 			"write the driver's arguments as key: value pairs")
 	}
-	noteIfNotUpstream(at.Key("type"), driver.Type, "check its spelling")
+	if MachineDriver(driver.Type) != "" || IsWholeMachine(driver.Type) {
+		checkMachineConfig(at.Key("config"), driver.Config)
+	} else {
+		noteIfNotUpstream(at.Key("type"), driver.Type, "check its spelling")
+	}
 	root, _, _ := strings.Cut(driver.Ref, ".")
 	switch {
 	case root == "":
@@ -82,5 +104,27 @@ func (p *Pool) checkDriver(at tree.At, path string, driver Instance, names []str
 	}
 	for name, child := range driver.Children {
 		p.checkDriver(at.Key("children", name), path+"."+name, child, names)
+	}
+}
+
+func checkMachineConfig(at tree.At, config json.RawMessage) {
+	var given map[string]json.RawMessage
+	_ = json.Unmarshal(config, &given) // absent, or else reported as no map
+	for key, value := range given {
+		if !slices.Contains([]string{"kubeconfig", "namespace", "vm_name"}, key) {
+			at.Key(key).Report(code.NoEffect, "has no effect on jumpset's power, console and storage drivers", "remove it")
+		} else if json.Unmarshal(value, new(string)) != nil {
+			at.Key(key).Report(code.InvalidValue, "expected text", "put it in quotes")
+		}
+	}
+}
+
+func (p *Pool) noteUnpublishedImage() {
+	for _, owner := range []tree.At{p.SetAt, p.ClassAt} {
+		at := owner.Key("spec", "images", "exporter", "image")
+		if at.Node().Value() == p.ExporterImage.Image && strings.HasPrefix(p.ExporterImage.Image, jumpstarter.GuideImage) {
+			at.Report(code.Unpublished, "Jumpstarter does not publish this image, so no exporter starts unless you have built it",
+				"remove it: jumpset's drivers run in the default image")
+		}
 	}
 }

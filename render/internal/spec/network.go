@@ -17,7 +17,7 @@ type Networking struct {
 // Port is a forwarded guest port.
 type Port struct {
 	Port   int32  `json:"port" min:"1" max:"65535" doc:"The port in the guest."`
-	Driver string `json:"driver,omitempty" doc:"TcpNetwork, AdbServer, RootCanal, Netsim, or the path of a Python class that takes host and port. Unless given, ports named adb, rootcanal and netsim get those drivers, and others TcpNetwork."`
+	Driver string `json:"driver,omitempty" doc:"TcpNetwork, Adbd, AdbServer, RootCanal, Netsim, or the path of a Python class that takes host and port. Unless given, a port named adb gets Adbd, or AdbServer if it is 5037; rootcanal and netsim get those drivers, and others TcpNetwork."`
 }
 
 // ShorthandFor lets a port be written as its number.

@@ -39,8 +39,8 @@ type Machine struct {
 	GPUs                          []kubevirtv1.GPU            `json:"gpus,omitempty" doc:"GPUs to pass through, each {name, deviceName}."`
 	HostDevices                   []kubevirtv1.HostDevice     `json:"hostDevices,omitempty" doc:"Other host devices to pass through, each {name, deviceName}. KubeVirt needs its feature gate HostDevices."`
 	EvictionStrategy              kubevirtv1.EvictionStrategy `json:"evictionStrategy,omitempty" default:"LiveMigrateIfPossible" doc:"What a node drain does to a running VM. The default never blocks a drain."`
-	TerminationGracePeriodSeconds *int64                      `json:"terminationGracePeriodSeconds,omitempty" min:"0" doc:"How long the guest gets to shut down; KubeVirt allows 30 unless given."`
-	ReadinessProbe                *kubevirtv1.Probe           `json:"readinessProbe,omitempty" doc:"When the guest counts as ready. Its Services forward nothing before then."`
+	TerminationGracePeriodSeconds *int64                      `json:"terminationGracePeriodSeconds,omitempty" min:"0" doc:"How long the guest gets to shut down when its disks are kept. Unless given, KubeVirt allows 30, or what a preference says, and j power off at most 60. A reset cuts the power."`
+	ReadinessProbe                *kubevirtv1.Probe           `json:"readinessProbe,omitempty" doc:"When the guest counts as ready. With powerOn, it is not handed out before then."`
 	Labels                        map[string]string           `json:"labels,omitempty" format:"labelValue" doc:"Labels of each VM and its instances."`
 	Annotations                   map[string]string           `json:"annotations,omitempty" doc:"Annotations of each VM and its instances. {index} and {replica} stand for each replica's."`
 }
@@ -119,6 +119,7 @@ type Extras struct {
 type ExporterPod struct {
 	PlatformUID      bool                          `json:"platformUID,omitempty" default:"false" doc:"Leaves the user ID to the platform, as OpenShift requires. Otherwise the pod runs as 65532."`
 	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty" doc:"Secrets for pulling the exporter image, each {name}."`
+	InsecureTLS      bool                          `json:"insecureTLS,omitempty" default:"false" doc:"Takes any certificate from Jumpstarter, so whoever can intercept the connection gets the exporter's token. For trials of a Jumpstarter that has no CA."`
 	Hooks            Hooks                         `json:"hooks,omitempty" doc:"Scripts that the exporter runs around each lease. With any, an outage of Jumpstarter ends the lease."`
 }
 

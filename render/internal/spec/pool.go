@@ -111,6 +111,7 @@ func Resolve(at tree.At, class *Placed[Class]) *Pool {
 		Image:           cmp.Or(mine.Image, theirs.Image, jumpstarter.ExporterImage),
 		ImagePullPolicy: cmp.Or(mine.ImagePullPolicy, theirs.ImagePullPolicy, corev1.PullIfNotPresent),
 	}
+	p.noteUnpublishedImage()
 	p.resolveIndexes()
 	p.resolvePolicy()
 	p.resolveVariants()

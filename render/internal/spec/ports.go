@@ -18,12 +18,16 @@ import (
 // portDrivers are the types of the drivers that a port may name briefly.
 var portDrivers = map[string]string{
 	"TcpNetwork": "jumpstarter_driver_network.driver.TcpNetwork",
+	"Adbd":       OwnDriver + "Adbd",
 	"AdbServer":  "jumpstarter_driver_adb.driver.AdbServer",
 	"RootCanal":  "jumpstarter_driver_rootcanal.driver.RootCanal",
 	"Netsim":     "jumpstarter_driver_netsim.driver.Netsim",
 }
 
-var driverForName = map[string]string{"adb": "AdbServer", "rootcanal": "RootCanal", "netsim": "Netsim"}
+var driverForName = map[string]string{"adb": "Adbd", "rootcanal": "RootCanal", "netsim": "Netsim"}
+
+// adbServerPort is where an adb server listens. A device's daemon is on any other.
+const adbServerPort = 5037
 
 // NamedPort is a port with a Service.
 type NamedPort struct {
@@ -61,6 +65,9 @@ func (p *Pool) resolvePorts() {
 
 func (p *Pool) addPort(at tree.At, name string, port Port) {
 	driver := cmp.Or(port.Driver, driverForName[name], "TcpNetwork")
+	if port.Driver == "" && name == "adb" && port.Port == adbServerPort {
+		driver = "AdbServer"
+	}
 	full := cmp.Or(portDrivers[driver], driver)
 	if fault, _ := shape.FormatFault("driverType", full); fault != "" {
 		at.Key("driver").Report(code.InvalidValue,

@@ -67,7 +67,7 @@ type Driver struct {
 type Instance struct {
 	Type     string              `json:"type,omitempty" format:"driverType" doc:"The Python class. Give this, ref, or only children."`
 	Ref      string              `json:"ref,omitempty" format:"driverRef" doc:"The dotted path of another driver to expose under this name."`
-	Config   json.RawMessage     `json:"config,omitempty" doc:"The driver's arguments. A KubeVirt driver gets namespace, vm_name and kubeconfig unless they are given."`
+	Config   json.RawMessage     `json:"config,omitempty" doc:"The driver's arguments. A power, console or storage driver takes only namespace, vm_name and kubeconfig, and gets them unless they are given."`
 	Children map[string]Instance `json:"children,omitempty" doc:"The drivers that it is built on, by name, each {type, ref, config, children}."`
 }
 
@@ -79,7 +79,7 @@ type Images struct {
 
 // Image is one container image.
 type Image struct {
-	Image           string            `json:"image,omitempty" format:"image" doc:"The reference. For the exporter, quay.io/jumpstarter-dev/jumpstarter-kubevirt:latest unless given."`
+	Image           string            `json:"image,omitempty" format:"image" doc:"The reference. For the exporter, quay.io/jumpstarter-dev/jumpstarter:0.9.0 unless given."`
 	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty" doc:"IfNotPresent unless given."`
 }
 

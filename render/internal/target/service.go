@@ -43,6 +43,8 @@ func (b *Builder) service(name string, replica spec.Replica) *corev1.Service {
 			Selector:                 map[string]string{contract.LabelVM: replica.Name},
 			LoadBalancerSourceRanges: params.LoadBalancerSourceRanges,
 			ExternalTrafficPolicy:    traffic,
+			// A guest whose probed service is down must stay reachable on its other ports.
+			PublishNotReadyAddresses: true,
 		},
 	}
 }

@@ -33,7 +33,8 @@ func (b *Builder) virtualMachine(replica spec.Replica, guest guest) *kubevirtv1.
 		TypeMeta:   metav1.TypeMeta{APIVersion: "kubevirt.io/v1", Kind: "VirtualMachine"},
 		ObjectMeta: meta,
 		Spec: kubevirtv1.VirtualMachineSpec{
-			RunStrategy: new(kubevirtv1.RunStrategyHalted),
+			// Power is then no part of the spec, so no apply can switch it.
+			RunStrategy: new(kubevirtv1.RunStrategyManual),
 			Template: &kubevirtv1.VirtualMachineInstanceTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{
 					Labels:      spec.Union(meta.Labels, map[string]string{contract.LabelVM: replica.Name}),

@@ -87,7 +87,7 @@ func (p *pass) writeStatus(ctx context.Context, old, status lifecycle.Status, wa
 	kind := corev1.EventTypeNormal
 	if status.State == contract.StateFailed || warned {
 		kind = corev1.EventTypeWarning
-	} else if routine(old, status) {
+	} else if routine(old, status) || status.State == old.State && status.Cause == "" {
 		return nil
 	}
 	p.event(ctx, kind, string(status.State), strings.TrimSuffix(string(status.State)+": "+status.Cause, ": "))

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/internal/revision"
@@ -51,10 +52,11 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 		})
 	case lifecycle.CreateDisk:
 		return p.createDisk(ctx, step)
+	case lifecycle.MakeManual:
+		return seen.MakeManual(ctx, seen.Target.Cluster)
 	case lifecycle.BootVM:
-		return kube.Patch(ctx, seen.Target.Cluster, seen.VM, func(vm *kubevirtv1.VirtualMachine) {
+		return seen.Start(ctx, seen.Target.Cluster, func(vm *kubevirtv1.VirtualMachine) {
 			stored.SetRecord(vm, step.Record)
-			kube.SetRunStrategy(vm, kubevirtv1.RunStrategyAlways)
 		})
 	case lifecycle.ScaleUp:
 		return p.scaleTo(ctx, 1)
@@ -86,7 +88,9 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 	case lifecycle.ForgetPod:
 		return kube.Delete(ctx, p.Management, p.pod(step.Name), client.GracePeriodSeconds(0))
 	case lifecycle.HaltVM:
-		return kube.Halt(ctx, seen.Target.Cluster, seen.VM)
+		return seen.Stop(ctx, seen.Target.Cluster, nil)
+	case lifecycle.CutPower:
+		return seen.Stop(ctx, seen.Target.Cluster, new(int64(0)))
 	case lifecycle.DeleteDisk:
 		return p.deleteDisk(ctx, step.Name)
 	case lifecycle.Release:
@@ -94,13 +98,23 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 	case lifecycle.ReleaseLeftovers:
 		return seen.Holds.ReleaseLeftovers(ctx)
 	case lifecycle.WriteExits:
-		return p.editExporter(ctx, func(e *jumpstarter.Exporter) { stored.SetExits(e, step.Exits) })
+		return p.writeExits(ctx, step.Exits)
 	case lifecycle.DropResetRequest:
 		return p.editExporter(ctx, func(e *jumpstarter.Exporter) {
 			stored.SetResetRequest(e, lifecycle.ResetRequest{})
 		})
 	}
 	return fmt.Errorf("unknown action %s", step.Action)
+}
+
+// writeExits also puts a new exit where it outlasts the count: in an Event and the log.
+func (p *pass) writeExits(ctx context.Context, exits lifecycle.Exits) error {
+	err := p.editExporter(ctx, func(e *jumpstarter.Exporter) { stored.SetExits(e, exits) })
+	if err == nil && exits.End != "" {
+		log.FromContext(ctx).Info("An exporter has ended", "end", exits.End)
+		p.event(ctx, corev1.EventTypeWarning, "ExporterExited", "The exporter has ended with "+exits.End)
+	}
+	return err
 }
 
 func (p *pass) editExporter(ctx context.Context, edit func(*jumpstarter.Exporter)) error {

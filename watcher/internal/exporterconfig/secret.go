@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
 
+	"github.com/jumpset/jumpset/internal/drivers"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/address"
@@ -29,7 +30,6 @@ type Sources struct {
 	Services []*corev1.Service
 	// Published is the config Secret as it is, if there is one.
 	Published *corev1.Secret
-	TargetCA  []byte
 	// ExitOnLeaseEnd follows the VM's policy rather than the spec's, which another Application syncs.
 	ExitOnLeaseEnd bool
 	// Management has the token and the CA, and Target the nodes.
@@ -68,10 +68,7 @@ func Resolve(s Sources) Config {
 			"ConfigMap %s has a driver that cannot be written; render it again", s.Exporter.Name)
 		return c
 	}
-	c.Secret = newSecret(s.Exporter, map[string][]byte{contract.ConfigKey: text})
-	if len(s.TargetCA) > 0 {
-		c.Secret.Data[contract.TargetCAKey] = s.TargetCA
-	}
+	c.Secret = newSecret(s.Exporter, map[string][]byte{contract.ConfigKey: text, contract.DriversKey: drivers.Archive()})
 	stored.Set(c.Secret, stored.Node, c.node)
 	return c
 }
@@ -114,8 +111,7 @@ func (c Config) Differs(published *corev1.Secret) bool {
 // policy, and each address. It needs a Secret.
 func (c Config) Ties(driversKubeconfig []byte) []string {
 	v := c.values
-	ties := []string{contract.Hash(fmt.Append(slices.Concat(v.CA,
-		c.Secret.Data[contract.TargetCAKey], driversKubeconfig),
+	ties := []string{contract.Hash(fmt.Append(slices.Concat(v.CA, driversKubeconfig),
 		v.Endpoint, v.Token, v.ExitOnLeaseEnd, c.vm))}
 	for _, port := range slices.Sorted(maps.Keys(c.Addresses)) {
 		ties = append(ties, contract.Hash([]byte(port+" "+c.Addresses[port].String())))

@@ -76,8 +76,16 @@ func (r Replica) Release(ctx context.Context) error {
 // ReleaseLeftovers halts a VM in place of releasing it, since under Retain it would run for ever.
 func (r Replica) ReleaseLeftovers(ctx context.Context) error {
 	for _, o := range r.Leftovers {
-		if vm, ok := o.Object.(*kubevirtv1.VirtualMachine); ok && kube.IsOn(vm) {
-			return kube.Halt(ctx, o.Cluster, vm)
+		vm, ok := o.Object.(*kubevirtv1.VirtualMachine)
+		if !ok {
+			continue
+		}
+		read := kube.Read(ctx, o.Cluster, true)
+		switch machine := (kube.Machine{VM: vm, Instance: kube.Instances.Get(read, vm.Name)}); {
+		case read.Err() != nil:
+			return read.Err()
+		case machine.On() || machine.Finished():
+			return machine.Stop(ctx, o.Cluster, nil)
 		}
 	}
 	return setAll(ctx, r.Leftovers, false)

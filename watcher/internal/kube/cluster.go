@@ -24,6 +24,8 @@ type Cluster interface {
 	// Cache returns the cache of a kind, or why it cannot be believed. It is nil,
 	// with no error, for an optional kind that is not served.
 	Cache(*Kind) (Store, error)
+	// AskKubeVirt puts JSON to a VM's subresource, which is in an API group of its own.
+	AskKubeVirt(ctx context.Context, vm, subresource string, options []byte) error
 	Close()
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -108,6 +109,14 @@ func (c *dialed) Client() client.Client {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.session.client
+}
+
+func (c *dialed) AskKubeVirt(ctx context.Context, vm, subresource string, options []byte) error {
+	c.mu.Lock()
+	request := c.session.subresources.Put()
+	c.mu.Unlock()
+	return request.Namespace(c.namespace).Resource("virtualmachines").Name(vm).SubResource(subresource).
+		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(options).Do(ctx).Error()
 }
 
 func (c *dialed) Cache(kind *Kind) (Store, error) {

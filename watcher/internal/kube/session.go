@@ -11,11 +11,14 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
+	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
 const (
@@ -31,7 +34,9 @@ type session struct {
 	*dialed
 	http   *http.Client
 	client client.Client
-	cache  cache.Cache
+	// subresources is KubeVirt's API for starting and stopping.
+	subresources rest.Interface
+	cache        cache.Cache
 	// informers are the cache's, by their objects' type. Its own reader would index each key twice.
 	informers sync.Map
 	// refusals receives when a watch has been refused.
@@ -51,6 +56,11 @@ func (c *dialed) newSession() (s *session, err error) {
 		return nil, err
 	}
 	s.client, err = client.New(c.config, client.Options{HTTPClient: s.http, Scheme: Scheme, Mapper: mapper})
+	if err != nil {
+		return nil, err
+	}
+	s.subresources, err = apiutil.RESTClientForGVK(kubevirtv1.SubresourceStorageGroupVersion.WithKind(""),
+		false, false, c.config, serializer.NewCodecFactory(Scheme), s.http)
 	if err != nil {
 		return nil, err
 	}

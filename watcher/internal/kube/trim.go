@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/drivers"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/contract"
 )
@@ -24,7 +26,7 @@ const TokenKey = "token"
 const ReasonNodeLost = "DeletionByTaintManager"
 
 var secretKeys = []string{
-	TokenKey, contract.KubeconfigKey, contract.WatcherKubeconfigKey, contract.ConfigKey, contract.TargetCAKey,
+	TokenKey, contract.KubeconfigKey, contract.WatcherKubeconfigKey, contract.ConfigKey, contract.DriversKey,
 }
 
 // trim drops what the watcher never reads. That is most of its memory, all that
@@ -53,6 +55,9 @@ func trimBody(object client.Object) {
 	switch o := object.(type) {
 	case *corev1.Secret:
 		o.Data = only(o.Data, func(key string) bool { return slices.Contains(secretKeys, key) })
+		if bytes.Equal(o.Data[contract.DriversKey], drivers.Archive()) {
+			o.Data[contract.DriversKey] = drivers.Archive() // one copy for all replicas
+		}
 	case *corev1.ConfigMap:
 		o.BinaryData = nil
 	case *appsv1.Deployment:
@@ -86,7 +91,10 @@ func trimBody(object client.Object) {
 		trimVM(o)
 	case *kubevirtv1.VirtualMachineInstance:
 		ready := slices.ContainsFunc(o.Status.Conditions, IsReady)
-		o.Spec, o.Status = kubevirtv1.VirtualMachineInstanceSpec{}, kubevirtv1.VirtualMachineInstanceStatus{}
+		o.Spec = kubevirtv1.VirtualMachineInstanceSpec{
+			TerminationGracePeriodSeconds: o.Spec.TerminationGracePeriodSeconds,
+		}
+		o.Status = kubevirtv1.VirtualMachineInstanceStatus{Phase: o.Status.Phase}
 		if ready {
 			o.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{
 				{Type: kubevirtv1.VirtualMachineInstanceReady, Status: corev1.ConditionTrue},
@@ -126,6 +134,7 @@ func trimVM(vm *kubevirtv1.VirtualMachine) {
 	}
 	vm.Status = kubevirtv1.VirtualMachineStatus{
 		PrintableStatus: vm.Status.PrintableStatus, Conditions: vm.Status.Conditions, Ready: vm.Status.Ready,
+		StateChangeRequests: vm.Status.StateChangeRequests,
 	}
 }
 

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -14,27 +13,9 @@ import (
 	"github.com/jumpset/jumpset/render/contract"
 )
 
-// IsOn says whether a VM has any run strategy but Halted.
-func IsOn(vm *kubevirtv1.VirtualMachine) bool {
-	strategy, err := vm.RunStrategy()
-	return err != nil || strategy != kubevirtv1.RunStrategyHalted
-}
-
 // IsReady says whether a condition is that an instance runs and passes any probe.
 func IsReady(c kubevirtv1.VirtualMachineInstanceCondition) bool {
 	return c.Type == kubevirtv1.VirtualMachineInstanceReady && c.Status == corev1.ConditionTrue
-}
-
-// SetRunStrategy also clears the older field, which a hand-written VM may have, and which excludes the other.
-func SetRunStrategy(vm *kubevirtv1.VirtualMachine, strategy kubevirtv1.VirtualMachineRunStrategy) {
-	vm.Spec.RunStrategy, vm.Spec.Running = &strategy, nil //nolint:staticcheck // see above
-}
-
-// Halt powers a VM off.
-func Halt(ctx context.Context, cluster Cluster, vm *kubevirtv1.VirtualMachine) error {
-	return Patch(ctx, cluster, vm, func(vm *kubevirtv1.VirtualMachine) {
-		SetRunStrategy(vm, kubevirtv1.RunStrategyHalted)
-	})
 }
 
 // DiskRole is a disk's name without its VM's, such as "root".
@@ -80,6 +61,15 @@ func Needs(vm *kubevirtv1.VirtualMachine) (needs []Need) {
 		}
 	}
 	return needs
+}
+
+// WritesToOthers says whether a VM can write to a PVC that is none of its own disks.
+func WritesToOthers(vm *kubevirtv1.VirtualMachine) bool {
+	return vm.Spec.Template != nil && slices.ContainsFunc(vm.Spec.Template.Spec.Volumes, func(v kubevirtv1.Volume) bool {
+		own := func(t kubevirtv1.DataVolumeTemplateSpec) bool { return t.Name == v.DataVolume.Name }
+		return v.PersistentVolumeClaim != nil && !v.PersistentVolumeClaim.ReadOnly ||
+			v.DataVolume != nil && !slices.ContainsFunc(vm.Spec.DataVolumeTemplates, own)
+	})
 }
 
 func volumeNeeds(v kubevirtv1.Volume) []Need {

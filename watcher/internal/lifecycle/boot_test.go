@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 )
 
 // warm has powerOn, and booted is one that the watcher has switched on some time ago.
@@ -11,7 +13,7 @@ func warm(r *Replica) { r.VM.Boot = Boot{Revision: "a", Timeout: 10 * time.Minut
 func booted(age time.Duration) change {
 	return func(r *Replica) {
 		warm(r)
-		r.VM.On, r.VM.Instance, r.VM.Record.Booted, r.VM.Record.BootedAt = true, true, "a", ago(age).UnixMilli()
+		r.VM.On, r.VM.Instance, r.VM.Record.Booted, r.VM.Record.BootedAt = true, "vmi", "a", ago(age).UnixMilli()
 	}
 }
 
@@ -21,6 +23,9 @@ func onOffer(r *Replica) { r.Reported = Status{State: idle, LastAvailable: ago(t
 
 func TestWarmVMs(t *testing.T) {
 	crashed := func(r *Replica) { r.VM.Boot.Ready = false }
+	awayFor := func(d time.Duration) change {
+		return func(r *Replica) { r.Reported.Reason, r.Reported.ReasonSince = ReasonBooting, ago(d) }
+	}
 	leftStuck := func(r *Replica) { r.VM.Record.Counted.Before = ago(time.Minute).Unix() }
 	check(t, []row{
 		{"it is booted once it has its disks", given(warm, gated), preparing, ReasonBooting, BootVM},
@@ -31,15 +36,28 @@ func TestWarmVMs(t *testing.T) {
 		},
 		{"until it is ready", given(ready, gated), preparing, ReasonExporterStarting, AdmitPod},
 		{"that boot is no use", given(ready), idle, ReasonIdle, ""},
-		{"but another is", given(warm, on, recorded, stopped), resetting, ReasonUsed, HaltVM},
+		{"but another is", given(warm, on, recorded, stopped), resetting, ReasonUsed, CutPower},
 		{
 			"as is quarantine",
 			given(ready, inQuarantine, recorded, func(r *Replica) { r.Quarantined = false }, stopped),
-			resetting, ReasonUsed, HaltVM,
+			resetting, ReasonUsed, CutPower,
 		},
 		{"a slow guest has failed", given(booted(10*time.Minute), stopped), failed, ReasonBootTimedOut, ""},
 		{"one that stops leaves service", given(ready, onOffer, crashed), preparing, ReasonBooting, ClosePod},
-		{"and is restarted", given(ready, onOffer, crashed, stopped), preparing, ReasonBooting, HaltVM},
+		{"and may be rebooting", given(ready, onOffer, crashed, stopped, awayFor(0)), preparing, ReasonBooting, ""},
+		{"or is restarted", given(ready, onOffer, crashed, stopped, awayFor(reboot)), preparing, ReasonBooting, HaltVM},
+		{"at once if it is off", given(ready, onOffer, crashed, stopped, finished), preparing, ReasonBooting, HaltVM},
+		{
+			"one that powers off before it is ready is started again",
+			given(booted(time.Minute), stopped, finished), preparing, ReasonBooting, BootVM,
+		},
+		{"with no new timeout", given(booted(time.Hour), stopped, finished), failed, ReasonBootTimedOut, BootVM},
+		{
+			"which stays a fault while its gated pod goes",
+			given(booted(time.Hour), gated, func(r *Replica) { r.Reported.State = failed }),
+			failed, ReasonBootTimedOut, ScaleDown,
+		},
+		{"an older VM is migrated first", given(warm, gated, notManual), preparing, ReasonBooting, MakeManual},
 		{
 			"one that a waiting lease has left stuck is restarted too",
 			given(booted(time.Hour), reuse, stopped, leftStuck), preparing, ReasonBooting, HaltVM,
@@ -48,10 +66,17 @@ func TestWarmVMs(t *testing.T) {
 	})
 }
 
+func TestABootLoopIsNamed(t *testing.T) {
+	again := planFor(booted(time.Minute), stopped, finished).Step.Record
+	assert.Equal(t, []any{true, ago(time.Minute).UnixMilli()}, []any{again.Stopped, again.BootedAt})
+	assert.Contains(t, planFor(booted(time.Hour), stopped, func(r *Replica) { r.VM.Record.Stopped = true }).Cause,
+		"it has powered off or crashed, and been restarted")
+}
+
 func TestRenewal(t *testing.T) {
 	changed := func(r *Replica) { r.VM.Boot.Revision = "b" }
 	marked := func(r *Replica) {
-		r.VM.On, r.VM.Instance, r.VM.Record.Booted, r.VM.Record.BootedAt = false, false, outdatedBoot, 0
+		r.VM.On, r.VM.Instance, r.VM.Record.Booted, r.VM.Record.BootedAt = false, "", outdatedBoot, 0
 	}
 	strayed := func(r *Replica) { r.VM.Boot.Started = "b" }
 	turn := func(r *Replica) { r.Wish.Turn = true }
@@ -78,7 +103,7 @@ func TestRenewal(t *testing.T) {
 		},
 		{
 			"a guest that took in a change since reverted is outdated",
-			given(booted(time.Hour), stopped, strayed, recorded), resetting, ReasonNewImage, HaltVM,
+			given(booted(time.Hour), stopped, strayed, recorded), resetting, ReasonNewImage, CutPower,
 		},
 		{
 			"a lease that came after its boot may have used it unseen",

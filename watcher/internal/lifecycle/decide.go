@@ -23,6 +23,9 @@ func Decide(r Replica, now time.Time) Plan {
 		record = Step{Action: WriteRecord, Record: d.VM.Record}
 	}
 	plan := d.next()
+	if action := plan.Step.Action; (action == BootVM || action == AdmitPod) && !d.VM.Manual {
+		plan.Step = Step{Action: MakeManual}
+	}
 	// What protects a lease comes before the replica's own next step, and what lets go comes after.
 	plan.Step = cmp.Or(d.closeQueue(plan), d.hold(), record, plan.Step, d.release())
 	plan.Needs = plan.needs(record.Action != "" && plan.Step == record && d.onlyCountsLeases(r.VM.Record))
@@ -124,7 +127,7 @@ var hasLeftGit = Await(ReasonLeftGit, "its pool does not list it, so it waits fo
 func (d decision) withoutVM() Plan {
 	var plan Plan
 	switch {
-	case d.pod.live() && !d.pod.Killed && d.pod.Mode == Resume && !d.isActive(d.pod.ClosedFor):
+	case d.pod.live() && !d.pod.evicted() && d.pod.Mode == Resume && !d.isActive(d.pod.ClosedFor):
 		// It would serve the next lease on a used VM.
 		if plan = d.awaitHook(); plan.After == 0 {
 			plan = do(KillPod, d.pod.Name)
@@ -157,8 +160,9 @@ func (d decision) serve() Plan {
 	case d.ConfigExists:
 		plan = d.runPod()
 	}
-	return plan.as(contract.StateLeased,
-		cmp.Or(plan.why(), Problem{Reason: cmp.Or(d.Obstacle.Reason, ReasonServing), Cause: d.Obstacle.Cause}))
+	serving := Problem{Reason: ReasonServing}
+	plan.Guest, serving.Cause = d.followGuest()
+	return plan.as(contract.StateLeased, cmp.Or(plan.why(), d.Obstacle, serving))
 }
 
 func (d decision) sleep() Plan {

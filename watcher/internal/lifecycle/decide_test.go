@@ -30,7 +30,7 @@ func available() Replica {
 			return Problem{}
 		}},
 		Pods: []Pod{{Name: "pod", UID: "pod", Admitted: true, Mode: ServeOne, Started: ago(time.Hour)}},
-		VM: &VM{UID: "vm", Record: Record{Exists: true}, Disks: []Disk{{
+		VM: &VM{UID: "vm", Manual: true, Record: Record{Exists: true}, Disks: []Disk{{
 			Name: "root", Wanted: true, Volume: true, Claim: true, Ready: true,
 			Filled: true, Source: Source{Proven: true},
 		}}},
@@ -45,17 +45,19 @@ type change func(*Replica)
 func closed(r *Replica) {
 	r.Pods[0].Closed, r.Exporter.QueueOpen, r.Exporter.Registered = true, false, false
 }
-func stopped(r *Replica)  { closed(r); r.ScaledUp, r.Pods, r.Exporter.Online = false, nil, false }
-func gated(r *Replica)    { r.Exporter.QueueOpen, r.ScaledUp, r.Pods = false, true, []Pod{{Name: "new"}} }
-func surplus(r *Replica)  { r.Wish.Awake = false }
-func unheld(r *Replica)   { r.Holds = Holds{Lacking: true} }
-func used(r *Replica)     { r.VM.Record.Used, r.VM.Record.FirstLease = true, ago(time.Hour).Unix() }
-func on(r *Replica)       { r.VM.On = true }
-func retain(r *Replica)   { r.VM.Retain = true }
-func reuse(r *Replica)    { r.VM.Reuse, r.Pods[0].Mode = true, ServeMany }
-func leftGit(r *Replica)  { r.Listing = NotListed }
-func noPool(r *Replica)   { r.Listing = NamesNoPool }
-func noRecord(r *Replica) { r.VM.Record = Record{} }
+func stopped(r *Replica)   { closed(r); r.ScaledUp, r.Pods, r.Exporter.Online = false, nil, false }
+func gated(r *Replica)     { r.Exporter.QueueOpen, r.ScaledUp, r.Pods = false, true, []Pod{{Name: "new"}} }
+func surplus(r *Replica)   { r.Wish.Awake = false }
+func unheld(r *Replica)    { r.Holds = Holds{Lacking: true} }
+func used(r *Replica)      { r.VM.Record.Used, r.VM.Record.FirstLease = true, ago(time.Hour).Unix() }
+func on(r *Replica)        { r.VM.On = true }
+func finished(r *Replica)  { r.VM.On, r.VM.Instance, r.VM.Finished = false, "vmi", true }
+func notManual(r *Replica) { r.VM.Manual = false }
+func retain(r *Replica)    { r.VM.Retain = true }
+func reuse(r *Replica)     { r.VM.Reuse, r.Pods[0].Mode = true, ServeMany }
+func leftGit(r *Replica)   { r.Listing = NotListed }
+func noPool(r *Replica)    { r.Listing = NamesNoPool }
+func noRecord(r *Replica)  { r.VM.Record = Record{} }
 func unreachable(r *Replica) {
 	r.VM, r.TargetUnreachable, r.Obstacle = nil, true, Problem{Reason: ReasonTargetUnreachable}
 }
@@ -141,7 +143,7 @@ func TestOneLease(t *testing.T) {
 		},
 		{"and is then left alone", given(serving, on), busy, ReasonServing, ""},
 		{"after it the pod is stopped", given(serving, on, ended), resetting, ReasonUsed, EvictPod},
-		{"and meanwhile the VM", given(serving, on, ended, evicted(0)), resetting, ReasonUsed, HaltVM},
+		{"and meanwhile the VM", given(serving, on, ended, evicted(0)), resetting, ReasonUsed, CutPower},
 		{"then the disk goes", given(serving, ended, stopped), resetting, ReasonUsed, DeleteDisk},
 		{"and the record is cleared", given(serving, ended, stopped, none), resetting, ReasonUsed, WriteRecord},
 		{"a surplus one is closed before it is stopped", given(surplus), standby, ReasonNotNeeded, ClosePod},
@@ -153,29 +155,28 @@ func TestALingeringPodHoldsUpOnlyItsSuccessor(t *testing.T) {
 	offlineFor := func(d time.Duration) change {
 		return func(r *Replica) { r.Exporter.Online, r.Exporter.OnlineChanged = false, ago(d) }
 	}
-	signedOff, killed := offlineFor(0), func(r *Replica) { r.Pods[0].Killed = true }
+	signedOff := offlineFor(0)
 	wiped := func(r *Replica) {
 		r.VM.Record, r.Pods = Record{Exists: true, Counted: r.VM.Record.Counted}, append(r.Pods, Pod{Name: "new"})
 	}
 	check(t, []row{
-		{"it gets no last call", given(serving, ended, evicted(0), signedOff), resetting, ReasonUsed, KillPod},
+		{"the reset goes on", given(serving, ended, evicted(0), signedOff), resetting, ReasonUsed, DeleteDisk},
 		{
 			"unless the report is its forerunner's",
 			given(serving, ended, evicted(0), offlineFor(2*time.Hour)), resetting, ReasonUsed, "",
 		},
-		{"the reset goes on", given(serving, ended, evicted(0), signedOff, killed), resetting, ReasonUsed, DeleteDisk},
-		{"but not while it is online", given(serving, ended, evicted(0), killed), resetting, ReasonUsed, ""},
+		{"but not while it is online", given(serving, ended, evicted(0)), resetting, ReasonUsed, ""},
 		{
 			"and a hook keeps its guest",
 			given(serving, on, ended, evicted(0), func(r *Replica) { r.AfterLeaseHook = time.Minute }),
 			resetting, ReasonUsed, "",
 		},
 		{
-			"the next pod waits", given(serving, ended, evicted(0), signedOff, killed, wiped),
+			"the next pod waits", given(serving, ended, evicted(0), signedOff, wiped),
 			preparing, ReasonExporterStarting, "",
 		},
 		{
-			"but not for ever", given(serving, ended, evicted(overdue), signedOff, killed, wiped),
+			"but not for ever", given(serving, ended, evicted(overdue), signedOff, wiped),
 			failed, ReasonPodDoesNotStop, "",
 		},
 	})
@@ -212,7 +213,7 @@ func TestHolds(t *testing.T) {
 		{"no pod is admitted without them", given(gated, unheld), preparing, ReasonExporterStarting, Hold},
 		{
 			"they outlast a halting VM",
-			given(surplus, stopped, used, retain, func(r *Replica) { r.VM.Instance = true }), retained, ReasonUsed, "",
+			given(surplus, stopped, used, retain, func(r *Replica) { r.VM.Instance = "vmi" }), retained, ReasonUsed, "",
 		},
 		{"and an unreachable target", given(surplus, stopped, unreachable), waiting, ReasonTargetUnreachable, ""},
 		{"unless the replica has left Git", given(leftGit, stopped, unreachable), standby, ReasonLeftGit, Release},
@@ -308,11 +309,11 @@ func TestTwoLeasesOnOneExporter(t *testing.T) {
 		{"but it cannot resume", given(serving, second, ended, stopped), resetting, ReasonUsed, DeleteDisk},
 		{
 			"one that comes much later is not spared",
-			given(serving, ended, assigned("second", 0), recorded), resetting, ReasonUsed, EvictPod,
+			given(serving, ended, assigned("second", 0), recorded), resetting, ReasonUsed, KillPod,
 		},
 		{
-			"a pod that resumed gets no last call",
-			given(serving, resumed, ended, func(r *Replica) { r.ScaledUp = false }), resetting, ReasonUsed, KillPod,
+			"a pod that resumed is killed, before a scale-down can evict it",
+			given(serving, resumed, ended, retain), retained, ReasonUsed, KillPod,
 		},
 		{
 			"even if the target is unreachable",
@@ -339,12 +340,19 @@ func TestPods(t *testing.T) {
 		{"as does a closed queue", given(closed), preparing, ReasonExporterStopping, EvictPod},
 		{"but not during a lease", given(serving, outdated, evicted(time.Hour)), busy, ReasonServing, ""},
 		{"a lease resumes", given(serving, on, gated), busy, ReasonExporterStarting, AdmitPod},
-		{"an evicted pod gets a moment", given(closed, evicted(time.Second)), preparing, ReasonExporterStopping, ""},
-		{"and is then killed", given(closed, evicted(lastCall)), preparing, ReasonExporterStopping, KillPod},
+		{"an evicted pod is never deleted again", given(closed, evicted(time.Minute)), preparing, ReasonExporterStopping, ""},
+		{"one that will not go", given(closed, evicted(time.Hour)), failed, ReasonPodDoesNotStop, ""},
 		{
-			"one that will not go", given(closed, evicted(time.Hour), func(r *Replica) { r.Pods[0].Killed = true }),
-			failed, ReasonPodDoesNotStop, "",
+			"stays a fault while it is scaled down",
+			given(surplus, closed, evicted(time.Hour), func(r *Replica) { r.Reported.State = failed }),
+			failed, ReasonPodDoesNotStop, ScaleDown,
 		},
+		{
+			"its time counts from its lease's end",
+			given(serving, evicted(time.Hour), ended, func(r *Replica) { r.Reported.State = busy }), resetting, ReasonUsed, "",
+		},
+		{"an older VM is migrated before a pod starts", given(gated, notManual), preparing, ReasonExporterStarting, MakeManual},
+		{"and never under one", given(serving, on, notManual), busy, ReasonServing, ""},
 		{"a leased one on a lost node is replaced", given(serving, lostNode), busy, ReasonExporterStopping, ForgetPod},
 		{
 			"but not while Jumpstarter hears from it",
@@ -355,6 +363,10 @@ func TestPods(t *testing.T) {
 			given(reuse, serving, idleFor(29*time.Second)), busy, ReasonLeaseNotPickedUp, "",
 		},
 		{"and is then replaced", given(reuse, serving, idleFor(pickUp)), busy, ReasonLeaseNotPickedUp, KillPod},
+		{
+			"or needs a person, if it is evicted already",
+			given(reuse, serving, idleFor(pickUp), evicted(time.Hour)), failed, ReasonLeaseNotPickedUp, "",
+		},
 		{"the third exit fails it", given(exited(3, noon)), failed, ReasonExporterKeepsExiting, ""},
 		{"an outage does not", given(exited(3, noon), outage), waiting, ReasonJumpstarterUnreachable, WriteExits},
 		{"a steady pod is forgiven", given(func(r *Replica) { r.Exits.Count = 3 }), idle, ReasonIdle, WriteExits},
@@ -372,6 +384,69 @@ func TestPods(t *testing.T) {
 		{"nor does an unreachable target", given(unreachable), waiting, ReasonTargetUnreachable, ""},
 		{"a VM that cannot start does", given(cannotStart), failed, ReasonVMCannotStart, ClosePod},
 	})
+}
+
+func TestALeaseThatIsBeingReleasedRaisesNoDoubt(t *testing.T) {
+	assert.Empty(t, planFor(serving, func(r *Replica) { r.Exporter.Idle = true }).Cause)
+}
+
+func TestAnExitOutlivesItsPod(t *testing.T) {
+	crashed := func(r *Replica) { exited(2, noon)(r); r.Pods[0].UID, r.Pods[0].End = "next", "exit status 1" }
+	plan := planFor(crashed)
+	assert.Equal(t, Exits{Count: 3, Last: "next", End: "exit status 1"}, plan.Step.Exits)
+	assert.Contains(t, planFor(gated, func(r *Replica) { r.Exits = plan.Step.Exits }).Cause, "last with exit status 1")
+}
+
+func TestOnlyKeptDisksGetAShutdown(t *testing.T) {
+	spent := func(r *Replica) { serving(r); ended(r); stopped(r) }
+	shuttingDown := func(r *Replica) { r.VM.Instance, r.VM.ShuttingDown = "vmi", true }
+	check(t, []row{
+		{"a reset cuts the power", given(spent, on), resetting, ReasonUsed, CutPower},
+		{"also of a guest that is shutting down", given(spent, shuttingDown), resetting, ReasonUsed, CutPower},
+		{"and clears one that has", given(spent, finished), resetting, ReasonUsed, HaltVM},
+		{
+			"an attached claim is kept",
+			given(spent, on, func(r *Replica) { r.VM.WritesToOthers = true }), resetting, ReasonUsed, HaltVM,
+		},
+		{"as is a retained disk", given(retain, spent, on), retained, ReasonUsed, HaltVM},
+		{"whose shutdown may take its time", given(retain, spent, shuttingDown), retained, ReasonUsed, ""},
+		{
+			"until a person asks for a reset",
+			given(retain, spent, shuttingDown, func(r *Replica) { r.VM.Record.ResetAccepted = true }),
+			resetting, ReasonResetRequested, CutPower,
+		},
+		{"standby keeps a warm disk", given(ready, surplus, stopped), standby, ReasonNotNeeded, HaltVM},
+		{
+			"but has none of a container disk",
+			given(ready, surplus, stopped, func(r *Replica) { r.VM.Disks = nil }), standby, ReasonNotNeeded, CutPower,
+		},
+	})
+}
+
+func TestALeasedVMsStopsAndRestartsAreSaid(t *testing.T) {
+	r := available()
+	serving(&r)
+	runs := func(instance types.UID) change {
+		return func(r *Replica) { r.VM.On, r.VM.Instance, r.VM.Finished = true, instance, false }
+	}
+	for i, step := range []struct {
+		change change
+		says   string
+	}{
+		{func(*Replica) {}, "^$"},
+		{runs("vmi"), "^$"},
+		{finished, "^its VM has stopped"},
+		{on, "^its VM has stopped"},
+		{runs("second"), "^its VM has restarted in this lease .restarts: 1.$"},
+		{func(r *Replica) { r.VM.On, r.VM.Instance = false, "" }, "^its VM has been switched off$"},
+		{runs("third"), "restarts: 2"},
+		{runs("third"), "restarts: 2"},
+		{func(r *Replica) { r.Reported.Guest.Lease = "an earlier one" }, "^$"},
+	} {
+		step.change(&r)
+		r.Reported = r.Reported.Next(Decide(r, noon), noon)
+		assert.Regexp(t, step.says, r.Reported.Cause, "step %d", i)
+	}
 }
 
 func TestBackOff(t *testing.T) {

@@ -28,6 +28,8 @@ type Exits struct {
 	Count int
 	// Last is the pod whose exit was seen last.
 	Last types.UID
+	// End is that pod's, which outlives it here.
+	End string
 }
 
 func writeExits(exits Exits) Plan { return Plan{Step: Step{Action: WriteExits, Exits: exits}} }
@@ -38,7 +40,7 @@ func (d decision) replaceExited() Plan {
 		return d.awaitJumpstarter().as(contract.StateWaiting, outage)
 	}
 	if d.Exits.Last != d.pod.UID {
-		d.Exits = Exits{Count: d.Exits.Count + 1, Last: d.pod.UID}
+		d.Exits = Exits{Count: d.Exits.Count + 1, Last: d.pod.UID, End: d.pod.End}
 		return d.starting(writeExits(d.Exits))
 	}
 	if wait := d.until(d.pod.Exited, d.backOff()); wait > 0 {
@@ -59,7 +61,7 @@ func (d decision) backOff() time.Duration {
 
 // awaitJumpstarter counts no exit.
 func (d decision) awaitJumpstarter() Plan {
-	switch seen := (Exits{Last: d.pod.UID}); {
+	switch seen := (Exits{Last: d.pod.UID, End: d.pod.End}); {
 	case d.Exits != seen:
 		return writeExits(seen)
 	case d.until(d.pod.Exited, outageRetry) == 0:

@@ -52,16 +52,20 @@ func (s Step) needs() Freshness {
 		return FreshLeases
 	case CloseQueue:
 		return FreshPods
-	case HaltVM:
-		return users
+	case MakeManual:
+		return FreshPods
+	case HaltVM, CutPower:
+		return users | FreshVM | FreshInstance
 	case ScaleDown, EvictPod, KillPod, ForgetPod:
 		return users | FreshExporter | FreshVM
 	case CreateDisk:
 		return FreshLeases | FreshVM | FreshDisks
 	case DeleteDisk:
 		return users | FreshConfig | FreshVM | FreshInstance | FreshDisks
-	case WriteRecord, BootVM:
-		if s.Action == BootVM || s.Record.ResetAccepted {
+	case BootVM:
+		return FreshAll &^ FreshHolds
+	case WriteRecord:
+		if s.Record.ResetAccepted {
 			return FreshAll &^ (FreshVM | FreshHolds)
 		}
 		return users | FreshInstance | FreshDisks | FreshStrays

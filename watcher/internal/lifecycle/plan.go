@@ -14,6 +14,8 @@ type Plan struct {
 	Reason Reason
 	// Cause says what it waits for or what has failed, and what to do about it.
 	Cause string
+	// Guest, unless zero, replaces that of the Status.
+	Guest Guest
 	Step  Step
 	// Needs is what the step may not take from a cache.
 	Needs Freshness
@@ -31,6 +33,8 @@ const (
 	Hold        Action = "Hold"
 	WriteRecord Action = "WriteRecord"
 	CreateDisk  Action = "CreateDisk"
+	// MakeManual migrates a VM before anybody starts it.
+	MakeManual Action = "MakeManual"
 	// BootVM also writes the record.
 	BootVM   Action = "BootVM"
 	ScaleUp  Action = "ScaleUp"
@@ -41,10 +45,12 @@ const (
 	ScaleDown  Action = "ScaleDown"
 	// EvictPod lets a pod finish any lease, and KillPod does not. ForgetPod does
 	// not even wait to hear from its node.
-	EvictPod   Action = "EvictPod"
-	KillPod    Action = "KillPod"
-	ForgetPod  Action = "ForgetPod"
+	EvictPod  Action = "EvictPod"
+	KillPod   Action = "KillPod"
+	ForgetPod Action = "ForgetPod"
+	// HaltVM lets the guest shut down, and CutPower does not.
 	HaltVM     Action = "HaltVM"
+	CutPower   Action = "CutPower"
 	DeleteDisk Action = "DeleteDisk"
 	Release    Action = "Release"
 	// ReleaseLeftovers halts a VM among them first.

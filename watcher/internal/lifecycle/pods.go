@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,7 +9,7 @@ import (
 )
 
 const (
-	// lastCall is how long an evicted pod has to show a lease that slipped in.
+	// lastCall is how long an exporter takes to hear that a lease has begun or ended.
 	lastCall = 3 * time.Second
 	// overdue is when a pod should have registered, or have gone.
 	overdue = 2 * time.Minute
@@ -87,15 +88,29 @@ func (d decision) watchLease() Plan {
 	if wait > 0 {
 		return Plan{After: wait}
 	}
-	plan := Plan{
-		Reason: ReasonLeaseNotPickedUp,
-		Cause:  "the exporter has not picked up its lease; its pod is replaced if that lasts",
-		After:  pickUp,
+	return d.awaitPickUp()
+}
+
+// awaitPickUp says nothing at first, since an exporter also reports no lease just before its client releases one.
+func (d decision) awaitPickUp() Plan {
+	since := d.Reported.ReasonSince
+	if d.Reported.Reason != ReasonLeaseNotPickedUp {
+		since = d.now
 	}
-	if d.Reported.Reason == ReasonLeaseNotPickedUp {
-		if plan.After = d.until(d.Reported.ReasonSince, pickUp); plan.After == 0 {
-			plan.Step = Step{Action: KillPod, Name: d.pod.Name}
-		}
+	if wait := d.until(since, pickUp/2); wait > 0 {
+		return Plan{Reason: ReasonLeaseNotPickedUp, After: wait}
+	}
+	plan := Plan{
+		Reason: ReasonLeaseNotPickedUp, After: d.until(since, pickUp),
+		Cause: "the exporter has not picked up its lease; its pod is replaced if that lasts",
+	}
+	switch {
+	case plan.After > 0:
+	case d.pod.evicted():
+		// The reason stays, since it is the timer.
+		plan.State, plan.Cause = contract.StateFailed, doesNotStop(d.pod).Cause
+	default:
+		plan.Step = Step{Action: KillPod, Name: d.pod.Name}
 	}
 	return plan
 }
@@ -123,16 +138,21 @@ func (d decision) hasFinished(pod Pod) bool {
 }
 
 func (d decision) isDeparting(pod Pod) bool {
-	return d.VM != nil && pod.Killed && d.hasFinished(pod) && d.until(pod.Evicted, overdue) > 0
+	return d.VM != nil && pod.evicted() && d.hasFinished(pod) && d.until(pod.Evicted, overdue) > 0
 }
 
 // stopPods takes the replica offline, and says when no exporter is left.
 func (d decision) stopPods() (plan Plan, done bool) {
+	if d.pod.Admitted {
+		plan = d.removePod()
+	}
 	switch {
-	case d.ScaledUp && !d.comesBack() && d.timeForHook() == 0:
-		return do(ScaleDown, ""), false
+	// Scaling down evicts the pod, so one that must be killed goes first.
+	case d.ScaledUp && !d.comesBack() && d.timeForHook() == 0 && plan.Step.Action != KillPod:
+		plan.Step = Step{Action: ScaleDown}
+		return plan, false
 	case d.pod.Admitted:
-		return d.removePod(), false
+		return plan, false
 	case d.Exits.Count > 0:
 		return writeExits(Exits{}), false
 	}
@@ -162,39 +182,57 @@ func (d decision) timeForHook() time.Duration {
 
 func (d decision) awaitHook() Plan { return Plan{After: d.timeForHook(), awaitsHook: true} }
 
-// removePod gets rid of a pod that serves no lease.
+// removePod gets rid of a pod that serves no lease, with one delete. An evicted pod ends
+// itself: at once if its exporter has no lease, and else after that.
 func (d decision) removePod() Plan {
 	var plan Plan
-	pod := d.pod
-	// A lease can be assigned just as the queue closes. On a used VM, only a pod
-	// that has had none may keep it.
-	mayKeepLease := !d.hasFinished(pod) && pod.live() && (d.VM == nil || !d.VM.spent() || pod.Mode != Resume)
-	switch {
+	switch pod := d.pod; {
 	case d.podIsLost():
 		plan = do(ForgetPod, pod.Name)
 	case d.timeForHook() > 0:
 		plan = d.awaitHook()
-	case pod.Killed:
-		if plan.After = d.until(pod.Evicted, overdue); plan.After == 0 {
-			return plan.as(contract.StateFailed, Fault(ReasonPodDoesNotStop,
-				"pod %s does not stop; if its node is gone for good, delete the pod with --force", pod.Name))
+	case pod.evicted():
+		if plan.After = d.until(d.toldToGo(), overdue); plan.After == 0 {
+			return plan.as(contract.StateFailed, doesNotStop(pod))
 		}
-	case mayKeepLease && !pod.evicted():
+	case d.mayKeepLease():
 		plan = do(EvictPod, pod.Name)
-	case mayKeepLease && d.until(pod.Evicted, lastCall) > 0:
-		plan.After = d.until(pod.Evicted, lastCall)
 	default:
-		// An exporter that has served a lease ignores its eviction until it has served another.
 		plan = do(KillPod, pod.Name)
 	}
 	return plan.as(contract.StatePreparing, Await(ReasonExporterStopping, "waiting for the last exporter pod to stop"))
+}
+
+// mayKeepLease says that the pod may serve a lease which is assigned just as its queue closes.
+// On a used VM, one that resumes would take it, and one that has had its own would hang on to that.
+func (d decision) mayKeepLease() bool {
+	onUsedVM := d.VM != nil && d.VM.spent()
+	return d.pod.live() && !d.hasFinished(d.pod) && !(onUsedVM && (d.pod.Mode == Resume || d.leased()))
+}
+
+// toldToGo is when an evicted pod was last seen to have a reason to stay.
+func (d decision) toldToGo() time.Time {
+	switch reported := d.Reported; {
+	case reported.State == contract.StateLeased:
+		return d.now
+	case reported.State != contract.StateFailed && reported.Since.After(d.pod.Evicted):
+		return reported.Since
+	}
+	return d.pod.Evicted
+}
+
+func doesNotStop(pod Pod) Problem {
+	return Fault(ReasonPodDoesNotStop,
+		"pod %s does not stop; end its exporter with `kubectl exec %[1]s -- sh -c 'kill -KILL -1'`, "+
+			"or only if its node is gone for good, delete the pod with --force", pod.Name)
 }
 
 // starting describes a plan on the way to a running exporter.
 func (d decision) starting(plan Plan) Plan {
 	if d.Exits.Count >= tooManyExits {
 		return plan.as(contract.StateFailed, Fault(ReasonExporterKeepsExiting,
-			"the exporter keeps exiting; read why with `kubectl logs --previous deployment/%s`", d.Name))
+			"the exporter keeps exiting, last with %s; read more with `kubectl logs --previous deployment/%s`",
+			cmp.Or(d.Exits.End, "no status"), d.Name))
 	}
 	return plan.as(contract.StatePreparing,
 		plan.why().Or(Await(ReasonExporterStarting, "waiting for the exporter to start and register")))

@@ -27,6 +27,8 @@ type Record struct {
 	Booted string `json:"booted,omitempty"`
 	// BootedAt is when, in Unix milliseconds, for as long as it runs from that boot.
 	BootedAt int64 `json:"bootedAt,omitempty"`
+	// Stopped says that the guest has since stopped by itself before it was on offer, and been restarted.
+	Stopped bool `json:"stopped,omitempty"`
 	// ResetAccepted says that a reset that a person asked for is under way.
 	ResetAccepted bool `json:"asked,omitempty"`
 	// Epoch counts its uses and its resets, so that a request to reset covers no later one.

@@ -139,7 +139,10 @@ type Pod struct {
 	ClosedFor types.UID
 	// Started and Exited are zero until its exporter has.
 	Started, Exited time.Time
+	// End is how it has exited, with its last lines.
+	End string
 	// Evicted is when it was told to stop, and Killed says that it got no time for that.
+	// A kubelet heeds only the first delete, so one that is evicted cannot be killed.
 	Evicted time.Time
 	Killed  bool
 	// NodeLost says that its node has stopped reporting.
@@ -158,9 +161,17 @@ type VM struct {
 	UID types.UID
 	// Reuse is InPlaceReuse, and Retain the reclaim policy of that name.
 	Reuse, Retain bool
-	// On is any run strategy but Halted; Instance says that a VMI exists.
-	On, Instance bool
-	Boot         Boot
+	// Manual is false until one that an earlier release rendered has been migrated.
+	Manual bool
+	// On says that it runs or is going to. Instance is its VMI, if it has one.
+	On       bool
+	Instance types.UID
+	// Finished says that the instance has ended by itself, and ShuttingDown that
+	// it has been told to, with time for that.
+	Finished, ShuttingDown bool
+	// WritesToOthers says that it attaches a PVC which no reset deletes.
+	WritesToOthers bool
+	Boot           Boot
 	// Selected says that leases choose it for its image, so no older one will do.
 	Selected bool
 	Record   Record
@@ -172,7 +183,7 @@ type VM struct {
 // Disposable says that the VM's disks hold nothing that is meant to last.
 func (vm *VM) Disposable() bool { return !vm.Reuse && !vm.Retain && !vm.Record.UnknownPast }
 
-func (vm *VM) running() bool { return vm.On || vm.Instance }
+func (vm *VM) running() bool { return vm.On || vm.Instance != "" }
 
 // spent says that it may serve no further lease as it is.
 func (vm *VM) spent() bool { return vm.Record.Used && !vm.Reuse }

@@ -60,8 +60,8 @@ func (d decision) reset() Plan {
 	plan, done := d.deleteDisks(Disk.Stored)
 	// The guest can stop while the exporter of its last lease does, unless a hook needs it.
 	leaving := d.pod.ClosedFor != "" && d.pod.evicted() && !d.leased()
-	if leaving && d.AfterLeaseHook == 0 && d.VM.On && plan.Step.Action == "" {
-		plan.Step = Step{Action: HaltVM}
+	if leaving && d.AfterLeaseHook == 0 && plan.Step.Action == "" {
+		plan.Step = d.VM.powerOff(Disk.Stored)
 	}
 	if done {
 		plan.Step = Step{
@@ -88,21 +88,35 @@ func (d decision) retain() Plan {
 
 // halt stops the pods and then the VM, and says when both are gone.
 func (d decision) halt() (plan Plan, done bool) {
+	return d.haltToDelete(func(Disk) bool { return false })
+}
+
+func (d decision) haltToDelete(doomed func(Disk) bool) (plan Plan, done bool) {
 	if plan, stopped := d.stopPods(); !stopped {
 		return plan, false
 	}
-	if d.VM.On {
-		plan = do(HaltVM, "")
-	}
-	if d.VM.running() {
+	if plan.Step = d.VM.powerOff(doomed); d.VM.running() {
 		plan.Cause = "waiting for the VM to stop"
 	}
 	return plan, !d.VM.running()
 }
 
+// powerOff gives the guest time to shut down only if some disk of its outlasts the stop.
+func (vm *VM) powerOff(doomed func(Disk) bool) Step {
+	keepsData := vm.WritesToOthers ||
+		slices.ContainsFunc(vm.Disks, func(disk Disk) bool { return disk.Stored() && !doomed(disk) })
+	switch {
+	case !keepsData && (vm.On || vm.ShuttingDown):
+		return Step{Action: CutPower}
+	case vm.On || vm.Finished:
+		return Step{Action: HaltVM}
+	}
+	return Step{}
+}
+
 // deleteDisks halts, deletes the chosen disks, and says when they are gone.
 func (d decision) deleteDisks(chosen func(Disk) bool) (plan Plan, done bool) {
-	if plan, halted := d.halt(); !halted {
+	if plan, halted := d.haltToDelete(chosen); !halted {
 		return plan, false
 	}
 	for _, disk := range slices.Backward(d.VM.Disks) {

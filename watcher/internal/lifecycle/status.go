@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -96,6 +97,7 @@ type Status struct {
 	Since, ReasonSince time.Time
 	// LastAvailable is when it last became Available.
 	LastAvailable time.Time
+	Guest         Guest
 }
 
 // Next returns the status after a plan.
@@ -110,5 +112,6 @@ func (s Status) Next(plan Plan, now time.Time) Status {
 		s.ReasonSince = now
 	}
 	s.State, s.Reason, s.Cause = plan.State, plan.Reason, plan.Cause
+	s.Guest = cmp.Or(plan.Guest, s.Guest)
 	return s
 }

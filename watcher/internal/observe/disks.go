@@ -28,7 +28,7 @@ func (r *Replica) readDisks(target *kube.Reader, volumes []*cdiv1.DataVolume, cl
 		r.Claims[claim.Name], names[claim.Name] = claim, true
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		// A flashed disk has no label, so a fresh list by label may have missed it.
+		// A fresh list by label has missed any disk that has none.
 		listed := r.freshness.Has(lifecycle.FreshStrays)
 		if r.Volumes[name] == nil || !listed {
 			r.Volumes[name] = kube.Volumes.Get(target, name)
@@ -68,7 +68,7 @@ func (r *Replica) describeDisk(name string, cached *kube.Reader) lifecycle.Disk 
 	case volume != nil:
 		revision := volume.Annotations[contract.AnnotationDiskRevision]
 		disk.Foreign, disk.Deleting = !r.ownsVolume(volume), volume.DeletionTimestamp != nil
-		disk.Flashed = name == r.rootDisk() && revision == "" && (template == nil || wanted != "")
+		disk.Flashed = revision == "" && (template == nil && name == r.rootDisk() || wanted != "")
 		disk.Outdated = revision != "" && wanted != "" && revision != wanted
 		disk.From = kube.ClonedClaim(volume.Spec, volume.Namespace)
 		describeProgress(&disk, volume)
@@ -99,7 +99,7 @@ func (r *Replica) ownsVolume(volume *cdiv1.DataVolume) bool {
 	case volume.Labels[contract.LabelReplica] == r.Facts.Name:
 		return owner != nil || r.Template(volume.Name) != nil
 	default:
-		// The flash driver makes this one with no label and no owner.
+		// Under an earlier release, a flash left this one with no label and no owner.
 		return volume.Name == r.rootDisk() && !volume.CreationTimestamp.Before(&r.VM.CreationTimestamp)
 	}
 }

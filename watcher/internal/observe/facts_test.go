@@ -12,6 +12,7 @@ import (
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 )
 
@@ -51,7 +52,7 @@ func replicaWith(attached string, templates ...string) *Replica {
 		vm.Spec.DataVolumeTemplates = append(vm.Spec.DataVolumeTemplates,
 			kubevirtv1.DataVolumeTemplateSpec{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
-	return &Replica{Facts: lifecycle.Replica{Name: "pool-0"}, Spec: &contract.Replica{Set: "pool"}, VM: vm}
+	return &Replica{Facts: lifecycle.Replica{Name: "pool-0"}, Spec: &contract.Replica{Set: "pool"}, Machine: kube.Machine{VM: vm}}
 }
 
 func TestOnlyAReplicasOwnDisksCanBeDeleted(t *testing.T) {
@@ -112,7 +113,7 @@ func TestDiskProgress(t *testing.T) {
 }
 
 func TestAPolicyThatCannotBeReadLosesNoDiskAndReusesNone(t *testing.T) {
-	vm := describeVM(&kubevirtv1.VirtualMachine{}, nil)
+	vm := describeVM(kube.Machine{VM: &kubevirtv1.VirtualMachine{}})
 	assert.True(t, vm.Retain)
 	assert.False(t, vm.Reuse)
 }
@@ -158,4 +159,13 @@ func TestDescribePod(t *testing.T) {
 			assert.Contains(t, got.Problem.Cause, c.problem)
 		})
 	}
+}
+
+func TestAnEndHasTheLastLinesAndNoSecret(t *testing.T) {
+	assert.Equal(t, "exit status 137, out of memory",
+		describeEnd(&corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled"}))
+	assert.Equal(t, "exit status 1; its last lines: 2 | 3 | 4 | token: 'REDACTED' | GET https://example.com/a?sig=REDACTED",
+		describeEnd(&corev1.ContainerStateTerminated{
+			ExitCode: 1, Message: "1\n2\n\n3\r\n4\n  token: 'eyJhbGci...c2ln-_'\nGET https://me:pw@example.com/a?sig=abc\n",
+		}))
 }

@@ -62,7 +62,7 @@ func Trouble(vm *kubevirtv1.VirtualMachine) string {
 		return fmt.Sprintf("the VM cannot start: %s%s; %s, or %s", vm.Status.PrintableStatus, detail, remedy, describe)
 	}
 	if vm.Status.PrintableStatus == kubevirtv1.VirtualMachineStatusRunning && !vm.Status.Ready {
-		return "the VM runs but is not ready, so its Services forward nothing; check the guest's console and its readiness probe"
+		return "the VM runs but is not ready; check the guest's console and its readiness probe"
 	}
 	return ""
 }

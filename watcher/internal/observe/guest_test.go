@@ -32,8 +32,8 @@ func TestTrouble(t *testing.T) {
 				Message: "Insufficient memory.",
 			},
 		}}, "ErrorUnschedulable (Insufficient memory); check its resources"},
-		"no image":     {kubevirtv1.VirtualMachineStatus{PrintableStatus: "ImagePullBackOff"}, "pull secret"},
-		"no endpoints": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Running"}, "Services forward nothing"},
+		"no image":  {kubevirtv1.VirtualMachineStatus{PrintableStatus: "ImagePullBackOff"}, "pull secret"},
+		"not ready": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Running"}, "readiness probe"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := Trouble(&kubevirtv1.VirtualMachine{Status: c.status})

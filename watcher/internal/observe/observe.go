@@ -10,7 +10,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -49,8 +48,8 @@ type Replica struct {
 	Published *corev1.Secret
 	Config    exporterconfig.Config
 
-	Target   *targets.Connection
-	VM       *kubevirtv1.VirtualMachine
+	Target *targets.Connection
+	kube.Machine
 	Volumes  map[string]*cdiv1.DataVolume
 	Claims   map[string]*corev1.PersistentVolumeClaim
 	Services []*corev1.Service
@@ -121,11 +120,6 @@ func (r *Replica) readSecrets(secrets *kube.Reader, connections *targets.Connect
 		r.Published = nil
 	}
 	r.Facts.ConfigExists = r.Published != nil
-	if drivers := r.Target.Drivers; drivers != nil && drivers.BearerToken == "" {
-		r.Warnings = append(r.Warnings,
-			fmt.Sprintf("the console driver will not work: key %s of Secret %s has no token; use a ServiceAccount's",
-				contract.KubeconfigKey, r.Spec.Target.CredentialsSecret))
-	}
 }
 
 func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
@@ -136,9 +130,6 @@ func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
 		Spec: r.Spec, Exporter: r.Exporter, Services: r.Services,
 		Published: r.Published, ExitOnLeaseEnd: !r.Facts.VM.Reuse,
 		Management: management, Target: kube.Read(ctx, r.Target.Cluster, false),
-	}
-	if r.Target.Drivers != nil {
-		sources.TargetCA = r.Target.Drivers.CAData
 	}
 	r.Config = exporterconfig.Resolve(sources)
 	r.noteSyncing(sources.Target.Err())

@@ -3,6 +3,7 @@ package observe
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -76,7 +77,7 @@ func describePod(pod *corev1.Pod) lifecycle.Pod {
 	end := cmp.Or(exporter.LastTerminationState.Terminated, exporter.State.Terminated)
 	switch {
 	case end != nil:
-		p.Exited = cmp.Or(end.FinishedAt, pod.CreationTimestamp).Time
+		p.Exited, p.End = cmp.Or(end.FinishedAt, pod.CreationTimestamp).Time, describeEnd(end)
 	case exporter.RestartCount > 0, pod.Status.Phase == corev1.PodFailed, pod.Status.Phase == corev1.PodSucceeded:
 		p.Exited = pod.CreationTimestamp.Time
 	case exporter.State.Running != nil:
@@ -87,6 +88,30 @@ func describePod(pod *corev1.Pod) lifecycle.Pod {
 		}
 	}
 	return p
+}
+
+// jwt is the form of Jumpstarter's tokens and of a ServiceAccount's, whole or cut short.
+var jwt = regexp.MustCompile(`eyJ[\w.-]*`)
+
+// lastLines is how much of an exporter's log is kept.
+const lastLines = 5
+
+// describeEnd has the log that the kubelet has copied into the pod's status.
+func describeEnd(end *corev1.ContainerStateTerminated) string {
+	said := fmt.Sprintf("exit status %d", end.ExitCode)
+	if end.Reason == "OOMKilled" {
+		said += ", out of memory"
+	}
+	var lines []string
+	for line := range strings.Lines(jwt.ReplaceAllString(end.Message, "REDACTED")) {
+		if line = Brief(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	if len(lines) == 0 {
+		return said
+	}
+	return said + "; its last lines: " + strings.Join(lines[max(len(lines)-lastLines, 0):], " | ")
 }
 
 func podProblem(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting) string {

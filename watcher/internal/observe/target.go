@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	kubevirtv1 "kubevirt.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/warm"
@@ -27,11 +27,11 @@ func (r *Replica) readTarget(ctx context.Context, namespace string) {
 	}
 	name, where := r.Facts.Name, r.Spec.Target
 	read := kube.Read(ctx, r.Target.Cluster, false)
-	instance := kube.Instances.Get(r.asAsked(read, lifecycle.FreshInstance), where.VirtualMachine)
 	volumes := kube.Volumes.Of(r.asAsked(read, lifecycle.FreshStrays), where.VirtualMachine)
 	claims := kube.Claims.Of(read, where.VirtualMachine)
 	services := kube.Services.Of(r.asAsked(read, lifecycle.FreshHolds), name)
 	vm := kube.VMs.Get(r.asAsked(read, lifecycle.FreshVM), where.VirtualMachine)
+	instance := kube.Instances.Get(r.asAsked(read, lifecycle.FreshInstance), where.VirtualMachine)
 	secrets, secretsErr := r.readVMSecrets(ctx)
 	if read.Err() != nil || r.noteSyncing(secretsErr) {
 		r.unreachable(cmp.Or(read.Err(), secretsErr))
@@ -47,7 +47,8 @@ func (r *Replica) readTarget(ctx context.Context, namespace string) {
 	if vm == nil || vm.DeletionTimestamp != nil {
 		r.awaitSync("VirtualMachine", where.VirtualMachine)
 	} else {
-		r.VM, r.Facts.VM = vm, describeVM(vm, instance)
+		r.Machine = kube.Machine{VM: vm, Instance: instance}
+		r.Facts.VM = describeVM(r.Machine)
 		if r.readDisks(r.asAsked(read, lifecycle.FreshDisks), volumes, claims); read.Err() != nil {
 			r.VM, r.Facts.VM = nil, nil
 			r.unreachable(read.Err())
@@ -111,10 +112,16 @@ func (r *Replica) readVMSecrets(ctx context.Context) ([]*corev1.Secret, error) {
 	return secrets, read.Err()
 }
 
-func describeVM(vm *kubevirtv1.VirtualMachine, instance *kubevirtv1.VirtualMachineInstance) *lifecycle.VM {
+func describeVM(machine kube.Machine) *lifecycle.VM {
+	vm := machine.VM
+	var instance types.UID
+	if machine.Instance != nil {
+		instance = machine.Instance.UID
+	}
 	return &lifecycle.VM{
-		UID: vm.UID, Record: stored.RecordOf(vm), On: kube.IsOn(vm), Instance: instance != nil,
-		Boot: describeBoot(vm, instance), Selected: vm.Annotations[warm.AnnotationOwnImage] == warm.Selected,
+		UID: vm.UID, Record: stored.RecordOf(vm), Manual: machine.Manual(), WritesToOthers: kube.WritesToOthers(vm),
+		On: machine.On(), Instance: instance, Finished: machine.Finished(), ShuttingDown: machine.ShuttingDown(),
+		Boot: describeBoot(vm, machine.Instance), Selected: vm.Annotations[warm.AnnotationOwnImage] == warm.Selected,
 		// A policy that cannot be read neither reuses a disk nor loses one.
 		Reuse:  vm.Annotations[contract.AnnotationRecycleStrategy] == string(contract.InPlaceReuse),
 		Retain: vm.Annotations[contract.AnnotationReclaimPolicy] != string(contract.Delete),

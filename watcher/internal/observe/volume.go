@@ -49,7 +49,7 @@ func volumeFailure(status cdiv1.DataVolumeStatus, now time.Time) string {
 	case status.Phase == cdiv1.Failed || status.Phase == cdiv1.Unknown:
 		return "it has failed"
 	// Each retry clears the error for a moment.
-	case status.RestartCount > 1 && !kube.HasProgress(status):
+	case status.RestartCount > 0 && !kube.HasProgress(status):
 		return "its importer keeps restarting"
 	}
 	return ""

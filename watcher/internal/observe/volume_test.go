@@ -35,14 +35,13 @@ func TestGoAndLuaJudgeADataVolumeAlike(t *testing.T) {
 		"its volume is on its way":      notRunning("Unschedulable", unschedulable, 9*time.Minute),
 		"its source's volume is":        notRunning("Error", noSize, 9*time.Minute),
 		"its importer is starting":      notRunning("ContainerCreating", "", time.Hour),
-		"restarted once":                {Phase: cdiv1.ImportInProgress, RestartCount: 1},
 		"restarted, and making headway": {Phase: cdiv1.ImportInProgress, RestartCount: 5, Progress: "41.20%"},
 	}
 	failed := map[string]status{
 		"unschedulable for long":  notRunning("Unschedulable", unschedulable, 11*time.Minute),
 		"no source size for long": notRunning("Error", noSize, 11*time.Minute),
 		"a 404":                   notRunning("Error", "expected status code 200, got 404", 0),
-		"between two 404s":        {Phase: cdiv1.ImportInProgress, RestartCount: 2, Progress: "N/A"},
+		"between two 404s":        {Phase: cdiv1.ImportInProgress, RestartCount: 1, Progress: "N/A"},
 		"failed":                  {Phase: cdiv1.Failed},
 		"unknown":                 {Phase: cdiv1.Unknown},
 	}

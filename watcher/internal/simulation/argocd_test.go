@@ -87,6 +87,9 @@ func (a *application) step() {
 	}
 	object, live := next.wanted.DeepCopyObject().(client.Object), a.current(next.wanted)
 	if live == nil {
+		if vm, ok := object.(*virtualMachine); ok && a.world.upgraded {
+			vm.Spec.RunStrategy = new(kubevirtv1.RunStrategyHalted)
+		}
 		a.create(withDefaults(object))
 	} else if a.merge(next, object, live); admitted(live, object) {
 		a.world.judge("Argo CD", change{live, object})
@@ -150,8 +153,8 @@ func (a *application) merge(write staleWrite, object, live client.Object) {
 	case *appsv1.Deployment:
 		object.Spec.Replicas = live.(*appsv1.Deployment).Spec.Replicas
 	case *kubevirtv1.VirtualMachine:
-		if seen, ok := write.seen.(*kubevirtv1.VirtualMachine); ok {
-			object.Spec.RunStrategy = seen.Spec.RunStrategy
+		if a.world.upgraded {
+			object.Spec.RunStrategy = live.(*virtualMachine).Spec.RunStrategy
 		}
 	}
 }
@@ -163,6 +166,5 @@ func admitted(before, after client.Object) bool {
 			return false
 		}
 	}
-	vm, isVM := before.(*kubevirtv1.VirtualMachine)
-	return !isVM || *vm.Spec.RunStrategy == *after.(*kubevirtv1.VirtualMachine).Spec.RunStrategy
+	return true
 }

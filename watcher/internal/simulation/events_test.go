@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
@@ -83,7 +84,7 @@ func (w *world) useLease(replica string) {
 	}
 	disk, running := get[*cdiv1.DataVolume](w.target, rootOf(replica)), get[*instance](w.target, replica) != nil
 	switch {
-	case running && !w.chance(3), !isOn(vm) && !running && disk != nil && w.chance(4):
+	case running && !w.chance(3), !w.isOn(vm) && !running && disk != nil && w.chance(4):
 		if !running {
 			w.flash(disk)
 		}
@@ -92,18 +93,19 @@ func (w *world) useLease(replica string) {
 			content.writers = append(content.writers, e.lease)
 		}
 	default:
-		w.power(vm, !isOn(vm))
+		w.power(vm, !w.isOn(vm))
 		w.startedByHand[replica] = false
 	}
 }
 
-// flash makes a disk with no label and no owner.
+// flash makes a disk like the last, but for its revision.
 func (w *world) flash(old *cdiv1.DataVolume) {
 	if pvc := get[*claim](w.target, old.Name); pvc != nil {
 		w.target.remove(pvc)
 	}
 	w.target.remove(old)
 	w.addDisk(old.Name)
+	edit(w.target, old, func(d *cdiv1.DataVolume) { d.Labels, d.OwnerReferences = old.Labels, old.OwnerReferences })
 }
 
 func (w *world) addDisk(name string) {
@@ -201,18 +203,19 @@ func (w *world) disturbPod(replica string) {
 }
 
 func (w *world) startByHand(replica string) {
-	if vm := get[*virtualMachine](w.target, replica); vm != nil && !isOn(vm) && len(w.activeOn(replica)) == 0 {
+	if vm := get[*virtualMachine](w.target, replica); vm != nil && !w.isOn(vm) && len(w.activeOn(replica)) == 0 {
 		w.power(vm, true)
 		w.startedByHand[replica] = true
 	}
 }
 
-// stopGuest is a crash, after which KubeVirt starts the VM again, or a halt by hand.
+// stopGuest is a guest that powers itself off, or a halt by hand.
 func (w *world) stopGuest(replica string) {
 	switch running := get[*instance](w.target, replica); {
-	case running == nil || len(w.activeOn(replica)) > 0:
+	case running == nil:
 	case w.chance(2):
-		w.target.remove(running)
+		edit(w.target, running, func(i *instance) { i.Status = kubevirtv1.VirtualMachineInstanceStatus{Phase: "Succeeded"} })
+	case len(w.activeOn(replica)) > 0:
 	default:
 		if vm := get[*virtualMachine](w.target, replica); vm != nil {
 			w.power(vm, false)

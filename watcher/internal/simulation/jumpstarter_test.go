@@ -86,7 +86,7 @@ func (w *world) runExporter(e *exporter, known *registry) {
 		known.lastSeen = time.Now()
 	}
 	switch {
-	case e.leaving, e.hungUp && e.pickedUp.IsZero():
+	case e.leaving, e.hungUp && e.lease == "":
 		if e.signedOff = time.Now(); !e.leaving {
 			w.crash(e)
 		}

@@ -47,7 +47,7 @@ func (w *world) deployments() {
 	}
 }
 
-// deletePod can only shorten the grace of a pod that is being deleted.
+// deletePod keeps the deadline of the first delete, as a kubelet does.
 func (w *world) deletePod(pod *corev1.Pod, grace *int64, by string) {
 	seconds := ptr.Deref(grace, longestLease)
 	if seconds < longestLease {
@@ -56,13 +56,10 @@ func (w *world) deletePod(pod *corev1.Pod, grace *int64, by string) {
 	switch {
 	case seconds == 0 || len(pod.Spec.SchedulingGates) > 0:
 		w.management.remove(pod)
-	case pod.DeletionGracePeriodSeconds == nil || seconds < *pod.DeletionGracePeriodSeconds:
+	case pod.DeletionTimestamp == nil:
+		w.evictedByWatcher[pod.Name] = by != ""
 		edit(w.management, pod, func(pod *corev1.Pod) {
-			began := time.Now()
-			if pod.DeletionTimestamp != nil {
-				began = pod.DeletionTimestamp.Add(-time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second)
-			}
-			pod.DeletionTimestamp = &metav1.Time{Time: began.Add(time.Duration(seconds) * time.Second)}
+			pod.DeletionTimestamp = &metav1.Time{Time: time.Now().Add(time.Duration(seconds) * time.Second)}
 			pod.DeletionGracePeriodSeconds = &seconds
 		})
 	}

@@ -16,8 +16,6 @@ type (
 	claim          = corev1.PersistentVolumeClaim
 )
 
-func isOn(vm *virtualMachine) bool { return *vm.Spec.RunStrategy != kubevirtv1.RunStrategyHalted }
-
 // An instance's hostname stands for the user data that it has booted with.
 const neverBoots = "#!/bin/2"
 
@@ -31,12 +29,6 @@ func isWarm(vm *virtualMachine) bool {
 
 func rootOf(replica string) string { return replica + "-root" }
 
-func (w *world) power(vm *virtualMachine, on bool) {
-	edit(w.target, vm, func(vm *virtualMachine) {
-		vm.Spec.RunStrategy = new(kubevirtv1.VirtualMachineRunStrategy(either(on, "Always", "Halted")))
-	})
-}
-
 func (w *world) kubeVirt() {
 	for vm := range each[*virtualMachine](w.target) {
 		disk, running := get[*cdiv1.DataVolume](w.target, rootOf(vm.Name)), get[*instance](w.target, vm.Name)
@@ -45,18 +37,17 @@ func (w *world) kubeVirt() {
 			edit(w.target, vm, func(vm *virtualMachine) {
 				vm.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusStopped
 			})
-		case !isOn(vm) && running != nil:
-			w.target.remove(running)
+		case w.takeRequest(vm, running):
 		case disk != nil && len(disk.OwnerReferences) == 0 && !w.git.adopted:
 			edit(w.target, disk, func(d *cdiv1.DataVolume) { d.OwnerReferences = ownedBy(vm, "VirtualMachine") })
 		case running != nil && len(running.Status.Conditions) == 0 && running.Spec.Hostname != neverBoots &&
-			time.Since(running.CreationTimestamp.Time) > 0:
+			!running.IsFinal() && time.Since(running.CreationTimestamp.Time) > 0:
 			edit(w.target, running, func(i *instance) {
 				i.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{
 					{Type: "Ready", Status: corev1.ConditionTrue},
 				}
 			})
-		case !isOn(vm) || running != nil:
+		case !w.isOn(vm) || running != nil:
 		case disk == nil:
 			template := vm.Spec.DataVolumeTemplates[0].DeepCopy()
 			template.OwnerReferences = ownedBy(vm, "VirtualMachine")

@@ -80,7 +80,7 @@ func (w *world) excuse(replica string) { w.excused[replica] = true }
 func (w *world) judgeSessions() {
 	for vm := range each[*virtualMachine](w.target) {
 		e, disk := w.session(vm.Name), w.contentOf(vm.Name)
-		if w.watched() && len(w.activeOn(vm.Name)) == 0 && !isOn(vm) && (disk == nil || len(disk.writers) == 0) {
+		if w.watched() && len(w.activeOn(vm.Name)) == 0 && !w.isOn(vm) && (disk == nil || len(disk.writers) == 0) {
 			delete(w.excused, vm.Name)
 		}
 		if e == nil || w.served[e.lease] == e {
@@ -206,14 +206,14 @@ func (w *world) judge(by string, c change) {
 	case *virtualMachine:
 		w.check(c.after == nil || !isHeld(c.after) || get[*corev1.ConfigMap](w.management, "jumpset-watcher") != nil,
 			"%s is held, and no ledger leads to it", replica)
-		if c.after == nil || isOn(before) != isOn(c.after.(*virtualMachine)) {
-			w.undisturbed(replica, by, "halts, starts or deletes the VM")
-			w.check(c.after == nil || by != "the watcher" || !w.quarantined(replica),
-				"the watcher halts or starts quarantined %s", replica)
-			if c.after != nil && !isOn(before) {
-				w.judgeBoot(before)
-			}
+		if c.after == nil {
+			w.undisturbed(replica, by, "deletes the VM")
+		} else if after := c.after.(*virtualMachine); askedTo(before, "Start") != askedTo(after, "Start") ||
+			*after.Spec.RunStrategy != *before.Spec.RunStrategy && *after.Spec.RunStrategy != "Manual" {
+			w.judgePower(replica, by)
 		}
+	case *instance:
+		w.check(before.IsFinal(), "%s deletes the running instance of %s", by, before.Name)
 	case *corev1.ConfigMap, *appsv1.Deployment:
 		if c.after == nil {
 			w.undisturbed(replica, by, "prunes an object")
@@ -226,6 +226,23 @@ func (w *world) judge(by string, c change) {
 		if replica, isDisk := strings.CutSuffix(c.name(), "-root"); isDisk && c.after == nil {
 			w.judgeWipe(replica, by)
 		}
+	}
+}
+
+func (w *world) judgePower(replica, by string) {
+	w.undisturbed(replica, by, "halts or starts the VM")
+	w.check(by != "the watcher" || !w.quarantined(replica), "the watcher halts or starts quarantined %s", replica)
+}
+
+// judgeStop wants a clean shutdown for a disk that is meant to last.
+func (w *world) judgeStop(vm *virtualMachine, wasOn, cut bool) {
+	if wasOn {
+		w.judgePower(vm.Name, "the watcher")
+	}
+	disk := w.contentOf(vm.Name)
+	if cut && disk != nil && len(disk.writers) > 0 && !w.asked[vm.Name] {
+		w.check(w.lastDisposable[vm.Name].Equal(time.Now()) && !disk.unknownPast,
+			"the watcher cuts the power of %s, whose disk is kept", vm.Name)
 	}
 }
 
@@ -322,12 +339,12 @@ func (w *world) judgeAtRest() {
 		case !inGit:
 			w.check(get[*jumpstarter.Exporter](w.management, replica) == nil,
 				"%s has left Git and is never pruned", replica)
-			w.check(vm == nil || (!isOn(vm) || w.startedByHand[replica]) && !isHeld(vm),
+			w.check(vm == nil || (!w.isOn(vm) || w.startedByHand[replica]) && !isHeld(vm),
 				"the VM of %s has left Git and is never let go", replica)
 		case w.git.quarantine == replica[len(replica)-1:]:
 			w.check(!hasPod, "quarantined %s is online", replica)
 		case w.git.suspend:
-			w.check(!hasPod && !isOn(vm) && !isHeld(vm), "%s is suspended, and online, running or held", replica)
+			w.check(!hasPod && !w.isOn(vm) && !isHeld(vm), "%s is suspended, and online, running or held", replica)
 		case hasPod:
 			w.judgeIdle(vm)
 			usable, awake = usable+1, awake+1
@@ -336,7 +353,7 @@ func (w *world) judgeAtRest() {
 			w.judgeImage(vm)
 		default:
 			usable++
-			w.check(!isOn(vm) && !isHeld(vm) && !isHeld(get[*corev1.ConfigMap](w.management, replica)),
+			w.check(!w.isOn(vm) && !isHeld(vm) && !isHeld(get[*corev1.ConfigMap](w.management, replica)),
 				"%s is on standby, and running or held", replica)
 		}
 	}
@@ -369,7 +386,7 @@ func (w *world) judgeIdle(vm *virtualMachine) {
 	reuse, retain := policyOf(vm)
 	running := get[*instance](w.target, vm.Name)
 	if !isWarm(vm) {
-		w.check(reuse || !isOn(vm), "%s is on offer, and runs without powerOn", vm.Name)
+		w.check(reuse || !w.isOn(vm), "%s is on offer, and runs without powerOn", vm.Name)
 		return
 	}
 	w.check(running != nil && len(running.Status.Conditions) > 0, "warm %s is on offer, and not ready", vm.Name)

@@ -26,6 +26,8 @@ type world struct {
 	stormy bool
 	// slowWatch has the watcher hear nothing of Leases for seconds on end, while it is stormy.
 	slowWatch bool
+	// upgraded has VMs begin as an earlier release rendered them, and Argo CD go on ignoring their runStrategy.
+	upgraded bool
 	// broken is the first guarantee to fail.
 	broken string
 	writes int
@@ -53,8 +55,9 @@ type world struct {
 	// fleeting Leases were deleted as soon as they were assigned, and may never be seen.
 	fleeting map[string]bool
 	// admittedFor is the lease that a pod's replica had at its admission.
-	admittedFor map[string]string
-	contents    map[types.UID]*content
+	admittedFor      map[string]string
+	evictedByWatcher map[string]bool
+	contents         map[types.UID]*content
 }
 
 const kubeconfig = `{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "user": "c"}}],
@@ -62,9 +65,10 @@ const kubeconfig = `{"current-context": "c", "contexts": [{"name": "c", "context
 
 func newWorld(seed uint64) *world {
 	w := &world{
-		random: rand.New(rand.NewPCG(seed, 0)), stormy: true, slowWatch: seed%8 == 7, registry: map[string]*registry{},
+		random: rand.New(rand.NewPCG(seed, 0)), stormy: true, slowWatch: seed%8 == 7, upgraded: seed%5 == 4,
+		registry:     map[string]*registry{},
 		lastAssigned: map[string]*jumpstarter.Lease{}, fleeting: map[string]bool{}, endedAt: map[string]time.Time{},
-		admittedFor: map[string]string{}, served: map[string]*exporter{},
+		admittedFor: map[string]string{}, evictedByWatcher: map[string]bool{}, served: map[string]*exporter{},
 		hadVM: map[string]bool{}, doubled: map[string]bool{},
 		excused: map[string]bool{}, asked: map[string]bool{}, everLeft: map[string]bool{},
 		everKept: map[string]bool{}, contents: map[types.UID]*content{},
@@ -240,6 +244,7 @@ func (w *world) behave() {
 		if state == "Retained" {
 			w.askToReset(replica)
 		}
+		w.followRemedy(e)
 		for _, lease := range w.activeOn(replica) {
 			if s := w.session(replica); s != nil && s.lease == lease.Name {
 				w.observe()
@@ -247,6 +252,21 @@ func (w *world) behave() {
 			} else if state == "Quarantined" || w.undetectable(e, lease) || w.beyondRepair(replica) {
 				w.end(lease)
 			}
+		}
+	}
+}
+
+// followRemedy ends an exporter whose pod status says does not stop. That may be said only
+// of one that Kubernetes has evicted, and whose lease has been followed by another with no gap.
+func (w *world) followRemedy(exporter *jumpstarter.Exporter) {
+	if !strings.Contains(exporter.Annotations["gitops.jumpstarter.dev/cause"], "does not stop") {
+		return
+	}
+	for _, e := range w.exporters {
+		if e.replica == exporter.Name && !e.ended {
+			w.check(e.lease != "" && e.lease != w.registry[e.replica].leaseRef && !w.evictedByWatcher[e.pod],
+				"pod %s needs a person to stop", e.pod)
+			w.crash(e)
 		}
 	}
 }

@@ -6,6 +6,7 @@ package stored
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -33,6 +34,8 @@ const (
 	resetRequested   = contract.Group + "/reset-requested"
 	exits            = contract.Group + "/exits"
 	lastExit         = contract.Group + "/last-exit"
+	lastEnd          = contract.Group + "/last-end"
+	guest            = contract.Group + "/guest"
 	// On a VM.
 	record = contract.Group + "/record"
 	// On an image.
@@ -71,7 +74,20 @@ func StatusOf(exporter metav1.Object) lifecycle.Status {
 		State: contract.State(a[contract.AnnotationState]), Reason: lifecycle.Reason(a[reason]),
 		Cause: a[contract.AnnotationCause], Alarm: a[alarm],
 		Since: parseTime(a[since]), ReasonSince: parseTime(a[reasonSince]), LastAvailable: parseTime(a[lastAvailable]),
+		Guest: parseGuest(a[guest]),
 	}
+}
+
+// parseGuest reads the restarts, the instance and the lease. A lease that is one of two is empty.
+func parseGuest(text string) (g lifecycle.Guest) {
+	if text != "" {
+		_, _ = fmt.Sscan(text, &g.Restarts, &g.Instance, &g.Lease)
+	}
+	return g
+}
+
+func formatGuest(g lifecycle.Guest) string {
+	return fmt.Sprintf("%d %s %s", g.Restarts, g.Instance, g.Lease)
 }
 
 // SetStatus writes an Exporter's Status.
@@ -83,6 +99,7 @@ func SetStatus(exporter metav1.Object, status lifecycle.Status) {
 	Set(exporter, since, formatTime(status.Since))
 	Set(exporter, reasonSince, formatTime(status.ReasonSince))
 	Set(exporter, lastAvailable, formatTime(status.LastAvailable))
+	Set(exporter, guest, unlessZero(status.Guest, formatGuest))
 }
 
 // WishOf reads what scaling wants of an Exporter.
@@ -108,13 +125,14 @@ func SetWish(exporter metav1.Object, wish lifecycle.Wish) {
 func ExitsOf(exporter metav1.Object) lifecycle.Exits {
 	a := exporter.GetAnnotations()
 	count, _ := strconv.Atoi(cmp.Or(a[exits], "0"))
-	return lifecycle.Exits{Count: count, Last: types.UID(a[lastExit])}
+	return lifecycle.Exits{Count: count, Last: types.UID(a[lastExit]), End: a[lastEnd]}
 }
 
 // SetExits writes an Exporter's Exits.
 func SetExits(exporter metav1.Object, e lifecycle.Exits) {
 	Set(exporter, exits, unlessZero(e.Count, strconv.Itoa))
 	Set(exporter, lastExit, string(e.Last))
+	Set(exporter, lastEnd, e.End)
 }
 
 // ResetRequestOf reads an Exporter's ResetRequest.

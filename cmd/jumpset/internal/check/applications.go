@@ -12,11 +12,10 @@ import (
 // application is the part of Argo CD's that matters here. Its own types come with its controller.
 type application struct {
 	Spec struct {
-		Source            source      `json:"source"`
-		Sources           []source    `json:"sources"`
-		Destination       destination `json:"destination"`
-		IgnoreDifferences []ignored   `json:"ignoreDifferences"`
-		SyncPolicy        struct {
+		Source      source      `json:"source"`
+		Sources     []source    `json:"sources"`
+		Destination destination `json:"destination"`
+		SyncPolicy  struct {
 			Automated *struct {
 				Prune    bool `json:"prune"`
 				SelfHeal bool `json:"selfHeal"`
@@ -50,21 +49,6 @@ type destination struct {
 }
 
 func (d destination) String() string { return cmp.Or(d.Name, d.Server) }
-
-type ignored struct {
-	Group             string   `json:"group"`
-	Kind              string   `json:"kind"`
-	Name              string   `json:"name"`
-	JSONPointers      []string `json:"jsonPointers"`
-	JQPathExpressions []string `json:"jqPathExpressions"`
-}
-
-func (i ignored) coversRunStrategy() bool {
-	return slices.Contains([]string{"kubevirt.io", "*"}, i.Group) &&
-		slices.Contains([]string{"VirtualMachine", "*"}, i.Kind) && i.Name == "" &&
-		(slices.Contains(i.JSONPointers, "/spec/runStrategy") ||
-			slices.Contains(i.JQPathExpressions, ".spec.runStrategy"))
-}
 
 type resource struct {
 	Kind      string `json:"kind"`
@@ -121,12 +105,6 @@ func (app application) judge() verdict {
 		if !holds {
 			changes = append(changes, change)
 		}
-	}
-	if slices.ContainsFunc(app.Status.Resources, func(o resource) bool { return o.Kind == "VirtualMachine" }) ||
-		app.Status.Resources == nil {
-		want(slices.ContainsFunc(app.Spec.IgnoreDifferences, ignored.coversRunStrategy),
-			"ignoreDifferences on /spec/runStrategy")
-		want(slices.Contains(policy.SyncOptions, "RespectIgnoreDifferences=true"), "RespectIgnoreDifferences=true")
 	}
 	want(slices.Contains(policy.SyncOptions, "ApplyOutOfSyncOnly=true"), "ApplyOutOfSyncOnly=true")
 	want(!slices.Contains(policy.SyncOptions, "Replace=true"), "no Replace=true")

@@ -64,8 +64,6 @@ func (r *run) checkKubeconfig(t *target, who, key string, rights []right) remote
 		v = unread(err)
 	case lacks != nil && !slices.ContainsFunc(lacks, t.needs):
 		v = v.asWarning()
-	case lacks == nil && who == "drivers" && config.BearerToken == "":
-		v = fail(t.connect(""), "key %s has no token, which the console needs", key).asWarning()
 	}
 	if r.add("credentials", subject, v); err != nil {
 		return remote.Cluster{}

@@ -24,14 +24,10 @@ func (o *object) syncsPools() bool {
 func (o *object) has(setting string) bool { return strings.Contains(o.get("spec").Raw, setting) }
 
 func explainApplication(old, now *object) []note {
-	lost := func(setting string) bool { return old.has(setting) && !now.has(setting) }
 	const place = "[source.repoURL,source.path,source.plugin.name,sources.#.[repoURL,path],destination]"
 	switch {
 	case !old.syncsPools():
 		return nil
-	case lost("RespectIgnoreDifferences=true"), lost("runStrategy"):
-		return []note{{effect: LosesData, summary: "every sync will set runStrategy to Halted; where no admission policy stops it, " +
-			"leased VMs are powered off and lose what is in memory and on container disks"}}
 	case !old.has("Force=true") && now.has("Force=true"):
 		return []note{{effect: LosesData, summary: "a forced sync deletes VMs that it cannot update, with their disks"}}
 	case old.application().Get(place).Raw != now.application().Get(place).Raw, !slices.Equal(old.sides(), now.sides()),

@@ -321,8 +321,6 @@ func TestAChangeToTheApplications(t *testing.T) {
 	require.NoError(t, err)
 	before := rendered(t, edit{"other": string(text)})
 	for change, want := range map[[2]string]Effect{
-		{"- RespectIgnoreDifferences=true", ""}:     LosesData,
-		{"/spec/runStrategy", "/spec/other"}:        LosesData,
 		{"ApplyOutOfSyncOnly=true", "Force=true"}:   LosesData,
 		{"examples/argocd/pool", "elsewhere"}:       LosesCapacity,
 		{"destination: kubevirt", "destination: b"}: LosesCapacity,

@@ -73,12 +73,6 @@ spec:
     message: a sync may not drop what the jumpset watcher has stored here; sync without
       Replace
     reason: Forbidden
-  - expression: request.operation != 'UPDATE' || request.kind.kind != 'VirtualMachine'
-      || !has(oldObject.spec.runStrategy) || object.spec.?runStrategy.orValue('')
-      == oldObject.spec.runStrategy
-    message: a sync may not power a pool's VM on or off; it is tried again, and needs
-      RespectIgnoreDifferences=true
-    reason: Forbidden
   variables:
   - expression: oldObject.metadata.?annotations.orValue({})
     name: before

@@ -44,12 +44,6 @@ spec:
       destination:
         name: "{{.destination}}"
         namespace: "{{.namespace}}"
-      # Lease holders power VMs on. Without this rule and RespectIgnoreDifferences,
-      # a sync halts every running VM.
-      ignoreDifferences:
-        - group: kubevirt.io
-          kind: VirtualMachine
-          jsonPointers: [/spec/runStrategy]
       syncPolicy:
         automated:
           prune: true
@@ -61,7 +55,6 @@ spec:
           refresh: true
           backoff: {duration: 5s, factor: 2, maxDuration: 1m}
         syncOptions:
-          - RespectIgnoreDifferences=true
           - ApplyOutOfSyncOnly=true
           # Most of a sync's CPU goes on this. Without it, a field that the cluster
           # does not know is dropped instead of refused; jumpset checks its own.

@@ -1,0 +1,93 @@
+package management
+
+import (
+	"encoding/json"
+
+	"github.com/jumpset/jumpset/internal/canonical"
+	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/render/internal/spec"
+)
+
+// leaseDriver is the name of the driver that follows the pod's leases. It has no commands.
+const leaseDriver = "jumpset lease"
+
+type leaseConfig struct {
+	ExporterConfig string `json:"exporter_config"`
+}
+
+// machineConfig tells a driver which VM is its own.
+type machineConfig struct {
+	Kubeconfig string `json:"kubeconfig"`
+	Namespace  string `json:"namespace"`
+	VMName     string `json:"vm_name"`
+}
+
+// storageConfig is what the storage driver takes besides.
+type storageConfig struct {
+	machineConfig
+	UploadProxyURL string `json:"upload_proxy_url,omitempty"`
+	UploadProxyCA  string `json:"upload_proxy_ca,omitempty"`
+}
+
+// machine makes the entries of one replica's exporter config.
+type machine struct {
+	pool    *spec.Pool
+	replica spec.Replica
+}
+
+func drivers(pool *spec.Pool, replica spec.Replica) map[string]contract.Driver {
+	m := machine{pool, replica}
+	all := m.ownDrivers(nil)
+	for _, driver := range pool.Set.Template.Spec.Drivers {
+		all[driver.Name] = m.instance(driver.Instance)
+	}
+	all[leaseDriver] = contract.Driver{
+		Type: spec.OwnDriver + "Lease", Config: canonical.Object(leaseConfig{contract.ConfigFile}),
+	}
+	return all
+}
+
+func (m machine) ownDrivers(given json.RawMessage) map[string]contract.Driver {
+	all := map[string]contract.Driver{}
+	for name, class := range spec.MachineDrivers {
+		all[name] = contract.Driver{Type: class, Config: m.config(class, given)}
+	}
+	return all
+}
+
+func (m machine) config(class string, given json.RawMessage) json.RawMessage {
+	config := storageConfig{machineConfig: machineConfig{
+		Kubeconfig: contract.KubeconfigDir + "/" + contract.KubeconfigKey,
+		Namespace:  m.pool.Params.Namespace, VMName: m.replica.Name,
+	}}
+	_ = json.Unmarshal(given, &config.machineConfig) // absent, or else spec has checked it
+	if storage := m.pool.Params.Storage; class == spec.StorageDriver {
+		config.UploadProxyURL, config.UploadProxyCA = storage.UploadProxyURL, storage.UploadProxyCA
+	}
+	return canonical.Object(config)
+}
+
+func (m machine) instance(given spec.Instance) contract.Driver {
+	driver := contract.Driver{
+		Type: given.Type, Ref: given.Ref, Config: arguments(given.Config), Children: map[string]contract.Driver{},
+	}
+	if class := spec.MachineDriver(given.Type); class != "" {
+		driver.Type, driver.Config = class, m.config(class, given.Config)
+	} else if spec.IsWholeMachine(given.Type) {
+		driver = contract.Driver{Children: m.ownDrivers(given.Config)}
+	}
+	for name, child := range given.Children {
+		driver.Children[name] = m.instance(child)
+	}
+	return driver
+}
+
+// arguments is nil for an empty object, since Jumpstarter reads a driver with an
+// empty config as no driver at all.
+func arguments(config json.RawMessage) json.RawMessage {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(config, &members) != nil || len(members) == 0 {
+		return nil
+	}
+	return canonical.Sorted(config)
+}
