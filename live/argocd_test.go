@@ -30,8 +30,7 @@ const (
 // pods, each as its ServiceAccount.
 func (l *lab) startArgoCD() {
 	argo := l.management.NewSide(l.t, argoCDNamespace)
-	l.run("kubectl -n argocd apply --server-side --force-conflicts -f " + source(argoCDInstall) +
-		"; ln -s " + program("argocd") + " bin/argocd")
+	l.run("kubectl -n argocd apply --server-side --force-conflicts -f " + source(argoCDInstall))
 	plugins := container{pod: repoServerPod()}.volume("plugins")
 
 	start := func(name string, flags ...string) *daemon {

@@ -16,7 +16,7 @@ import (
 )
 
 // The two programs have these ports built in.
-const controllerAddress, routerAddress = "127.0.0.1:8082", "127.0.0.1:8083"
+const controllerAddress, routerAddress = host + ":8082", host + ":8083"
 
 var clients = []string{"alice", "bob", "carol", "dave"}
 
@@ -36,7 +36,7 @@ func (l *lab) startJumpstarter() {
 	env := []string{
 		"KUBECONFIG=" + l.management.Kubeconfig, "NAMESPACE=" + l.management.Namespace,
 		"CONTROLLER_KEY=" + rand.Text(), "ROUTER_KEY=" + rand.Text(),
-		"EXTERNAL_CERT_PEM=" + l.cert, "EXTERNAL_KEY_PEM=" + l.key,
+		"EXTERNAL_CERT_PEM=" + certFile, "EXTERNAL_KEY_PEM=" + keyFile,
 		"GRPC_ENDPOINT=" + controllerAddress, "GRPC_ROUTER_ENDPOINT=" + routerAddress,
 		"LOGIN_SERVICE_PORT=127.0.0.1:8086", "GIN_MODE=release",
 	}
@@ -71,7 +71,7 @@ func (l *lab) addClient(name string) {
 	}
 	config.APIVersion = apiVersion
 	config.Kind = "ClientConfig"
-	config.TLS.CA = []byte(l.read("tls/tls.crt"))
+	config.TLS.CA = []byte(l.read("tls/ca.crt"))
 	config.Drivers.Unsafe = true
 	l.run(fmt.Sprintf("echo '{apiVersion: %s, kind: Client, metadata: {name: %s}}' | kubectl create -f -", apiVersion, name))
 	eventually(l.t, name+"'s token", func(c *assert.CollectT) {

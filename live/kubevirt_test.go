@@ -29,7 +29,9 @@ import (
 
 const (
 	virtAPI = "127.0.0.1:9443"
-	cdiAPI  = "127.0.0.1:8443"
+	// virtAPIService is the name that an API server expects of its certificate.
+	virtAPIService = "virt-api.kubevirt.svc"
+	cdiAPI         = "127.0.0.1:8443"
 	// virtController is the only user besides virt-handler who may write a VMI's status.
 	virtController = "system:serviceaccount:kubevirt:kubevirt-controller"
 )
@@ -123,15 +125,15 @@ func (l *lab) startVirtualization() {
 	cdiUser := l.targetKubeconfig("system:serviceaccount:cdi:cdi-sa")
 	startDaemon(l.t, "virt-api", nil, program("virt-api"), "--listen=127.0.0.1", "--port=9443",
 		"--kubeconfig", l.targetKubeconfig("system:serviceaccount:kubevirt:kubevirt-apiserver"),
-		"--tls-cert-file", l.cert, "--tls-key-file", l.key, "--handler-cert-file", l.cert, "--handler-key-file", l.key)
-	startDaemon(l.t, "cdi-apiserver", []string{"CERT_FILE=" + l.cert, "KEY_FILE=" + l.key},
+		"--tls-cert-file", certFile, "--tls-key-file", keyFile, "--handler-cert-file", certFile, "--handler-key-file", keyFile)
+	startDaemon(l.t, "cdi-apiserver", []string{"CERT_FILE=" + certFile, "KEY_FILE=" + keyFile},
 		program("cdi-apiserver"), "-kubeconfig", cdiUser)
 	awaitListener(l.t, virtAPI)
 	awaitListener(l.t, cdiAPI)
 	l.registerWebhooks()
 
 	startDaemon(l.t, "virt-controller", nil, program("virt-controller"), "--listen=127.0.0.1", "--port=9444",
-		"--kubeconfig", l.targetKubeconfig(virtController), "--prom-cert-file", l.cert, "--prom-key-file", l.key,
+		"--kubeconfig", l.targetKubeconfig(virtController), "--prom-cert-file", certFile, "--prom-key-file", keyFile,
 		"--leader-elect-lease-duration=120s", "--leader-elect-renew-deadline=100s")
 	l.startCDIController(cdi, cdiUser)
 }
@@ -167,7 +169,7 @@ func (l *lab) configureCDI(cdi cluster.Side) {
 func (l *lab) bundle(side cluster.Side, name, key string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: side.Namespace, Name: name},
-		Data:       map[string]string{key: l.read("tls/tls.crt")},
+		Data:       map[string]string{key: l.read("tls/ca.crt")},
 	}
 }
 
@@ -182,8 +184,8 @@ func (l *lab) startCDIController(cdi cluster.Side, kubeconfig string) {
 	startDaemon(l.t, "cdi-controller", []string{
 		"IMPORTER_IMAGE=importer", "CLONER_IMAGE=cloner", "UPLOADSERVER_IMAGE=uploader",
 		"OVIRT_POPULATOR_IMAGE=none", "UPLOADPROXY_SERVICE=none",
-		"UPLOAD_SERVER_CERT_FILE=" + l.cert, "UPLOAD_SERVER_KEY_FILE=" + l.key,
-		"UPLOAD_CLIENT_CERT_FILE=" + l.cert, "UPLOAD_CLIENT_KEY_FILE=" + l.key,
+		"UPLOAD_SERVER_CERT_FILE=" + certFile, "UPLOAD_SERVER_KEY_FILE=" + keyFile,
+		"UPLOAD_CLIENT_CERT_FILE=" + certFile, "UPLOAD_CLIENT_KEY_FILE=" + keyFile,
 		// It writes /tmp/ready.
 	}, "ip", "netns", "exec", "peer", "sh", "-c", `mount -t tmpfs tmpfs /tmp && exec "$@"`,
 		"sh", program("cdi-controller"), "-kubeconfig", kubeconfig)
@@ -213,7 +215,7 @@ func (l *lab) registerWebhooks() {
 			Name: hook.path + "." + hook.group, AdmissionReviewVersions: []string{"v1"},
 			SideEffects: new(admissionv1.SideEffectClassNoneOnDryRun), TimeoutSeconds: new(int32(30)),
 			ClientConfig: admissionv1.WebhookClientConfig{
-				URL: new("https://" + hook.server + "/" + hook.path), CABundle: []byte(l.read("tls/tls.crt")),
+				URL: new("https://" + hook.server + "/" + hook.path), CABundle: []byte(l.read("tls/ca.crt")),
 			},
 			Rules: []admissionv1.RuleWithOperations{{
 				Operations: hook.operations, Rule: admissionv1.Rule{

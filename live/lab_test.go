@@ -13,11 +13,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/jumpset/jumpset/internal/cluster"
 )
+
+const managementNamespace, targetNamespace = "jumpstarter-lab", "my-vms"
 
 // lab is both clusters with all that runs on them, as the docs have a user set it up.
 type lab struct {
@@ -25,8 +26,8 @@ type lab struct {
 	// folder has copies of manifests/ and examples/.
 	folder
 	management, target cluster.Side
-	// cert and key are the files that every upstream program serves TLS with.
-	cert, key string
+	// gitServer and a repository's path make the URL that Argo CD reads it by.
+	gitServer string
 
 	jumpstarter *daemon
 	argoCD      *daemon
@@ -40,26 +41,33 @@ func (l *lab) in(t *testing.T) *lab {
 	return &sub
 }
 
-func startLab(t *testing.T) *lab {
-	l := &lab{t: t, folder: folder{t, scratch}}
-	require.NoError(t, os.RemoveAll(logDir(t)))
-	require.NoError(t, os.MkdirAll(logDir(t), 0o755))
-	for _, name := range []string{"examples", "manifests"} {
-		require.NoError(t, os.CopyFS(filepath.Join(scratch, name), os.DirFS(filepath.Join(cluster.Root(t), name))))
+// newLab prepares the user's folder and variables. A lab that is kept has its logs and certificates already.
+func newLab(t *testing.T, kept bool) *lab {
+	l := &lab{t: t, folder: folder{t, scratch}, gitServer: "file://"}
+	if !kept {
+		require.NoError(t, os.RemoveAll(logDir(t)))
+		l.writeCertificates()
 	}
+	require.NoError(t, os.MkdirAll(logDir(t), 0o755))
+	l.run("cp -R " + cluster.Root(t) + "/{examples,manifests} .; mkdir -p bin; ln -sf " + program("argocd") + " bin")
 	t.Setenv("PATH", strings.Join([]string{filepath.Dir(cluster.Binary(t)), scratch + "/bin", os.Getenv("PATH")}, ":"))
-	l.buildImage()
-	t.Setenv("HOME", scratch)
-
-	cert, key, err := certutil.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-	require.NoError(t, err)
-	// In a folder of their own, since virt-api reloads them at every write beside them.
-	l.cert, l.key = l.write("tls/tls.crt", cert), l.write("tls/tls.key", key)
-
-	l.management = l.startCluster("management", l.jumpstarterCRDs()).NewSide(t, "jumpstarter-lab")
-	l.target = l.startCluster("target", l.virtualizationCRDs()).NewSide(t, "my-vms")
-	l.management.Run("label", "namespace", l.management.Namespace, "pod-security.kubernetes.io/enforce=restricted")
 	t.Setenv("KUBECONFIG", filepath.Join(scratch, "kubeconfig"))
+	// Go's folders stay where they are when the home folder moves.
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOENV"} {
+		t.Setenv(name, strings.TrimSpace(l.run("go env "+name)))
+	}
+	t.Setenv("HOME", scratch)
+	l.run("git config --global user.name lab; git config --global user.email lab@example.com")
+	return l
+}
+
+// startStandInLab starts two clusters whose nodes are stand-ins, and installs jumpset.
+func startStandInLab(t *testing.T) *lab {
+	l := newLab(t, false)
+	l.buildImage()
+	l.management = l.startCluster("management", l.jumpstarterCRDs()).NewSide(t, managementNamespace)
+	l.target = l.startCluster("target", l.virtualizationCRDs()).NewSide(t, targetNamespace)
+	l.management.Run("label", "namespace", l.management.Namespace, "pod-security.kubernetes.io/enforce=restricted")
 	cluster.WriteContexts(os.Getenv("KUBECONFIG"), l.management, l.target)
 
 	l.startVirtualization()
@@ -84,7 +92,7 @@ func (l *lab) startCluster(name string, crds envtest.CRDInstallOptions) *cluster
 			// On loopback, so that the stand-in for kube-proxy can listen on a cluster IP.
 			Set("service-cluster-ip-range", "127.1.0.0/16").
 			// virt-api does not start without these.
-			Set("requestheader-client-ca-file", l.cert).Set("requestheader-allowed-names", "front-proxy").
+			Set("requestheader-client-ca-file", certFile).Set("requestheader-allowed-names", "front-proxy").
 			Set("requestheader-username-headers", "X-Remote-User").Set("requestheader-group-headers", "X-Remote-Group").
 			Set("requestheader-extra-headers-prefix", "X-Remote-Extra-")
 	})

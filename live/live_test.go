@@ -4,6 +4,7 @@ package live_test
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,7 +25,12 @@ type scenario struct {
 }
 
 func TestLive(t *testing.T) {
-	l := startLab(t)
+	if !enclosed() {
+		requireParts(t, standInParts)
+		enclose(t)
+		return
+	}
+	l := startStandInLab(t)
 	l.sideBySide("job",
 		scenario{"image", imageIsAContainerFunction},
 		scenario{"component", theComponentFits},
@@ -80,8 +86,13 @@ func wholeJob(l *lab) {
 	p.leaseResetAndMerge("job", "first.img", "pool.yaml", "pool.yaml")
 }
 
-// guidesPool is the same with the manifests of Jumpstarter's own guide, where they lie beside the repository.
+// guidesPool is the same with the manifests of Jumpstarter's own guide.
 func guidesPool(l *lab) {
+	l.newGuidesPool().leaseResetAndMerge("kubevirt-pool", path.Base(guideDisk), "class-full.yaml", "exporterset.yaml")
+}
+
+// newGuidesPool syncs the guide's manifests as they are, where they lie beside the repository.
+func (l *lab) newGuidesPool() pool {
 	inputs := filepath.Join(cluster.Root(l.t), "..", "shared", "spec", "inputs")
 	if _, err := os.Stat(inputs); err != nil {
 		l.t.Skip("the guide's manifests are not there")
@@ -89,8 +100,7 @@ func guidesPool(l *lab) {
 	p := l.initPool("guide")
 	p.git.run("rm " + p.file("pool.yaml") + "; cp --no-preserve=mode " + inputs + "/*.yaml " + p.file(""))
 	p.install()
-	p.leaseResetAndMerge("kubevirt-pool", "ubuntu-24.04-server-cloudimg-amd64.img",
-		"class-full.yaml", "exporterset.yaml")
+	return p
 }
 
 // leaseResetAndMerge is the whole job, for a pool of three that keeps one awake.

@@ -1,34 +1,40 @@
 //go:build live
 
-// Package live_test runs jumpset's image under the shipped manifests, with the
-// real Argo CD, Jumpstarter, KubeVirt and CDI on two API servers. The files named
-// standin_ play the nodes: the kubelet, the storage, virt-handler and the guests.
-// docs/testing.md says how to run it.
+// Package live_test runs jumpset's image under the shipped manifests, with the real
+// Argo CD, Jumpstarter, KubeVirt and CDI, in two labs. TestNode has a real node, on which
+// guests boot. TestLive has two API servers, and the files named standin_ play their
+// nodes: the kubelet, the storage, virt-handler and the guests. docs/testing.md says how
+// to run them.
 package live_test
 
 import (
-	"fmt"
+	"flag"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 const (
-	// host is the lab's address, and peer that of CDI's controller, which needs
-	// a network namespace of its own because it and CDI's API server both bind :8443.
+	// host is the lab's address, and peer that of the stand-in lab's CDI controller, which
+	// needs a network namespace of its own because it and CDI's API server both bind :8443.
 	host, peer = "192.0.2.1", "192.0.2.2"
 	// scratch is on a file system that goes when the lab does.
 	scratch = "/run/lab"
 )
 
-// enclose runs in new namespaces, before the tests. Several upstream programs bind
+// prelude runs in new namespaces, before the test. Several upstream programs bind
 // fixed ports on all interfaces, and this keeps those off the machine's network.
-const enclose = `
+const prelude = `
 mount -t proc proc /proc
-mount -t tmpfs -o mode=755 tmpfs /run
+# CDI takes the size for free space. Disks are sparse.
+mount -t tmpfs -o mode=755,size=500g tmpfs /run
 mkdir ` + scratch + `
 ip link set lo up
 ip netns add peer
@@ -42,16 +48,20 @@ TMPDIR=` + scratch + ` "$@"
 exit
 `
 
-func TestMain(m *testing.M) {
-	if os.Getenv("TMPDIR") == scratch {
-		os.Exit(m.Run())
+func enclosed() bool { return os.Getenv("TMPDIR") == scratch }
+
+// enclose runs a top-level test again in namespaces of its own, with more variables.
+func enclose(t *testing.T, env ...string) {
+	pattern := "^" + t.Name() + "$"
+	if _, scenarios, ok := strings.Cut(flag.Lookup("test.run").Value.String(), "/"); ok {
+		pattern += "/" + scenarios
 	}
-	if missing := missingParts(); len(missing) > 0 {
-		fmt.Fprintf(os.Stderr, "make live needs (see docs/testing.md):\n  %s\n", strings.Join(missing, "\n  "))
-		os.Exit(2)
-	}
-	cmd := exec.Command("sh", append([]string{"-e", "-c", enclose, "lab"}, os.Args...)...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	// An interrupt ends the lab, and leaves this process to clean up.
+	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	cmd := exec.CommandContext(ctx, "sh",
+		slices.Concat([]string{"-e", "-c", prelude, "lab"}, os.Args, []string{"-test.run", pattern})...)
+	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, env
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); !strings.HasSuffix(strings.ToLower(name), "_proxy") {
 			cmd.Env = append(cmd.Env, variable)
@@ -63,8 +73,5 @@ func TestMain(m *testing.M) {
 		Cloneflags:   syscall.CLONE_NEWPID | syscall.CLONE_NEWNET,
 		Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL,
 	}
-	if err := cmd.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, "the lab:", err)
-		os.Exit(1)
-	}
+	require.NoError(t, cmd.Run(), "the lab")
 }

@@ -33,9 +33,9 @@ type pool struct {
 
 func (l *lab) initPool(name string, flags ...string) pool {
 	p := pool{l, folder{l.t, filepath.Join(scratch, "repositories", name)}, name}
-	l.run("git init --quiet --initial-branch=main " + p.git.dir)
-	p.git.run(fmt.Sprintf("jumpset init pools/%s --repo file://%s --target-cluster kubevirt %s",
-		name, p.git.dir, strings.Join(flags, " ")))
+	l.run("rm -rf " + p.git.dir + "; git init --quiet --initial-branch=main " + p.git.dir)
+	p.git.run(fmt.Sprintf("jumpset init pools/%s --repo %s --target-cluster kubevirt %s",
+		name, l.gitServer+p.git.dir, strings.Join(flags, " ")))
 	l.t.Cleanup(p.remove)
 	return p
 }
@@ -63,7 +63,7 @@ func (p pool) change(name string, pairs ...string) {
 }
 
 func (p pool) commit() {
-	p.git.run("git add --all; git -c user.name=lab -c user.email=lab@example.com commit --quiet --allow-empty --message=change")
+	p.git.run("git add --all; git commit --quiet --allow-empty --message=change")
 }
 
 func (p pool) install() {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,7 +30,11 @@ func eventually(t testing.TB, what string, check func(*assert.CollectT)) {
 	require.EventuallyWithT(t, check, patience, tick, "waiting for "+what)
 }
 
-func logDir(t testing.TB) string { return filepath.Join(cluster.Root(t), "bin", "live-logs") }
+// logDir is the top-level test's.
+func logDir(t testing.TB) string {
+	top, _, _ := strings.Cut(t.Name(), "/")
+	return filepath.Join(cluster.Root(t), "bin", "live-logs", top)
+}
 
 // logFile is appended to by whatever runs under a name.
 func logFile(t testing.TB, name string) *os.File {
@@ -101,6 +106,15 @@ func (f folder) run(line string) string {
 	output, err := f.try(line)
 	require.NoError(f.t, err, "%s\n%s", line, output)
 	return output
+}
+
+// awaitSuccess repeats a command until it succeeds.
+func (f folder) awaitSuccess(line string) {
+	f.t.Helper()
+	eventually(f.t, line, func(c *assert.CollectT) {
+		output, err := f.try(line)
+		assert.NoError(c, err, output)
+	})
 }
 
 func (f folder) read(name string) string {

@@ -47,7 +47,7 @@ func (l *lab) shell(client string, flags ...string) *session {
 	s.cmd = exec.Command(program("jmp"),
 		append(append([]string{"shell", "--client-config", clientFile(client)}, flags...), "--", "sh")...)
 	s.cmd.Dir, s.cmd.Stderr, s.cmd.SysProcAttr = scratch, log, &syscall.SysProcAttr{Setpgid: true}
-	s.cmd.Env = append(os.Environ(), "PATH="+program("")+":/usr/bin:/bin", "COLUMNS=200")
+	s.cmd.Env = append(os.Environ(), "PATH="+program("")+":/usr/bin:/bin", "COLUMNS=1000")
 	var err error
 	s.input, err = s.cmd.StdinPipe()
 	require.NoError(l.t, err)
@@ -90,15 +90,22 @@ func (s *session) visit(word string) visit {
 	return s.say(word)
 }
 
-func (s *session) say(word string) (answer visit) {
+// forwardSSH returns the local address of the guest's SSH port.
+func (s *session) forwardSSH() string {
 	s.t.Helper()
 	if s.forward == "" {
 		port := 10000 + sessions.Add(1)
 		s.forward = fmt.Sprint("127.0.0.1:", port)
 		s.enter(fmt.Sprintf("j ssh forward-tcp %d >/dev/null 2>&1 & forward=$!", port))
 	}
+	return s.forward
+}
+
+func (s *session) say(word string) (answer visit) {
+	s.t.Helper()
+	address := s.forwardSSH()
 	require.EventuallyWithT(s.t, func(c *assert.CollectT) {
-		connection, err := net.Dial("tcp", s.forward)
+		connection, err := net.Dial("tcp", address)
 		require.NoError(c, err)
 		defer connection.Close()
 		require.NoError(c, connection.SetDeadline(time.Now().Add(10*time.Second)))

@@ -37,6 +37,7 @@ type node struct {
 
 func (l *lab) newNode(side cluster.Side) node {
 	addNode(side)
+	side.Cluster = &cluster.Cluster{Config: side.As(l.t, virtController).Config()}
 	return l.follow(side)
 }
 
@@ -45,7 +46,7 @@ func (l *lab) follow(side cluster.Side) node {
 	ctx, stop := context.WithCancel(context.Background())
 	cached, err := cache.New(side.Config, cache.Options{Scheme: cluster.Scheme})
 	require.NoError(l.t, err)
-	c, err := client.New(side.As(l.t, virtController).Config(), client.Options{
+	c, err := client.New(side.Config, client.Options{
 		Scheme: cluster.Scheme, Cache: &client.CacheOptions{Reader: cached},
 	})
 	require.NoError(l.t, err)

@@ -21,6 +21,7 @@ import (
 
 const (
 	csiDriver, plainDriver = "csi.example.com", "example.com/plain"
+	provisionerAnnotation  = "volume.kubernetes.io/storage-provisioner"
 	// slowProvisioning is how long the class "slow" takes over a volume.
 	slowProvisioning = 20 * time.Second
 )
@@ -52,8 +53,13 @@ func (l *lab) addStorageClasses() {
 		}
 		create(l.target, class)
 	}
-	eventually(l.t, "CDI to describe the default class", func(c *assert.CollectT) {
-		profile := cluster.Get[cdiv1.StorageProfile](l.target, "standard")
+	l.describeClass("standard")
+}
+
+// describeClass tells CDI what kind of volume a class gives, since it does not know the lab's drivers.
+func (l *lab) describeClass(name string) {
+	eventually(l.t, "CDI's profile of "+name, func(c *assert.CollectT) {
+		profile := cluster.Get[cdiv1.StorageProfile](l.target, name)
 		require.NotNil(c, profile)
 		assert.NoError(c, cluster.Edit(l.target, profile, func(p *cdiv1.StorageProfile) {
 			p.Spec.ClaimPropertySets = []cdiv1.ClaimPropertySet{{
@@ -67,9 +73,8 @@ func (l *lab) addStorageClasses() {
 func (s *storage) provision() {
 	for _, claim := range all[corev1.PersistentVolumeClaimList](s.node).Items {
 		s.expand(&claim)
-		driver, from := claim.Annotations["volume.kubernetes.io/storage-provisioner"], claim.Spec.DataSourceRef
-		// A source with a group is one of CDI's populators, which brings the volume.
-		if driver == "" || claim.Spec.VolumeName != "" || from != nil && from.APIGroup != nil {
+		driver, from := claim.Annotations[provisionerAnnotation], claim.Spec.DataSourceRef
+		if !awaitsVolume(&claim) {
 			continue
 		}
 		if *claim.Spec.StorageClassName == "slow" && time.Since(claim.CreationTimestamp.Time) < slowProvisioning {
@@ -80,11 +85,21 @@ func (s *storage) provision() {
 		}
 	}
 	for _, volume := range all[corev1.PersistentVolumeList](s.node).Items {
-		if volume.Status.Phase == corev1.VolumeReleased &&
-			volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete {
+		if isDiscarded(&volume) {
 			_ = s.Delete(s.ctx, &volume)
 		}
 	}
+}
+
+func awaitsVolume(claim *corev1.PersistentVolumeClaim) bool {
+	// A source with a group is one of CDI's populators, which brings the volume.
+	populated := claim.Spec.DataSourceRef != nil && claim.Spec.DataSourceRef.APIGroup != nil
+	return claim.Annotations[provisionerAnnotation] != "" && claim.Spec.VolumeName == "" && !populated
+}
+
+func isDiscarded(volume *corev1.PersistentVolume) bool {
+	return volume.Status.Phase == corev1.VolumeReleased &&
+		volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete
 }
 
 // expand is for a clone that is larger than its source.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -31,23 +32,49 @@ func program(name string) string { return filepath.Join(os.Getenv("UPSTREAM_BIN"
 
 func source(path string) string { return filepath.Join(os.Getenv("UPSTREAM_SRC"), path) }
 
-func missingParts() (missing []string) {
+// parts are what a lab needs: tools on PATH, programs in UPSTREAM_BIN and sources in UPSTREAM_SRC.
+type parts struct{ tools, programs, sources []string }
+
+var (
+	commonParts = parts{
+		tools: []string{"adb", "git", "ip"},
+		programs: []string{
+			"argocd", "jumpstarter-controller", "jumpstarter-router", "jmp", "j", "python",
+			"virt-api", "virt-controller", "cdi-apiserver", "cdi-controller",
+		},
+		sources: []string{argoCDInstall, argoCDHelpers, jumpstarterCRDs},
+	}
+	standInParts = parts{
+		tools:   []string{"podman", "redis-server", "runc"},
+		sources: []string{kubeVirtSchemas, kubeVirtStock, cdiCRDs, snapshotCRDs},
+	}
+	nodeParts = parts{
+		tools: []string{"mmdebstrap", "setcap", "ssh", "unshare"},
+		programs: []string{
+			"virt-operator", "virt-handler", "virt-launcher", "virt-launcher-monitor", "virt-chroot", "virt-tail",
+			"virt-exportproxy", "container-disk", "cdi-operator", "cdi-importer", "cdi-cloner", "cdi-uploadproxy",
+			"cdi-uploadserver", "manifest-generator", "kube-router-netpol", "python-main",
+		},
+		sources: []string{"kubevirt/manifests/generated", "kubevirt/cmd/virt-launcher", "cdi/cmd/cdi-cloner"},
+	}
+)
+
+// requireParts lists all that is missing.
+func requireParts(t *testing.T, own parts) {
+	var missing []string
 	if os.Geteuid() != 0 {
 		missing = append(missing, "root, to make namespaces and run containers")
 	}
-	for _, tool := range []string{"adb", "git", "ip", "podman", "redis-server", "runc"} {
+	for _, tool := range slices.Concat(commonParts.tools, own.tools) {
 		if _, err := exec.LookPath(tool); err != nil {
 			missing = append(missing, tool+" on PATH")
 		}
 	}
-	programs := []string{
-		"argocd", "jumpstarter-controller", "jumpstarter-router", "jmp", "j", "python",
-		"virt-api", "virt-controller", "cdi-apiserver", "cdi-controller",
+	missing = slices.Concat(missing, missingFrom("UPSTREAM_BIN", slices.Concat(commonParts.programs, own.programs)),
+		missingFrom("UPSTREAM_SRC", slices.Concat(commonParts.sources, own.sources)))
+	if len(missing) > 0 {
+		t.Fatalf("this lab needs (see docs/testing.md):\n%s", strings.Join(missing, "\n"))
 	}
-	sources := []string{
-		argoCDInstall, argoCDHelpers, jumpstarterCRDs, kubeVirtSchemas, kubeVirtStock, cdiCRDs, snapshotCRDs,
-	}
-	return append(append(missing, missingFrom("UPSTREAM_BIN", programs)...), missingFrom("UPSTREAM_SRC", sources)...)
 }
 
 func missingFrom(variable string, names []string) (missing []string) {

@@ -1,0 +1,32 @@
+//go:build live
+
+package live_test
+
+import (
+	"os"
+	"testing"
+	"time"
+)
+
+func TestNode(t *testing.T) {
+	if !enclosed() {
+		encloseWithNode(t)
+		return
+	}
+	if keep, err := time.ParseDuration(os.Getenv("KEEP")); err == nil {
+		defer time.Sleep(keep)
+		defer t.Log("the lab is kept for", keep)
+	}
+	l := startNodeLab(t)
+	l.sideBySide("leases",
+		scenario{"the README's pool", theFirstLease},
+		scenario{"the guide's pool", theGuidesPoolBoots},
+		scenario{"flash", flashesBoot},
+		scenario{"reuse", aReusedReplicaCanBeStopped},
+		scenario{"faulty exporters", faultyExportersAreReplaced},
+		scenario{"cannot start", powerOnGivesKubeVirtsReason},
+		scenario{"allowFrom", allowFromIsEnforced},
+	)
+	// Alone, since it takes the watcher from everyone.
+	l.sideBySide("watcher down", scenario{"one lease", aPodServesOneLease})
+}
