@@ -56,7 +56,9 @@ var mutants = []mutant{
 		"case d.pod.Admitted && gated < 0:\n\t\treturn d.tendPod()",
 	},
 	{"even if the last only lingers", "pods.go", "gated >= 0 && !d.departing.Admitted:", "gated >= 0:"},
-	{"an idle pod is killed", "pods.go", "mayKeepLease && d.until(pod.Evicted, lastCall) > 0:", "mayKeepLease:"},
+	{"a pod that cannot end itself is killed", "pods.go", "case d.mayKeepLease():", "case true:"},
+	{"a kept disk gets a shutdown", "reset.go", "case !keepsData && (", "case (!keepsData || true) && ("},
+	{"a finished instance is cleared", "reset.go", "case vm.On || vm.Finished:", "case vm.On:"},
 	{"a lost pod is replaced", "pods.go", "return d.pod.NodeLost &&", "return false &&"},
 	{"so is one that misses its lease", "pods.go", "case !d.Exporter.Idle:", "case true:"},
 }

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/cluster"
+	"github.com/jumpset/jumpset/internal/drivers"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/render/contract"
@@ -66,8 +67,7 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	assert.Regexp(t, `pool-0 +Available +\S+ +- +Available +Stopped +root=Succeeded +.*adb=\[2001:db8::10\]:6520`,
 		waited.stdout)
 	assertComplete(t, l, l.config(t, "pool-0"))
-	assert.Equal(t, l.drivers.Clusters["target"].CertificateAuthorityData,
-		l.configSecret("pool-0").Data[contract.TargetCAKey])
+	assert.Equal(t, drivers.Archive(), l.configSecret("pool-0").Data[contract.DriversKey])
 
 	l.moveService("pool-0-ssh", "192.0.2.20")
 	l.awaitRunning(func(c config) bool { return c.Export["ssh"].Config["host"] == "192.0.2.20" })
@@ -94,13 +94,16 @@ func assertComplete(t *testing.T, l *lab, c config) {
 		Endpoint: l.world.endpoint, ExitOnLeaseEnd: true,
 		Token: tokenPrefix + string(cluster.Get[jumpstarter.Exporter](l.management, "pool-0").UID),
 		Export: map[string]driver{
-			"power":   {"jumpstarter_driver_kubevirt.driver.KubevirtPower", vm},
-			"console": {"jumpstarter_driver_kubevirt.driver.KubevirtConsole", vm},
-			"storage": {"jumpstarter_driver_kubevirt.driver.KubevirtStorage", vm},
+			"power":   {"jumpset_drivers.exporter.Power", vm},
+			"console": {"jumpset_drivers.exporter.Console", vm},
+			"storage": {"jumpset_drivers.exporter.Storage", vm},
+			"jumpset lease": {
+				"jumpset_drivers.exporter.Lease", map[string]any{"exporter_config": contract.ConfigFile},
+			},
 			"ssh": {
 				"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.10", "port": 22.0},
 			},
-			"adb": {"jumpstarter_driver_adb.driver.AdbServer", map[string]any{"host": "2001:db8::10", "port": 6520.0}},
+			"adb": {"jumpset_drivers.exporter.Adbd", map[string]any{"host": "2001:db8::10", "port": 6520.0}},
 			"web": {
 				"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.12", "port": 8080.0},
 			},

@@ -43,6 +43,17 @@ func checks(t *testing.T, l *lab) {
 		assert.Contains(t, lines, want)
 	}
 
+	l.eventually("Jumpstarter's certificate to be refused", func(c *assert.CollectT) {
+		_, lines = l.check(admin...)
+		assert.Contains(c, lines, "failed jumpstarter its exporters will refuse Jumpstarter")
+	})
+	l.management.Run("create", "configmap", "jumpstarter-service-ca-cert", "--from-literal=ca.crt="+string(l.world.ca))
+	_, lines = l.check(admin...)
+	assert.NotContains(t, lines, " jumpstarter ")
+	l.merge(parameters, parameters+"    exporter: {insecureTLS: true}\n")
+	_, lines = l.check(admin...)
+	assert.Contains(t, lines, "warning jumpstarter its exporters take any certificate")
+
 	argoCD := []string{"--argocd", "--argocd-namespace", l.management.Namespace}
 	assert.Contains(t, l.connect(argoCD...).stderr, "has no Argo CD")
 	for kind, plural := range map[string]string{"Application": "applications", "ApplicationSet": "applicationsets"} {
@@ -60,8 +71,7 @@ func checks(t *testing.T, l *lab) {
 	_, lines = l.check(admin...)
 	assert.Contains(t, lines, "failed plugin argocd-repo-server has no container jumpset-plugin")
 	assert.Contains(t, lines, "failed argocd-cluster Argo CD does not know this cluster")
-	assert.Contains(t, lines,
-		"failed application it needs ignoreDifferences on /spec/runStrategy; RespectIgnoreDifferences=true; retry with")
+	assert.Contains(t, lines, "failed application it needs retry with")
 
 	l.target.Run("create", "secret", "generic", "network")
 	connected := l.connect(argoCD...)
@@ -72,8 +82,8 @@ func checks(t *testing.T, l *lab) {
 	_, lines = l.check()
 	assert.Contains(t, lines, "not checked policies", "the pool's own credentials may not read them")
 
-	l.target.Run("patch", "role", "jumpset-drivers", "--type=json", "-p", `[{"op": "remove", "path": "/rules/2"}]`)
-	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "remove", "path": "/rules/5"}]`)
+	l.target.Run("patch", "role", "jumpset-drivers", "--type=json", "-p", `[{"op": "remove", "path": "/rules/4"}]`)
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "remove", "path": "/rules/7"}]`)
 	l.eventually("the roles to be judged", func(c *assert.CollectT) {
 		_, lines = l.check(admin...)
 		assert.Contains(c, lines, "failed credentials it may not get virtualmachineinstances/console")

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -90,9 +89,7 @@ func BenchmarkLease(b *testing.B) {
 		l.awaitServed(lease)
 		used := l.use("pool-0")
 		l.release(lease)
-		l.eventually("a new disk", func(c *assert.CollectT) {
-			assert.NotContains(c, []types.UID{used, ""}, l.rootDisk("pool-0"))
-		})
+		l.awaitNewDisk("pool-0", used)
 		l.awaitState("pool-0", contract.StateAvailable)
 	}
 	b.ReportMetric(0, "ns/op")

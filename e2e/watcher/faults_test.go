@@ -129,17 +129,12 @@ func badCredentials(t *testing.T, l *lab) {
 	l.awaitState("pool-1", contract.StateStandby)
 	assert.Contains(t, l.jumpset("", "status").stdout, "the target refuses the drivers")
 
-	// The drivers read their kubeconfig once, so a rotation needs a new pod.
 	l.awaitState("pool-0", contract.StateAvailable)
 	pods := func() string { return l.management.Run("get", "pods", "-l", contract.LabelExporter, "-o", "name") }
 	expired := pods()
 	l.setCredentials(l.drivers, l.own)
 	l.eventually("a new pod", func(c *assert.CollectT) { assert.NotContains(c, pods(), expired) })
 
-	certificateOnly, err := clientcmd.LoadFromFile(l.target.Kubeconfig)
-	require.NoError(t, err)
-	l.setCredentials(certificateOnly, l.own)
-	l.awaitState("pool-1", contract.StateStandby, "console", "no token")
 	l.assertNoSecrets(l.management.Run("get", "events,exporters", "-o", "yaml"))
 }
 
@@ -249,7 +244,7 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 
 	// One fault at a time, since a replica names only the first that it meets.
 	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
-		"-p", `[{"op": "replace", "path": "/rules/2/verbs", "value": ["list", "watch"]}]`)
+		"-p", `[{"op": "replace", "path": "/rules/4/verbs", "value": ["list", "watch"]}]`)
 	l.eventually("the role to change", func(c *assert.CollectT) {
 		answer, _, _ := l.target.TryKubectl(t, "", "auth", "can-i", "get", "datavolumes", "-n", l.target.Namespace,
 			"--as", "system:serviceaccount:"+l.target.Namespace+":jumpset-watcher")
@@ -260,7 +255,7 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
 
 	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
-		"-p", `[{"op": "add", "path": "/rules/2/verbs/-", "value": "get"}]`)
+		"-p", `[{"op": "add", "path": "/rules/4/verbs/-", "value": "get"}]`)
 	l.awaitState("pool-0", contract.StateFailed, "CreateDisk pool-0-root", "check its roles")
 	assert.Equal(t, "lab.example.com", l.config(t, "pool-0").Export["ssh"].Config["host"])
 

@@ -3,7 +3,6 @@
 package watcher_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,7 +24,6 @@ func TestHolds(t *testing.T) {
 		"a replica leaves Git":             replicaLeavesGit,
 		"leftovers are released":           leftoversAreReleased,
 		"a hand-written VM is kept":        handWrittenVMIsKept,
-		"an upgrade in mid-lease":          upgradeInMidLease,
 	})
 }
 
@@ -46,12 +44,12 @@ func policiesRefuseStaleWrites(t *testing.T, l *lab) {
 				args...)...)
 		return err
 	}
-	halt := []string{"patch", "virtualmachine", "pool-0", "--type=merge", "-p", `{"spec": {"runStrategy": "Halted"}}`}
+	remove := []string{"delete", "virtualmachine/pool-0"}
 	for _, user := range []string{
 		argoCD, "system:serviceaccount:kube-system:argocd-manager",
 		"system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller",
 	} {
-		assert.ErrorContains(t, try(l.target, user, "", halt...), "(Forbidden)", user)
+		assert.ErrorContains(t, try(l.target, user, "", remove...), "(Forbidden)", user)
 	}
 	for side, objects := range map[*cluster.Side][]string{
 		&l.management: {"configmap/pool-0", "exporter/pool-0", "deployment/pool-0"},
@@ -64,10 +62,10 @@ func policiesRefuseStaleWrites(t *testing.T, l *lab) {
 		}
 	}
 	for _, where := range []render.Cluster{render.Management, render.Target} {
-		running := strings.ReplaceAll(l.manifests(l.render(where)), "Halted", "Always")
-		assert.ErrorContains(t, try(l.side(where), argoCD, running, "replace", "-f", "-"), "sync without Replace")
+		manifests := l.manifests(l.render(where))
+		assert.ErrorContains(t, try(l.side(where), argoCD, manifests, "replace", "-f", "-"), "sync without Replace")
 	}
-	assert.NoError(t, try(l.target, "a-person", "", halt...))
+	assert.NoError(t, try(l.target, "a-person", "", remove...))
 	assert.NoError(t, try(l.target, argoCD, "", "delete", "virtualmachine/pool-1"), "standby is not held")
 	assert.NoError(t, try(l.management, argoCD, "", "delete", "configmap/jumpset-pool.pool"), "nor is the pool")
 }

@@ -50,6 +50,7 @@ func startSite(t testing.TB) *site {
 func startBareSite(t testing.TB) *site {
 	s := &site{management: cluster.Start(t), target: cluster.Start(t)}
 	s.target.StartControllers(t, "serviceaccount-token-controller")
+	serveVirtAPI(t, s.target)
 	for _, c := range []*cluster.Cluster{s.management, s.target} {
 		c.Kubectl(t, "", "apply", "-k", filepath.Join(cluster.Root(t), "manifests", "policy"))
 	}

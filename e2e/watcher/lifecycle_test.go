@@ -148,14 +148,11 @@ func resetWipesOnlyItsOwn(t *testing.T, l *lab) {
 	notItsOwn := claims()
 	assert.Len(t, strings.Fields(notItsOwn), 4, "the three above and the image: disks wait for power-on")
 
-	require.NoError(t, l.asDrivers().Create(context.Background(), &cdiv1.DataVolume{
-		ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0-root"},
-		Spec: cdiv1.DataVolumeSpec{Source: &cdiv1.DataVolumeSource{
-			HTTP: &cdiv1.DataVolumeSourceHTTP{URL: "https://images.example.com/flashed.img"},
-		}},
-	}))
+	// A flash that was cut off leaves its spare volume.
+	l.flash("pool-0", "pool-0-root")
+	l.flash("pool-0", "pool-0-root.flash")
 	l.use("pool-0")
-	assert.Len(t, strings.Fields(claims()), 7, "also the flashed root, the scratch disk and the TPM's state")
+	assert.Len(t, strings.Fields(claims()), 8, "also the flashed root and its spare, the scratch disk and the TPM's state")
 
 	l.release("test")
 	l.eventually("the reset", func(c *assert.CollectT) { assert.Equal(c, notItsOwn, claims()) })
@@ -198,7 +195,8 @@ func exporterKeepsDying(t *testing.T, l *lab) {
 	l.watch()
 	l.playAll()
 	l.merge("maxReplicas: 3", "maxReplicas: 1")
-	l.awaitState("pool-0", contract.StateFailed, "keeps exiting", "kubectl logs")
+	l.awaitState("pool-0", contract.StateFailed, "keeps exiting", "exit status 1", "its last words")
+	assert.Contains(t, l.management.Run("events", "--for", "exporter/pool-0"), "starting | its last words")
 	disk := l.rootDisk("pool-0")
 
 	l.change(func(w *world) { w.crashing = false })

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,7 +32,9 @@ type git struct {
 	source string
 	// renderer is another build of jumpset, if set.
 	renderer string
-	applied  map[render.Ref]render.Object
+	// ignoresPower is the rule for runStrategy that the Applications of earlier releases had.
+	ignoresPower bool
+	applied      map[render.Ref]render.Object
 	// extraneous have left Git and are not yet pruned.
 	extraneous map[render.Ref]render.Object
 }
@@ -83,8 +86,8 @@ func (l *lab) side(where render.Cluster) cluster.Side {
 	return l.management
 }
 
-// sync does as the shipped Applications do: it applies what differs, keeps each
-// VM's live runStrategy, and leaves what has left Git to prune.
+// sync does as the shipped Applications do: it applies what differs, and
+// leaves what has left Git to prune.
 func (l *lab) sync(where render.Cluster) {
 	l.standIns.Lock()
 	defer l.standIns.Unlock()
@@ -104,10 +107,9 @@ func (l *lab) sync(where render.Cluster) {
 		}
 		l.git.applied[object.Ref] = object
 		delete(l.git.extraneous, object.Ref)
-		if object.Kind == "VirtualMachine" {
+		if object.Kind == "VirtualMachine" && l.git.ignoresPower {
 			if vm := cluster.Get[kubevirtv1.VirtualMachine](l.target, object.Name); vm != nil {
-				object.JSON = bytes.Replace(object.JSON, []byte(kubevirtv1.RunStrategyHalted),
-					[]byte(*vm.Spec.RunStrategy), 1)
+				object.JSON = runStrategy.ReplaceAll(object.JSON, []byte("${1}"+*vm.Spec.RunStrategy))
 			}
 		}
 		changed = append(changed, object)
@@ -117,6 +119,8 @@ func (l *lab) sync(where render.Cluster) {
 			"--as-group=system:masters", "apply", "-f", "-")
 	}
 }
+
+var runStrategy = regexp.MustCompile(`("runStrategy": ?")\w+`)
 
 func (l *lab) manifests(objects []render.Object) string {
 	var text strings.Builder

@@ -4,6 +4,7 @@ package watcher_test
 
 import (
 	"context"
+	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -36,7 +37,9 @@ type world struct {
 	mute bool
 	// endpoint is where Jumpstarter's controller answers, unless it is down.
 	endpoint string
-	down     atomic.Bool
+	// ca is that of its certificate.
+	ca   []byte
+	down atomic.Bool
 	// refusesUntil is when a controller that has just started takes its first token.
 	refusesUntil time.Time
 	// provisioning keeps every import waiting for its volume.
@@ -59,6 +62,10 @@ type exporter struct {
 	nodeLost bool
 	// idle says that it reports no lease, though it still waits for the end of its last.
 	idle bool
+	// deadline is that of its pod's first delete. A kubelet heeds no later one.
+	deadline time.Time
+	// endsItself is false in the pod of an earlier release, where one that has had a lease waits for another.
+	endsItself bool
 }
 
 func (l *lab) serveJumpstarter() {
@@ -69,6 +76,7 @@ func (l *lab) serveJumpstarter() {
 	}))
 	l.t.Cleanup(server.Close)
 	l.world.endpoint = server.Listener.Addr().String()
+	l.world.ca = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 }
 
 func (l *lab) issueTokens(ctx context.Context) {
@@ -217,7 +225,11 @@ func (l *lab) startExporter(pod *corev1.Pod) {
 	if l.world.exporters == nil {
 		l.world.exporters = map[types.UID]*exporter{}
 	}
-	l.world.exporters[pod.UID] = &exporter{replica: replica, config: l.config(l.t, replica), exited: l.world.crashing}
+	e := &exporter{replica: replica, config: l.config(l.t, replica)}
+	e.endsItself = strings.Contains(pod.Spec.Containers[0].Command[2], contract.DriversKey)
+	lacksDrivers := strings.HasPrefix(e.config.Export["power"].Type, "jumpset_drivers.") &&
+		(!e.endsItself || l.configSecret(replica).Data[contract.DriversKey] == nil)
+	e.exited, l.world.exporters[pod.UID] = l.world.crashing || lacksDrivers, e
 	_ = cluster.EditStatus(l.management, pod, func(pod *corev1.Pod) {
 		pod.Status.Phase = corev1.PodRunning
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
@@ -229,7 +241,10 @@ func (l *lab) startExporter(pod *corev1.Pod) {
 
 func (l *lab) runExporter(ctx context.Context, pod *corev1.Pod, e *exporter, lease string) {
 	deleted := pod.DeletionTimestamp != nil
-	killed := deleted && time.Now().After(pod.DeletionTimestamp.Time)
+	if deleted && e.deadline.IsZero() {
+		e.deadline = pod.DeletionTimestamp.Time
+	}
+	killed := deleted && time.Now().After(e.deadline)
 	switch {
 	case e.exited && deleted:
 		_ = l.management.Delete(ctx, pod, client.GracePeriodSeconds(0))
@@ -237,7 +252,7 @@ func (l *lab) runExporter(ctx context.Context, pod *corev1.Pod, e *exporter, lea
 		_ = cluster.EditStatus(l.management, pod, func(pod *corev1.Pod) {
 			pod.Status.ContainerStatuses[0].RestartCount = 1
 			pod.Status.ContainerStatuses[0].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
-				FinishedAt: metav1.Now(),
+				FinishedAt: metav1.Now(), ExitCode: 1, Message: "starting\nits last words\n",
 			}
 		})
 	case e.exited:
@@ -248,9 +263,7 @@ func (l *lab) runExporter(ctx context.Context, pod *corev1.Pod, e *exporter, lea
 	case l.world.down.Load(), time.Now().Before(l.world.refusesUntil):
 		e.exited, e.vanished = true, time.Now()
 	case !e.registered && !deleted:
-	case e.serving == "" && deleted && e.served && lease == "":
-		// It would wait for one more lease.
-	case e.serving == "" && deleted && !e.served:
+	case e.serving == "" && deleted && (e.endsItself || !e.served):
 		e.exited = true
 	case e.serving == "":
 		e.serving = lease

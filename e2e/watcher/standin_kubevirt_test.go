@@ -46,16 +46,16 @@ func (l *lab) kubeVirt(ctx context.Context) {
 		if vm.DeletionTimestamp != nil {
 			continue
 		}
-		on := *vm.Spec.RunStrategy != kubevirtv1.RunStrategyHalted
 		instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, vm.Name)
+		on := l.takeRequests(ctx, &vm, instance)
 		ready := l.claimDisks(ctx, &vm, on, instance != nil)
 		switch {
 		case on && ready && instance == nil:
 			l.startInstance(ctx, &vm)
-		case !on && instance != nil:
+		case !on && instance != nil && shutsDown(instance):
 			_ = l.target.Delete(ctx, instance)
 		// A guest with such a name never gets ready.
-		case instance != nil && !strings.HasPrefix(instance.Spec.Hostname, "typo"):
+		case instance != nil && !instance.IsFinal() && !strings.HasPrefix(instance.Spec.Hostname, "typo"):
 			_ = cluster.Edit(l.target, instance, func(instance *kubevirtv1.VirtualMachineInstance) {
 				instance.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{
 					{Type: "Ready", Status: corev1.ConditionTrue},

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -145,26 +147,55 @@ func (l *lab) awaitServed(lease string) (s session) {
 	return s
 }
 
-// use powers a replica on, as its power driver would, and returns its root PVC.
+// powerOn asks what the power driver would, with its rights.
+func (l *lab) powerOn(replica string) {
+	l.t.Helper()
+	if l.git.renderer != "" {
+		// The drivers of an earlier release had the right to do this.
+		vm := cluster.Get[kubevirtv1.VirtualMachine](l.target, replica)
+		require.NoError(l.t, setStrategy(l.target, vm, kubevirtv1.RunStrategyAlways))
+		return
+	}
+	require.NoError(l.t, discovery.NewDiscoveryClientForConfigOrDie(l.asDrivers()).RESTClient().Put().
+		AbsPath(subresources, "namespaces", l.target.Namespace, "virtualmachines", replica, "start").
+		Body([]byte("{}")).Do(context.Background()).Error())
+}
+
+// flash makes a volume as the storage driver would, with its rights.
+func (l *lab) flash(replica, name string) {
+	drivers, err := client.New(l.asDrivers(), client.Options{Scheme: l.target.Scheme()})
+	require.NoError(l.t, err)
+	vm := cluster.Get[kubevirtv1.VirtualMachine](l.target, replica)
+	owner := metav1.NewControllerRef(vm, kubevirtv1.VirtualMachineGroupVersionKind)
+	owner.BlockOwnerDeletion = nil
+	require.NoError(l.t, drivers.Create(context.Background(), &cdiv1.DataVolume{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: vm.Namespace, Name: name,
+			Labels: vm.Spec.DataVolumeTemplates[0].Labels, OwnerReferences: []metav1.OwnerReference{*owner},
+		},
+		Spec: cdiv1.DataVolumeSpec{Source: &cdiv1.DataVolumeSource{Upload: &cdiv1.DataVolumeSourceUpload{}}},
+	}))
+}
+
+func (l *lab) asDrivers() *rest.Config {
+	config, err := clientcmd.NewDefaultClientConfig(*l.drivers, nil).ClientConfig()
+	require.NoError(l.t, err)
+	return config
+}
+
+// use sees that a replica runs, and returns its root PVC.
 func (l *lab) use(replica string) types.UID {
 	l.t.Helper()
-	vm := &kubevirtv1.VirtualMachine{ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: replica}}
-	require.NoError(l.t, l.asDrivers().Patch(context.Background(), vm,
-		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"runStrategy":"Always"}}`))))
+	if !l.runs(replica) {
+		l.powerOn(replica)
+	}
 	l.eventually(replica+" to run", func(c *assert.CollectT) { assert.True(c, l.runs(replica)) })
 	return l.rootDisk(replica)
 }
 
-func (l *lab) asDrivers() client.Client {
-	config, err := clientcmd.NewDefaultClientConfig(*l.drivers, nil).ClientConfig()
-	require.NoError(l.t, err)
-	drivers, err := client.New(config, client.Options{Scheme: l.target.Scheme()})
-	require.NoError(l.t, err)
-	return drivers
-}
-
 func (l *lab) runs(replica string) bool {
-	return cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, replica) != nil
+	instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, replica)
+	return instance != nil && !instance.IsFinal()
 }
 
 // rootDisk is empty when there is none.

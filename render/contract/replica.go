@@ -85,6 +85,14 @@ type Port struct {
 	Driver string `json:"driver,omitempty"`
 }
 
+// CA is where the CA of Jumpstarter's endpoint is: the class's, or else where Jumpstarter publishes its own.
+func (r *Replica) CA() ConfigMapKey {
+	if r.CABundle != nil {
+		return *r.CABundle
+	}
+	return ConfigMapKey{Name: "jumpstarter-service-ca-cert", Key: "ca.crt"}
+}
+
 // Encode returns the data of the replica's ConfigMap.
 func (r *Replica) Encode() (map[string]string, error) {
 	text, err := json.MarshalIndent(r, "", "  ")

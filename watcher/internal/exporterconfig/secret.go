@@ -156,7 +156,7 @@ func (c *Config) token(s Sources) (token string) {
 
 // controllerCA may be empty, unless the class names a bundle.
 func (c *Config) controllerCA(s Sources) []byte {
-	where := cmp.Or(s.Spec.CABundle, &kube.DefaultCA)
+	where := s.Spec.CA()
 	var pem string
 	var found bool
 	if configMap := kube.ConfigMaps.Get(s.Management, where.Name); configMap != nil {

@@ -48,9 +48,6 @@ func KeyRevision(revision string) string { return "revision/" + revision }
 // IsReplica says whether a key is a replica's name.
 func IsReplica(key string) bool { return !strings.Contains(key, "/") }
 
-// DefaultCA is where Jumpstarter publishes its own CA.
-var DefaultCA = contract.ConfigMapKey{Name: "jumpstarter-service-ca-cert", Key: "ca.crt"}
-
 func present(keys ...string) []string {
 	return slices.DeleteFunc(keys, func(key string) bool { return key == "" })
 }
@@ -73,11 +70,8 @@ func configMapKeys(object client.Object) []string {
 	if err != nil {
 		return keys
 	}
-	ca, target := DefaultCA.Name, replica.Target
-	if replica.CABundle != nil {
-		ca = replica.CABundle.Name
-	}
-	return append(keys, KeyUses(ca), KeyUses(replica.Pool), KeyUses(target.CredentialsSecret),
+	target := replica.Target
+	return append(keys, KeyUses(replica.CA().Name), KeyUses(replica.Pool), KeyUses(target.CredentialsSecret),
 		KeyVM(target.VirtualMachine), KeyTarget(target.CredentialsSecret, target.Namespace))
 }
 

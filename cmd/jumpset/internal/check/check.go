@@ -44,6 +44,7 @@ func Run(ctx context.Context, clusters Clusters) (*Report, error) {
 	if r.replicas, err = r.Management.Replicas(ctx); err != nil {
 		r.add("pools", r.Management.Namespace, unread(err))
 	}
+	r.checkJumpstarter()
 	targets := r.findTargets()
 	r.checkArgoCD(targets)
 	for _, t := range targets {

@@ -37,15 +37,21 @@ data:
       "exitOnLeaseEnd": true,
       "drivers": {
         "console": {
-          "type": "jumpstarter_driver_kubevirt.driver.KubevirtConsole",
+          "type": "jumpset_drivers.exporter.Console",
           "config": {
             "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
             "namespace": "my-vms",
             "vm_name": "{{ $name }}"
           }
         },
+        "jumpset lease": {
+          "type": "jumpset_drivers.exporter.Lease",
+          "config": {
+            "exporter_config": "/etc/jumpstarter/exporters/config.yaml"
+          }
+        },
         "power": {
-          "type": "jumpstarter_driver_kubevirt.driver.KubevirtPower",
+          "type": "jumpset_drivers.exporter.Power",
           "config": {
             "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
             "namespace": "my-vms",
@@ -53,7 +59,7 @@ data:
           }
         },
         "storage": {
-          "type": "jumpstarter_driver_kubevirt.driver.KubevirtStorage",
+          "type": "jumpset_drivers.exporter.Storage",
           "config": {
             "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
             "namespace": "my-vms",
@@ -65,7 +71,7 @@ data:
         {
           "name": "adb",
           "service": "{{ $name }}-adb",
-          "driver": "jumpstarter_driver_adb.driver.AdbServer"
+          "driver": "jumpset_drivers.exporter.Adbd"
         },
         {
           "name": "ssh",
@@ -128,7 +134,7 @@ spec:
         - /bin/sh
         - -c
         - |
-          # Runs the exporter once in the life of the pod, and lets it finish its lease.
+          # Runs the exporter once in the life of the pod, and ends it when the pod is told to stop.
           cd "$HOME" || exit
           if [ -e .started ]; then
             trap exit TERM
@@ -137,23 +143,33 @@ spec:
             while :; do sleep 60 & wait; done
           fi
           touch .started .running || exit
-          if [ -s "$SSL_CERT_FILE" ]; then
-            cat "$SSL_CERT_FILE" /etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem /etc/ssl/certs/ca-certificates.crt >.ca.pem 2>/dev/null
-            SSL_CERT_FILE=$HOME/.ca.pem
-          else
-            unset SSL_CERT_FILE
-          fi
-          trap 'kill -HUP $! || exit' TERM
+          export PYTHONPATH="/etc/jumpstarter/exporters/drivers.zip${PYTHONPATH:+:$PYTHONPATH}"
+
+          # During a lease the drivers keep .leased, and make .pulse every second.
+          stop() {
+            kill -HUP "$exporter"
+            silence=
+            while sleep 1 && [ -e .leased ] && [ "${#silence}" -lt 30 ]; do
+              if rm .pulse 2>/dev/null; then silence=; else silence=.$silence; fi
+            done
+            # An idle exporter that has had a lease takes HUP to mean "after the next".
+            kill -TERM "$exporter"
+            sleep 10
+            echo "The exporter hangs, and is killed."
+            kill -KILL "$exporter"
+          }
+          trap '[ -n "$exporter" ] || exit; [ -n "$stopper" ] || { stop & stopper=$!; }' TERM
           "$@" &
-          while kill -0 $! 2>/dev/null; do wait $!; done
+          exporter=$!
+          while wait "$exporter"; status=$?; kill -0 "$exporter" 2>/dev/null; do :; done
+          [ -z "$stopper" ] || kill -KILL "$stopper" 2>/dev/null
           rm .running
+          exit "$status"
         - wrapper
         env:
         - name: HOME
           value: /tmp
-        - name: SSL_CERT_FILE
-          value: /etc/jumpstarter/exporters/target-ca.crt
-        image: quay.io/jumpstarter-dev/jumpstarter-kubevirt:latest
+        image: quay.io/jumpstarter-dev/jumpstarter:0.9.0
         imagePullPolicy: IfNotPresent
         name: exporter
         readinessProbe:
@@ -169,6 +185,7 @@ spec:
             drop:
             - ALL
           readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /etc/jumpstarter/exporters
           name: config

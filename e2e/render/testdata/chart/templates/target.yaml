@@ -40,7 +40,7 @@ spec:
         resources:
           requests:
             storage: {{ $.Values.storage }}
-  runStrategy: Halted
+  runStrategy: Manual
   template:
     metadata:
       labels:
@@ -114,6 +114,7 @@ spec:
     port: {{ $port }}
     protocol: TCP
     targetPort: {{ $port }}
+  publishNotReadyAddresses: true
   selector:
     gitops.jumpstarter.dev/vm: {{ $name }}
   type: LoadBalancer
