@@ -26,7 +26,7 @@ spec:
           blank: {}
     sshAccess: LoadBalancer
     forwardPorts:
-      adb: {port: 6520, driver: TcpNetwork}
+      adb: 6520
       netsim: {port: 7681, driver: TcpNetwork}
     service:
       shared: true

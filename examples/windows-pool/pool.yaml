@@ -30,7 +30,6 @@ spec:
         hpet: {present: false}
         pit: {tickPolicy: delay}
         rtc: {tickPolicy: catchup}
-    terminationGracePeriodSeconds: 600
     storage:
       type: dataVolume
       size: 64Gi # no less than the source

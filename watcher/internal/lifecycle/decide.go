@@ -23,7 +23,8 @@ func Decide(r Replica, now time.Time) Plan {
 		record = Step{Action: WriteRecord, Record: d.VM.Record}
 	}
 	plan := d.next()
-	if action := plan.Step.Action; (action == BootVM || action == AdmitPod) && !d.VM.Manual {
+	// The drivers in an older pod may still be switching the power through the spec.
+	if d.VM != nil && !d.VM.Manual && !d.pod.Admitted {
 		plan.Step = Step{Action: MakeManual}
 	}
 	// What protects a lease comes before the replica's own next step, and what lets go comes after.
