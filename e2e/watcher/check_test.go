@@ -76,6 +76,8 @@ func checks(t *testing.T, l *lab) {
 	l.target.Run("create", "secret", "generic", "network")
 	connected := l.connect(argoCD...)
 	require.Zero(t, connected.code, connected.stderr)
+	assert.Contains(t, connected.stdout, "argocd-repo-server to restart")
+	assert.NotContains(t, connected.stdout, "has not restarted")
 	assert.Regexp(t, "^Nothing to change", l.connect(argoCD...).stdout)
 	_, lines = l.check(admin...)
 	assert.NotRegexp(t, "health-checks|argocd-cluster|named|has no container|credentials|policies", lines)

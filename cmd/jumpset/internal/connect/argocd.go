@@ -2,16 +2,19 @@ package connect
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
@@ -79,7 +82,8 @@ func (r *run) addPlugin(argo side, repoServer *appsv1.Deployment, image string) 
 		return err
 	}
 	wanted := shipped.Object[*appsv1.Deployment](shipped.Sidecar).Spec.Template.Spec
-	return r.ensure(argo, repoServer, func() {
+	before := repoServer.Generation
+	err := r.ensure(argo, repoServer, func() {
 		pod := &repoServer.Spec.Template.Spec
 		i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool {
 			return c.Name == wanted.Containers[0].Name
@@ -91,6 +95,23 @@ func (r *run) addPlugin(argo side, repoServer *appsv1.Deployment, image string) 
 		}
 		pod.Containers[i].Image = image
 	})
+	if err == nil && !r.DryRun && repoServer.Generation != before {
+		r.awaitRollout(argo, repoServer)
+	}
+	return err
+}
+
+// awaitRollout spares the first Application a repo server with no plugin, whose error
+// Argo CD would keep for minutes.
+func (r *run) awaitRollout(argo side, repoServer *appsv1.Deployment) {
+	r.say("Waiting for %s to restart.", describe(repoServer))
+	rolledOut := func(ctx context.Context) (bool, error) {
+		return argo.Read(ctx, repoServer.Name, repoServer) == nil && remote.RolledOut(repoServer), nil
+	}
+	if wait.PollUntilContextTimeout(r.ctx, time.Second, 3*time.Minute, true, rolledOut) != nil {
+		r.say("Note: it has not restarted yet, and no pool syncs before that; read `kubectl -n %s describe deployment %s`.",
+			repoServer.Namespace, repoServer.Name)
+	}
 }
 
 // register does what `argocd cluster add` does, but always with a token. Argo CD would act
