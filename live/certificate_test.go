@@ -35,8 +35,10 @@ func (l *lab) writeCertificates() {
 		Subject:   pkix.Name{CommonName: certName, Organization: []string{"system:masters"}},
 		NotBefore: from, NotAfter: until, KeyUsage: x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-		IPAddresses: []net.IP{net.ParseIP("127.0.0.1"), net.ParseIP(host), net.ParseIP(apiService)},
-		DNSNames:    append([]string{"kubernetes.default.svc", virtAPIService}, imageHosts...),
+		IPAddresses: []net.IP{
+			net.ParseIP("127.0.0.1"), net.ParseIP(host), net.ParseIP(targetHost), net.ParseIP(apiService),
+		},
+		DNSNames: append([]string{"kubernetes.default.svc", virtAPIService}, imageHosts...),
 	}
 	caKey, key := l.newKey(), l.newKey()
 	ca, caText := l.sign(ca, caKey, ca, caKey)

@@ -53,7 +53,7 @@ func checkNamesEachFault(l *lab) {
 			"policies +management: is missing", upgrade,
 		},
 		{
-			onTarget + remove("validatingadmissionpolicy jumpset-stale-syncs", "/spec/validations/2"),
+			onTarget + remove("validatingadmissionpolicy jumpset-stale-syncs", "/spec/validations/1"),
 			"policies +kubevirt-credentials: not this release's", connect,
 		},
 		{"kubectl scale deployment jumpset-watcher --replicas=0", "watcher: no pod of it is ready", upgrade},
@@ -68,16 +68,12 @@ func checkNamesEachFault(l *lab) {
 			"application +checked-target: retry", reapply,
 		},
 		{
-			argo + remove("applicationset checked", "/spec/template/spec/ignoreDifferences"),
-			"application +checked-target: runStrategy", reapply,
-		},
-		{
 			argo + "delete secret cluster-kubevirt; argocd cluster add target --name kubevirt --yes",
 			"argocd-cluster +kubevirt: client certificate",
 			argo + "delete secrets -l argocd.argoproj.io/secret-type=cluster; " + connect,
 		},
 		{
-			onTarget + remove("role jumpset-drivers", "/rules/2"),
+			onTarget + remove("role jumpset-drivers", "/rules/4"),
 			"credentials +drivers: virtualmachineinstances/console", connect,
 		},
 		{

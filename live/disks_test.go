@@ -41,6 +41,19 @@ func persistentStateIsWiped(l *lab) {
 	}
 }
 
+// aResetWaitsForNoGuest ends one lease with a guest that has powered itself off, and one with a guest that hangs.
+func aResetWaitsForNoGuest(l *lab) {
+	l.newPool("stops", with("terminationGracePeriodSeconds: 3600")...)
+	for _, word := range []string{powerOff, hang, "last"} {
+		s := l.shell("alice", ofSet("stops"))
+		assert.Equal(l.t, []string{"first.img"}, s.visit(word).Found["root"], "before %s", word)
+		if word == powerOff {
+			l.awaitState("stops-0", contract.StateLeased, "has stopped")
+		}
+		s.leave()
+	}
+}
+
 func stockPreferencesAreAdmitted(l *lab) {
 	preferences := strings.Fields(l.target.Run("get", "virtualmachineclusterpreferences",
 		"-o", "jsonpath={.items[*].metadata.name}"))

@@ -4,6 +4,7 @@ package live_test
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -131,6 +132,7 @@ func (l *lab) startVirtualization() {
 	awaitListener(l.t, virtAPI)
 	awaitListener(l.t, cdiAPI)
 	l.registerWebhooks()
+	l.registerSubresources()
 
 	startDaemon(l.t, "virt-controller", nil, program("virt-controller"), "--listen=127.0.0.1", "--port=9444",
 		"--kubeconfig", l.targetKubeconfig(virtController), "--prom-cert-file", certFile, "--prom-key-file", keyFile,
@@ -189,6 +191,13 @@ func (l *lab) startCDIController(cdi cluster.Side, kubeconfig string) {
 		// It writes /tmp/ready.
 	}, "ip", "netns", "exec", "peer", "sh", "-c", `mount -t tmpfs tmpfs /tmp && exec "$@"`,
 		"sh", program("cdi-controller"), "-kubeconfig", kubeconfig)
+}
+
+func (l *lab) registerSubresources() {
+	l.run(fmt.Sprintf(`sed "s|CA_BUNDLE|$(base64 -w0 %s)|" %s/live/testdata/subresources.yaml |
+		  kubectl --context target create -f -
+		kubectl --context target wait --timeout=3m --for=condition=Available apiservice/v1.subresources.kubevirt.io`,
+		caFile, cluster.Root(l.t)))
 }
 
 func (l *lab) registerWebhooks() {

@@ -9,11 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/jumpset/jumpset/internal/cluster"
 )
@@ -43,6 +45,7 @@ func (l *lab) in(t *testing.T) *lab {
 
 // newLab prepares the user's folder and variables. A lab that is kept has its logs and certificates already.
 func newLab(t *testing.T, kept bool) *lab {
+	log.SetLogger(logr.Discard())
 	l := &lab{t: t, folder: folder{t, scratch}, gitServer: "file://"}
 	if !kept {
 		require.NoError(t, os.RemoveAll(logDir(t)))
@@ -91,8 +94,9 @@ func (l *lab) startCluster(name string, crds envtest.CRDInstallOptions) *cluster
 			Disable("disable-admission-plugins").
 			// On loopback, so that the stand-in for kube-proxy can listen on a cluster IP.
 			Set("service-cluster-ip-range", "127.1.0.0/16").
-			// virt-api does not start without these.
-			Set("requestheader-client-ca-file", certFile).Set("requestheader-allowed-names", "front-proxy").
+			// With these, the API server passes KubeVirt's subresources on to virt-api.
+			Set("proxy-client-cert-file", certFile).Set("proxy-client-key-file", keyFile).
+			Set("requestheader-client-ca-file", caFile).Set("requestheader-allowed-names", certName).
 			Set("requestheader-username-headers", "X-Remote-User").Set("requestheader-group-headers", "X-Remote-Group").
 			Set("requestheader-extra-headers-prefix", "X-Remote-Extra-")
 	})

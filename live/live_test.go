@@ -42,6 +42,7 @@ func TestLive(t *testing.T) {
 		scenario{"persistent state", persistentStateIsWiped},
 		scenario{"preferences", stockPreferencesAreAdmitted},
 		scenario{"admission", jumpsetAgreesWithKubeVirt},
+		scenario{"stops", aResetWaitsForNoGuest},
 		scenario{"slow storage", slowStorageIsNoFault},
 		scenario{"mistakes", mistakesNameTheirCause},
 		scenario{"architecture", diffKnowsWhatIsRefused},
@@ -63,7 +64,7 @@ func TestLive(t *testing.T) {
 	l.sideBySide("check", scenario{"faults", checkNamesEachFault})
 	l.sideBySide("rotation", scenario{"in mid-lease", aRotatedTokenIsRefused})
 	// Alone, since it stops Argo CD's writes for a while.
-	l.sideBySide("argocd", scenario{"in mid-sync", midSync})
+	l.sideBySide("argocd", scenario{"in mid-prune", aLeaseSurvivesAPrune})
 	// Alone, since it takes Jumpstarter from everyone.
 	l.sideBySide("jumpstarter", scenario{"outage and restart", outageIsNoFault})
 	// Last, since its pools are slow to go.

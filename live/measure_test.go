@@ -151,8 +151,12 @@ func (s stopwatch) turnRound(set string, lease client.Object) client.Object {
 			spent[part], last = spent[part]+at.Sub(last), at
 		}
 		switchedOn := func() bool {
-			return *cached[kubevirtv1.VirtualMachine](s.remote, l.target,
-				replica).Spec.RunStrategy != kubevirtv1.RunStrategyHalted
+			vm := cached[kubevirtv1.VirtualMachine](s.remote, l.target, replica)
+			if requests := vm.Status.StateChangeRequests; len(requests) > 0 {
+				return requests[0].Action == kubevirtv1.StartRequest
+			}
+			instance := cached[kubevirtv1.VirtualMachineInstance](s.remote, l.target, replica)
+			return instance.UID != "" && instance.DeletionTimestamp == nil
 		}
 		until("jumpset: until the halt", func() bool { return !switchedOn() })
 		until("jumpset: the guest's stop", func() bool {

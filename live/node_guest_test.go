@@ -5,6 +5,7 @@ package live_test
 import (
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
@@ -19,13 +20,13 @@ import (
 
 // This file is what a lease holder does with a guest that boots.
 
-// small fits testdata/pool.yaml to the lab's guest.
-var small = with("resources: {cpu: 1, memory: 256Mi, storage: 128Mi}")
+const diskSize = "\n      size: 128Mi"
 
-// newGuestPool is newPool for the real node. It returns when the replica can be leased.
+// newGuestPool is newPool with sizes that fit the lab's guest. It returns when the replica can be leased.
 func (l *lab) newGuestPool(name string, pairs ...string) pool {
 	l.t.Helper()
-	p := l.newPool(name, append(pairs, small...)...)
+	p := l.newPool(name, slices.Concat(with("resources: {cpu: 1, memory: 256Mi}"),
+		[]string{httpSource, httpSource + diskSize}, pairs)...)
 	l.awaitState(name+"-0", contract.StateAvailable)
 	return p
 }

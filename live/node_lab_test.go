@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +22,8 @@ import (
 
 const (
 	apiServer = host + ":6443"
+	// targetHost is a second address of the API server, so that jumpset and Argo CD see two clusters.
+	targetHost = "192.0.2.5"
 	// apiService is the API server's cluster IP.
 	apiService = "10.96.0.1"
 	adminFile  = scratch + "/admin"
@@ -82,9 +85,10 @@ func (l *lab) startControlPlane() {
 	admin.Contexts["lab"], admin.CurrentContext = &clientcmdapi.Context{Cluster: "lab", AuthInfo: "lab"}, "lab"
 	require.NoError(l.t, clientcmd.WriteToFile(*admin, adminFile))
 
+	l.run("ip address add " + targetHost + " dev lab")
 	startDaemon(l.t, "etcd", nil, "etcd", "--data-dir=etcd", "--unsafe-no-fsync")
 	startDaemon(l.t, "apiserver", nil, "kube-apiserver", "--etcd-servers=http://127.0.0.1:2379",
-		"--bind-address="+host, "--advertise-address="+host, "--service-cluster-ip-range=10.96.0.0/16",
+		"--advertise-address="+host, "--service-cluster-ip-range=10.96.0.0/16",
 		"--tls-cert-file", certFile, "--tls-private-key-file", keyFile, "--client-ca-file", caFile,
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile,
@@ -117,7 +121,9 @@ func (l *lab) joinCluster() {
 	require.NoError(l.t, err)
 	c := &cluster.Cluster{Config: config, Kubeconfig: adminFile}
 	l.management = cluster.Side{Cluster: c, WithWatch: admin, T: l.t, Namespace: managementNamespace}
-	l.target = cluster.Side{Cluster: c, WithWatch: admin, T: l.t, Namespace: targetNamespace}
+	remote := &cluster.Cluster{Config: rest.CopyConfig(config), Kubeconfig: adminFile}
+	remote.Config.Host = strings.Replace(config.Host, host, targetHost, 1)
+	l.target = cluster.Side{Cluster: remote, WithWatch: admin, T: l.t, Namespace: targetNamespace}
 	cluster.WriteContexts(os.Getenv("KUBECONFIG"), l.management, l.target)
 }
 

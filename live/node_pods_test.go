@@ -32,7 +32,7 @@ func aReusedReplicaCanBeStopped(l *lab) {
 	}
 
 	pod := release(use("alice"))
-	l.run("jumpset reset " + replica)
+	l.run("jumpset reset --yes " + replica)
 	l.awaitSuccessor(pod, contract.StateAvailable)
 
 	pod = release(use("bob"))

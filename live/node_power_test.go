@@ -3,6 +3,8 @@
 package live_test
 
 import (
+	"time"
+
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -62,6 +64,24 @@ func (l *lab) switchInAnyOrder(s *session, replica string) {
 	s.assertPower(true)
 }
 
+// aBrokenWarmGuestIsReplaced takes from a guest the server that is probed, and its power button.
+func aBrokenWarmGuestIsReplaced(l *lab) {
+	l.newGuestPool("warm",
+		with("powerOn: true", "readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2}",
+			"forwardPorts: {web: 8080}", "terminationGracePeriodSeconds: 3600")...)
+	alice := l.shell("alice", ofSet("warm"))
+	alice.ssh("rm /bin/httpd /etc/acpi/PWRF/*; kill $(pidof httpd)")
+	l.awaitSuccess("kubectl --context target wait --for=condition=Ready=false virtualmachineinstance/warm-0")
+	// kube-proxy takes a moment to hear of that.
+	time.Sleep(5 * time.Second)
+	alice.leaveFile("alice")
+	alice.leave()
+
+	bob := l.shell("bob", ofSet("warm"))
+	bob.assertDisk("first")
+	bob.leave()
+}
+
 func powerOnGivesKubeVirtsReason(l *lab) {
 	// The quota counts only the pods of one priority class, so other scenarios go on.
 	l.run("kubectl create priorityclass rationed --value=1 --dry-run=client -o yaml | kubectl apply -f -")
@@ -92,5 +112,5 @@ func powerOnGivesKubeVirtsReason(l *lab) {
 
 // containerDisk returns the pair that has testdata/pool.yaml boot from one.
 func containerDisk(image string) []string {
-	return []string{storageKey + "      type: dataVolume\n      " + httpSource, "    image: " + image}
+	return []string{storageKey + "      type: dataVolume\n      " + httpSource + diskSize, "    image: " + image}
 }

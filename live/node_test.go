@@ -25,6 +25,7 @@ func TestNode(t *testing.T) {
 		scenario{"reuse", aReusedReplicaCanBeStopped},
 		scenario{"faulty exporters", faultyExportersAreReplaced},
 		scenario{"cannot start", powerOnGivesKubeVirtsReason},
+		scenario{"warm", aBrokenWarmGuestIsReplaced},
 		scenario{"allowFrom", allowFromIsEnforced},
 	)
 	// Alone, since it takes the watcher from everyone.

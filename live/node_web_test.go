@@ -42,5 +42,4 @@ func (l *lab) serveWeb() {
 	go func() { _ = secure.ListenAndServeTLS(certFile, keyFile) }()
 	l.t.Cleanup(func() { _, _ = plain.Close(), secure.Close() })
 	awaitListener(l.t, plain.Addr)
-	awaitListener(l.t, secure.Addr)
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/jumpset/jumpset/internal/cluster"
 )
 
+// A guest obeys two words. After the second, it ignores its power button.
+const powerOff, hang = "poweroff", "hang"
+
 // visit is a guest's answer, on any port, to a word. It writes that to all its disks.
 type visit struct {
 	VM string
@@ -28,7 +31,7 @@ type visit struct {
 
 // guests are the load balancers, kube-proxy, and what answers behind them.
 type guests struct {
-	*storage
+	targetNode
 	balancers int
 	// listening closes the listener at each address.
 	listening map[string]func() error
@@ -108,6 +111,7 @@ func (g *guests) answer(connection net.Conn, service *corev1.Service) {
 		for disk, volume := range g.volumesOf(&pod) {
 			answer.Found[disk] = g.append(volume, word)
 		}
+		g.playOnce(func() { g.lastWords[instance.UID] = word })
 		_ = json.NewEncoder(connection).Encode(answer)
 		return
 	}

@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -137,6 +138,9 @@ func (l *lab) startManagementNode() {
 	})
 }
 
+// leastGrace is what a kubelet gives a container whose pod has less.
+const leastGrace = 2 * time.Second
+
 type podWorker struct {
 	node
 	container
@@ -180,7 +184,8 @@ func (w podWorker) runOnce(status corev1.ContainerStatus) int32 {
 	go func() { ended <- cmd.Wait() }()
 	w.report(w.current(), corev1.PodRunning, status)
 
-	var terminate sync.Once
+	// As with a real kubelet, the first delete sets the deadline, and a later one changes nothing.
+	var deadline time.Time
 	for ticks := 1; ; ticks++ {
 		select {
 		case <-ended:
@@ -193,10 +198,12 @@ func (w podWorker) runOnce(status corev1.ContainerStatus) int32 {
 				status.Ready = true
 				w.report(pod, corev1.PodRunning, status)
 			}
-		case time.Now().After(pod.DeletionTimestamp.Time):
+		case deadline.IsZero():
+			grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
+			deadline = time.Now().Add(max(grace, leastGrace))
+			_ = cmd.Process.Signal(syscall.SIGTERM)
+		case time.Now().After(deadline) || w.ctx.Err() != nil:
 			_ = exec.Command("podman", "kill", w.name()).Run()
-		default:
-			terminate.Do(func() { _ = cmd.Process.Signal(syscall.SIGTERM) })
 		}
 	}
 }

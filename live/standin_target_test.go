@@ -9,8 +9,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,12 +22,17 @@ import (
 
 // targetNode is the target's kubelet and virt-handler. It runs no container: it does
 // to the volumes what each of CDI's pods would, and reports as that would.
-type targetNode struct{ *storage }
+type targetNode struct {
+	*storage
+	// lastWords has what each instance's guest was last told.
+	lastWords map[types.UID]string
+}
 
 func (l *lab) startTargetNode() {
 	l.addStorageClasses()
 	l.storage = &storage{node: l.newNode(l.target), content: map[string][]string{}}
-	n, network := targetNode{l.storage}, &guests{storage: l.storage, listening: map[string]func() error{}}
+	n := targetNode{l.storage, map[types.UID]string{}}
+	network := &guests{targetNode: n, listening: map[string]func() error{}}
 	n.play(n.provision, n.runPods, n.runInstances, network.serve)
 	n.react(l.t, &corev1.Pod{}, n.runPods)
 	n.react(l.t, &kubevirtv1.VirtualMachineInstance{}, n.runInstances)
@@ -102,11 +110,26 @@ func (n targetNode) runInstances() {
 	for _, instance := range all[kubevirtv1.VirtualMachineInstanceList](n.node).Items {
 		_ = cluster.Edit(n, &instance, func(instance *kubevirtv1.VirtualMachineInstance) {
 			switch handedOver := instance.IsScheduled() || instance.IsRunning(); {
-			case handedOver && instance.DeletionTimestamp != nil:
+			case handedOver && n.hasStopped(instance):
 				instance.Status.Phase = kubevirtv1.Succeeded
 			case handedOver:
 				instance.Status.Phase = kubevirtv1.Running
 			}
 		})
 	}
+}
+
+// hasStopped reads the grace period anew each time, since a second stop may shorten it.
+// An instance that stops by itself stays, with its pod, until somebody deletes it.
+func (n targetNode) hasStopped(instance *kubevirtv1.VirtualMachineInstance) bool {
+	switch word := n.lastWords[instance.UID]; {
+	case word == powerOff:
+		return true
+	case instance.DeletionTimestamp == nil:
+		return false
+	case word == hang:
+		grace := time.Duration(ptr.Deref(instance.Spec.TerminationGracePeriodSeconds, 30)) * time.Second
+		return time.Since(instance.DeletionTimestamp.Time) >= grace
+	}
+	return true
 }

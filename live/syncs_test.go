@@ -52,35 +52,12 @@ func (p pool) awaitIdle(name string) {
 	p.run("argocd app wait " + name + " --operation --timeout 120")
 }
 
-// midSync stops a sync at its first write, when Argo CD has taken its view.
-func midSync(l *lab) {
+// aLeaseSurvivesAPrune leases a replica that both syncs have seen unheld, and are about to prune.
+func aLeaseSurvivesAPrune(l *lab) {
 	p := l.newPool("midway", "maxReplicas: 1", "maxReplicas: 2", "minReplicas: 1", "minReplicas: 0")
 	p.awaitHealthy()
-	powered := l.shell("alice", "--name=midway-0")
-	powered.enter("true")
-
-	// Services are applied before VMs.
-	reached, open := l.gate(l.target, "services", "midway")
-	p.change("pool.yaml", with("resources: {cpu: 3}", "service: {labels: {team: blue}}")...)
-	p.push()
-	reached()
-	before := powered.visit("before")
-	open()
-	p.awaitSynced()
-	assert.Contains(l.t, l.run("cat "+logDir(l.t)+"/argocd-application-controller.log"),
-		"may not power a pool's VM on or off")
-	assert.EqualValues(l.t, 3,
-		cluster.Get[kubevirtv1.VirtualMachine](l.target, "midway-0").Spec.Template.Spec.Domain.CPU.Cores)
-	assert.Equal(l.t, before.Boot, powered.say("after").Boot)
-	powered.leave()
-
-	l.leaseInMidPrune(p)
-}
-
-// leaseInMidPrune leases a replica that both syncs have seen unheld, and are about to prune.
-func (l *lab) leaseInMidPrune(p pool) {
-	reached, open := l.gate(l.management, "*", "midway")
-	reachedTarget, openTarget := l.gate(l.target, "*", "midway")
+	reached, open := l.gate(l.management, "midway")
+	reachedTarget, openTarget := l.gate(l.target, "midway")
 	p.change("pool.yaml", "maxReplicas: 2", "maxReplicas: 1")
 	p.push()
 	reached()
@@ -101,7 +78,7 @@ func (l *lab) leaseInMidPrune(p pool) {
 }
 
 // gate is a webhook that keeps Argo CD's writes to a set's objects waiting until it is opened, or for 30 seconds.
-func (l *lab) gate(side cluster.Side, resource, set string) (awaitArrival, open func()) {
+func (l *lab) gate(side cluster.Side, set string) (awaitArrival, open func()) {
 	arrival, arrive := context.WithTimeout(context.Background(), patience)
 	opened, open := context.WithCancel(context.Background())
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -129,7 +106,7 @@ func (l *lab) gate(side cluster.Side, resource, set string) (awaitArrival, open 
 		Rules: []registrationv1.RuleWithOperations{{
 			Operations: []registrationv1.OperationType{registrationv1.Update, registrationv1.Delete},
 			Rule: registrationv1.Rule{
-				APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{resource},
+				APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{"*"},
 			},
 		}},
 	}}}

@@ -47,8 +47,8 @@ func aWarmGuestIsKeptRunning(l *lab) {
 		awaitNewBoot("a lease")
 	}
 
-	l.target.Run("patch", "virtualmachine", "booted-0", "--type=merge", "-p", `{"spec": {"runStrategy": "Halted"}}`)
-	awaitNewBoot("a halt")
+	l.target.Run("delete", "virtualmachineinstance", "booted-0")
+	awaitNewBoot("the loss of its instance")
 	p.merge(with("cloudInit: '#!/bin/sh'")...)
 	awaitNewBoot("a merge")
 	assert.Contains(l.t, l.target.Run("get", "virtualmachineinstance", "booted-0", "-o", "yaml"), "#!/bin/sh")
