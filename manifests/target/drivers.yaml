@@ -42,7 +42,7 @@ rules:
   - apiGroups: [upload.cdi.kubevirt.io]
     resources: [uploadtokenrequests]
     verbs: [create]
-  # The size of a disk that takes its source's.
+  # Seeing that a disk has gone, and the size of one that takes its source's.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get]

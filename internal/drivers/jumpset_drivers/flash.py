@@ -15,7 +15,10 @@ from .cluster import CDI, KUBEVIRT, POLL, DriverError, Object, trusting
 from .power import Machine
 
 FILLING = 7200.0
-"""Seconds for CDI to fill a volume, or to remove one."""
+"""Seconds for CDI to fill a volume."""
+
+REMOVING = 600.0
+"""Seconds for one to go."""
 
 # The watcher takes a disk that lacks this for a flashed one.
 _REVISION = "gitops.jumpstarter.dev/disk-revision"
@@ -141,15 +144,17 @@ class Disk:
             await asyncio.sleep(POLL)
 
     async def _delete(self, name: str) -> None:
-        # In the foreground, a DataVolume outlives its PVC, so the next of its name cannot adopt that.
-        await self.machine.cluster.delete(self._path(name), {"propagationPolicy": "Foreground"})
+        # In the foreground, CDI's pod and its scratch claim would wait for each other for ever.
+        await self.machine.cluster.delete(self._path(name), {"propagationPolicy": "Background"})
 
     async def _remove(self, name: str) -> None:
         await self._delete(name)
-        patience = trouble.Patience(f"DataVolume {name} does not go", FILLING)
-        while await self.machine.cluster.find(self._path(name)):
-            patience.bear("", "a pod may still be mounting it")
-            await asyncio.sleep(POLL)
+        cluster, patience = self.machine.cluster, trouble.Patience(f"volume {name} does not go", REMOVING)
+        # The next DataVolume of its name would adopt the claim.
+        for path in (self._path(name), cluster.path("v1", "persistentvolumeclaims", name)):
+            while await cluster.find(path):
+                patience.bear("", "a pod may still be mounting it")
+                await asyncio.sleep(POLL)
 
 
 async def disk(machine: Machine, name: str) -> Disk:

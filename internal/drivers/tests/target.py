@@ -68,6 +68,8 @@ class Target:
         }
         self.instance = None
         self.volumes = {}
+        # The claims of deleted volumes, with the steps that they still stay for.
+        self.lingering = {}
         self.contents = {}
         self.cdi = {}
         self.token = "token"
@@ -107,6 +109,12 @@ class Target:
     async def step(self):
         for name in list(self.volumes):
             self.step_volume(name)
+        for name, steps in list(self.lingering.items()):
+            # A launcher pod holds the VM's claims, even one that has finished.
+            if not self.instance or name not in ("vm-root", "vm-data"):
+                self.lingering[name] -= 1
+            if steps == 0:
+                del self.lingering[name]
         action = self.requests and self.requests[0]["action"]
         if not self.instance:
             if action == "Stop":
@@ -142,12 +150,7 @@ class Target:
     def step_volume(self, name):
         volume = self.volumes[name]
         source, status = volume["spec"]["source"], volume["status"]
-        if "deletionTimestamp" in volume["metadata"]:
-            # A launcher pod holds the VM's claims, even one that has finished.
-            if not self.instance or name not in ("vm-root", "vm-data"):
-                del self.volumes[name]
-                self.contents.pop(name, None)
-        elif name in self.volume_trouble:
+        if name in self.volume_trouble:
             status |= self.volume_trouble[name]
         elif name in self.slow_volumes or status.get("phase") == "Succeeded":
             pass
@@ -234,7 +237,7 @@ class Target:
         return self.volumes.get(name)
 
     def create_datavolumes(self, _name, body):
-        if body["metadata"]["name"] in self.volumes:
+        if body["metadata"]["name"] in self.volumes | self.lingering:
             return refuse(409, "already exists")
         if not body["spec"]["storage"]["resources"].get("requests"):
             return refuse(422, "Storage size is missing")
@@ -242,13 +245,16 @@ class Target:
         return body
 
     def delete_datavolumes(self, name, body):
-        assert body["propagationPolicy"] == "Foreground"
+        assert body["propagationPolicy"] == "Background"
         if name in self.volumes:
-            self.volumes[name]["metadata"]["deletionTimestamp"] = "now"
-        return self.volumes.get(name)
+            self.lingering[name] = 3
+            self.contents.pop(name, None)
+        return self.volumes.pop(name, None)
 
     def get_persistentvolumeclaims(self, name, _body):
-        return {"spec": {"resources": {"requests": {"storage": "7Gi"}}}} if name in self.volumes else None
+        return (
+            {"spec": {"resources": {"requests": {"storage": "7Gi"}}}} if name in self.volumes | self.lingering else None
+        )
 
     def create_uploadtokenrequests(self, _name, body):
         return {"status": {"token": body["spec"]["pvcName"]}}

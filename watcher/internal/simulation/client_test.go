@@ -257,11 +257,9 @@ func (c fakeClient) Delete(_ context.Context, object client.Object, options ...c
 		s.world.deletePod(current, how.GracePeriodSeconds, "the watcher")
 	case *cdiv1.DataVolume:
 		s.world.judge("the watcher", change{before: current})
-		if how.PropagationPolicy == nil || *how.PropagationPolicy != metav1.DeletePropagationForeground {
-			s.remove(current)
-		} else {
-			markDeleted(s, current)
-		}
+		s.world.check(*how.PropagationPolicy == metav1.DeletePropagationBackground,
+			"%s is deleted in the foreground, which never ends while CDI has a scratch PVC for it", current.Name)
+		s.remove(current)
 	default:
 		s.world.judge("the watcher", change{before: current})
 		markDeleted(s, current)

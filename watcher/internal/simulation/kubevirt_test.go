@@ -113,12 +113,8 @@ func (w *world) collectTarget() {
 		}
 	}
 	for volume := range each[*cdiv1.DataVolume](w.target) {
-		switch pvc := get[*claim](w.target, volume.Name); {
-		case orphaned[*virtualMachine](w.target, volume), volume.DeletionTimestamp != nil &&
-			(pvc == nil || !metav1.IsControlledBy(pvc, volume)):
+		if orphaned[*virtualMachine](w.target, volume) {
 			w.target.remove(volume)
-		case volume.DeletionTimestamp != nil:
-			markDeleted(w.target, pvc)
 		}
 	}
 	for pvc := range each[*claim](w.target) {
