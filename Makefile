@@ -29,11 +29,11 @@ soak:
 e2e:
 	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -timeout 60m -run '$(RUN)' ./e2e/...
 
-# The real Argo CD, Jumpstarter, KubeVirt and CDI; see docs/testing.md.
-# make live RUN=Live/kubevirt runs some of it.
+# The real Argo CD, Jumpstarter, KubeVirt and CDI, on a real node and on stand-ins; see docs/testing.md.
+# make live RUN=Node runs one lab, and RUN=Live/kubevirt some of the other.
 live:
 	go mod download # the image is built with no network
-	$(WITH_TOOLS) go test -tags live -count=1 -v -parallel 3 -timeout 90m -run '$(RUN)' ./live
+	$(WITH_TOOLS) go test -tags live -count=1 -v -parallel 3 -timeout 2h -run '$(RUN)' ./live
 
 # The linter's cache remembers files by their full path, so checkouts cannot share one.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache

@@ -126,7 +126,8 @@ func (l *lab) startVirtualization() {
 	cdiUser := l.targetKubeconfig("system:serviceaccount:cdi:cdi-sa")
 	startDaemon(l.t, "virt-api", nil, program("virt-api"), "--listen=127.0.0.1", "--port=9443",
 		"--kubeconfig", l.targetKubeconfig("system:serviceaccount:kubevirt:kubevirt-apiserver"),
-		"--tls-cert-file", certFile, "--tls-key-file", keyFile, "--handler-cert-file", certFile, "--handler-key-file", keyFile)
+		"--tls-cert-file", certFile, "--tls-key-file", keyFile,
+		"--handler-cert-file", certFile, "--handler-key-file", keyFile)
 	startDaemon(l.t, "cdi-apiserver", []string{"CERT_FILE=" + certFile, "KEY_FILE=" + keyFile},
 		program("cdi-apiserver"), "-kubeconfig", cdiUser)
 	awaitListener(l.t, virtAPI)

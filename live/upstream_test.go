@@ -49,7 +49,7 @@ var (
 		sources: []string{kubeVirtSchemas, kubeVirtStock, cdiCRDs, snapshotCRDs},
 	}
 	nodeParts = parts{
-		tools: []string{"mmdebstrap", "setcap", "ssh", "unshare"},
+		tools: []string{"curl", "mmdebstrap", "setcap", "ssh", "unshare"},
 		programs: []string{
 			"virt-operator", "virt-handler", "virt-launcher", "virt-launcher-monitor", "virt-chroot", "virt-tail",
 			"virt-exportproxy", "container-disk", "cdi-operator", "cdi-importer", "cdi-cloner", "cdi-uploadproxy",
