@@ -56,7 +56,7 @@ var mutants = []mutant{
 		"case d.pod.Admitted && gated < 0:\n\t\treturn d.tendPod()",
 	},
 	{"even if the last only lingers", "pods.go", "gated >= 0 && !d.departing.Admitted:", "gated >= 0:"},
-	{"a pod that cannot end itself is killed", "pods.go", "case d.mayKeepLease():", "case true:"},
+	{"a pod that has had its lease gets a deadline", "pods.go", "return DismissPod", "return EvictPod"},
 	{"a kept disk gets a shutdown", "reset.go", "case !keepsData && (", "case (!keepsData || true) && ("},
 	{"a finished instance is cleared", "reset.go", "case vm.On || vm.Finished:", "case vm.On:"},
 	{"a lost pod is replaced", "pods.go", "return d.pod.NodeLost &&", "return false &&"},

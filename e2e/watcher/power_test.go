@@ -84,7 +84,9 @@ func aResetCutsThePower(t *testing.T, l *lab) {
 	l.awaitState("kept-0", contract.StateRetained)
 	l.steadily(func() { require.True(t, l.runs("kept-0"), "a kept disk waits for its shutdown") })
 	require.Zero(t, l.jumpset("", "reset", "kept-0", "--yes").code)
-	l.awaitNewDisk("kept-0", disks["kept-0"])
+	l.eventually("the kept disk to go", func(c *assert.CollectT) {
+		assert.NotEqual(c, disks["kept-0"], l.rootDisk("kept-0"))
+	})
 }
 
 func aPendingStartIsTakenBack(t *testing.T, l *lab) {

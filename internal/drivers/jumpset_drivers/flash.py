@@ -144,7 +144,7 @@ class Disk:
             await asyncio.sleep(POLL)
 
     async def _delete(self, name: str) -> None:
-        # In the foreground, CDI's pod and its scratch claim would wait for each other for ever.
+        # In the foreground, CDI's upload pod and its scratch claim would wait for each other for ever.
         await self.machine.cluster.delete(self._path(name), {"propagationPolicy": "Background"})
 
     async def _remove(self, name: str) -> None:

@@ -22,7 +22,7 @@ func (p *pass) deleteDisk(ctx context.Context, name string) error {
 	if volume := p.seen.Volumes[name]; volume != nil {
 		disk = volume
 	}
-	// In the foreground, a pod of CDI's that is filling it and its scratch PVC would wait for each other for ever.
+	// In the foreground, CDI's pod for an unfinished upload and its scratch PVC would wait for each other for ever.
 	err := kube.Delete(ctx, p.seen.Target.Cluster, disk, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	if err == nil && p.seen.Exporter != nil {
 		p.event(ctx, corev1.EventTypeNormal, "DiskDeleted", "Deleted disk "+disk.GetNamespace()+"/"+name)

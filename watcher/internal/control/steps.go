@@ -22,6 +22,9 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
+// timeToClose is what an exporter gets after its last lease, to close its drivers and sign off.
+const timeToClose = 15 * time.Second
+
 func (p *pass) step(ctx context.Context) error {
 	step := p.plan.Step
 	if step.Action == "" || step.Action == lifecycle.WriteExits && p.seen.Exporter == nil ||
@@ -83,6 +86,8 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 		return p.scaleTo(ctx, 0)
 	case lifecycle.EvictPod:
 		return kube.Delete(ctx, p.Management, p.pod(step.Name))
+	case lifecycle.DismissPod:
+		return kube.Delete(ctx, p.Management, p.pod(step.Name), client.GracePeriodSeconds(timeToClose.Seconds()))
 	case lifecycle.KillPod:
 		return kube.Delete(ctx, p.Management, p.pod(step.Name), client.GracePeriodSeconds(observe.KillGrace.Seconds()))
 	case lifecycle.ForgetPod:

@@ -142,7 +142,7 @@ func TestOneLease(t *testing.T) {
 			busy, ReasonServing, WriteRecord,
 		},
 		{"and is then left alone", given(serving, on), busy, ReasonServing, ""},
-		{"after it the pod is stopped", given(serving, on, ended), resetting, ReasonUsed, EvictPod},
+		{"after it the pod is stopped", given(serving, on, ended), resetting, ReasonUsed, DismissPod},
 		{"and meanwhile the VM", given(serving, on, ended, evicted(0)), resetting, ReasonUsed, CutPower},
 		{"then the disk goes", given(serving, ended, stopped), resetting, ReasonUsed, DeleteDisk},
 		{"and the record is cleared", given(serving, ended, stopped, none), resetting, ReasonUsed, WriteRecord},
@@ -195,7 +195,7 @@ func TestAHookGetsItsTimeAfterAGapInWatching(t *testing.T) {
 		r.AfterLeaseHook, r.Exporter.Busy, r.Reported.Since = time.Minute, true, ago(time.Hour)
 	}
 	check(t, []row{
-		{"watched", given(serving, ended, hooked), resetting, ReasonUsed, EvictPod},
+		{"watched", given(serving, ended, hooked), resetting, ReasonUsed, DismissPod},
 		{
 			"unwatched", given(serving, ended, hooked, func(r *Replica) { r.WatchedSince = noon }),
 			resetting, ReasonUsed, "",
@@ -245,7 +245,7 @@ func TestUse(t *testing.T) {
 		{"one that left only a mark", given(serving, deleted, func(r *Replica) {
 			r.VM.Record.Used, r.VM.Record.FirstLease = false,
 				0
-		}, recorded), resetting, ReasonUsed, EvictPod},
+		}, recorded), resetting, ReasonUsed, DismissPod},
 		{
 			"which outlasts an unreachable target",
 			given(serving, deleted, unreachable), waiting, ReasonTargetUnreachable, "",
@@ -309,7 +309,7 @@ func TestTwoLeasesOnOneExporter(t *testing.T) {
 		{"but it cannot resume", given(serving, second, ended, stopped), resetting, ReasonUsed, DeleteDisk},
 		{
 			"one that comes much later is not spared",
-			given(serving, ended, assigned("second", 0), recorded), resetting, ReasonUsed, KillPod,
+			given(serving, ended, assigned("second", 0), recorded), resetting, ReasonUsed, DismissPod,
 		},
 		{
 			"a pod that resumed is killed, before a scale-down can evict it",

@@ -56,7 +56,7 @@ func (s Step) needs() Freshness {
 		return FreshPods
 	case HaltVM, CutPower:
 		return users | FreshVM | FreshInstance
-	case ScaleDown, EvictPod, KillPod, ForgetPod:
+	case ScaleDown, EvictPod, DismissPod, KillPod, ForgetPod:
 		return users | FreshExporter | FreshVM
 	case CreateDisk:
 		return FreshLeases | FreshVM | FreshDisks

@@ -43,11 +43,12 @@ const (
 	ClosePod   Action = "ClosePod"
 	CloseQueue Action = "CloseQueue"
 	ScaleDown  Action = "ScaleDown"
-	// EvictPod lets a pod finish any lease, and KillPod does not. ForgetPod does
-	// not even wait to hear from its node.
-	EvictPod  Action = "EvictPod"
-	KillPod   Action = "KillPod"
-	ForgetPod Action = "ForgetPod"
+	// EvictPod lets a pod finish any lease, DismissPod only lets its drivers close, and
+	// KillPod not even that. ForgetPod does not wait to hear from its node.
+	DismissPod Action = "DismissPod"
+	EvictPod   Action = "EvictPod"
+	KillPod    Action = "KillPod"
+	ForgetPod  Action = "ForgetPod"
 	// HaltVM lets the guest shut down, and CutPower does not.
 	HaltVM     Action = "HaltVM"
 	CutPower   Action = "CutPower"

@@ -147,8 +147,10 @@ func (d decision) stopPods() (plan Plan, done bool) {
 		plan = d.removePod()
 	}
 	switch {
-	// Scaling down evicts the pod, so one that must be killed goes first.
-	case d.ScaledUp && !d.comesBack() && d.timeForHook() == 0 && plan.Step.Action != KillPod:
+	case plan.Step.Action == KillPod, plan.Step.Action == DismissPod:
+		// Scaling down would evict it, with no deadline.
+		return plan, false
+	case d.ScaledUp && !d.comesBack() && d.timeForHook() == 0:
 		plan.Step = Step{Action: ScaleDown}
 		return plan, false
 	case d.pod.Admitted:
@@ -195,19 +197,24 @@ func (d decision) removePod() Plan {
 		if plan.After = d.until(d.toldToGo(), overdue); plan.After == 0 {
 			return plan.as(contract.StateFailed, doesNotStop(pod))
 		}
-	case d.mayKeepLease():
-		plan = do(EvictPod, pod.Name)
 	default:
-		plan = do(KillPod, pod.Name)
+		plan = do(d.howToDelete(), pod.Name)
 	}
 	return plan.as(contract.StatePreparing, Await(ReasonExporterStopping, "waiting for the last exporter pod to stop"))
 }
 
-// mayKeepLease says that the pod may serve a lease which is assigned just as its queue closes.
-// On a used VM, one that resumes would take it, and one that has had its own would hang on to that.
-func (d decision) mayKeepLease() bool {
+// howToDelete lets a pod serve a lease that is assigned just as its queue closes, unless its VM is used.
+func (d decision) howToDelete() Action {
 	onUsedVM := d.VM != nil && d.VM.spent()
-	return d.pod.live() && !d.hasFinished(d.pod) && !(onUsedVM && (d.pod.Mode == Resume || d.leased()))
+	switch pod := d.pod; {
+	case !pod.live(), onUsedVM && pod.Mode == Resume:
+		// If its own lease has ended before it started, it would serve the next.
+		return KillPod
+	case onUsedVM && (pod.ClosedFor != "" || d.leased()):
+		// An exporter whose lease is followed by another with no gap never sees the first one end.
+		return DismissPod
+	}
+	return EvictPod
 }
 
 // toldToGo is when an evicted pod was last seen to have a reason to stay.

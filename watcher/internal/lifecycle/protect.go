@@ -17,7 +17,7 @@ func (d decision) closeQueue(next Plan) Step {
 		lease = d.active[0].UID
 	}
 	stopping := d.pod.evicted() || next.awaitsHook ||
-		slices.Contains([]Action{ScaleDown, EvictPod, KillPod}, next.Step.Action)
+		slices.Contains([]Action{ScaleDown, EvictPod, DismissPod, KillPod}, next.Step.Action)
 	switch pod := d.pod; {
 	case pod.live() && !pod.Closed && stopping, pod.live() && pod.ClosedFor == "" && d.leased() && d.leaseIsPodsLast():
 		return Step{Action: ClosePod, Name: pod.Name, Lease: lease}

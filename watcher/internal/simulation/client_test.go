@@ -258,7 +258,7 @@ func (c fakeClient) Delete(_ context.Context, object client.Object, options ...c
 	case *cdiv1.DataVolume:
 		s.world.judge("the watcher", change{before: current})
 		s.world.check(*how.PropagationPolicy == metav1.DeletePropagationBackground,
-			"%s is deleted in the foreground, which never ends while CDI has a scratch PVC for it", current.Name)
+			"%s is deleted in the foreground, which never ends for an unfinished upload", current.Name)
 		s.remove(current)
 	default:
 		s.world.judge("the watcher", change{before: current})
