@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -306,6 +307,10 @@ func TestWarnings(t *testing.T) {
 func TestNotes(t *testing.T) {
 	checkFaults(t, render.Note, []fault{
 		storage("source: {pvc: {name: g}}", ".size", "gets the default of 20Gi"),
+		{
+			pool{params: containerDisk, set: "images: {exporter: {image: " + jumpstarter.GuideImage + "}}"},
+			setLine, "spec.images.exporter.image", "does not publish",
+		},
 		{
 			pool{params: "architecture: arm64, storage: {type: dataVolume, source: {registry: {image: a}}}"},
 			paramsLine, "storage.source.registry.platform", "{architecture: arm64}",

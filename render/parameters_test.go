@@ -342,6 +342,16 @@ func TestTheGuest(t *testing.T) {
 	})
 }
 
+func TestAMachineDriverTakesOnlyItsVM(t *testing.T) {
+	power := func(config string) pool {
+		driver := "{name: power, type: jumpset_drivers.exporter.Power, config: " + config + "}"
+		return pool{params: containerDisk, drivers: driver}
+	}
+	const field = "spec.template.spec.drivers[0].config."
+	checkFaults(t, render.Warning, []fault{{power("{retries: 5}"), driversLine, field + "retries", "no effect"}})
+	checkFaults(t, render.Error, []fault{{power("{vm_name: 5}"), driversLine, field + "vm_name", "expected text"}})
+}
+
 func TestTheExporter(t *testing.T) {
 	const machine = "{kubeconfig: /etc/jumpstarter/kubevirt/kubeconfig, namespace: vms, vm_name: pool-0"
 	own := func(drivers string) pool {
@@ -387,8 +397,10 @@ func TestTheExporter(t *testing.T) {
 			configMap, config + "drivers.serial", "{type: jumpset_drivers.exporter.Console, config: " + machine + "}}",
 		},
 		{
-			"unless it names another", own("{name: vm, type: jumpstarter_driver_kubevirt.driver.Kubevirt, config: {vm_name: b}}"),
-			configMap, config + "drivers.vm.[type,children.@keys,children.power.config.vm_name]", "[[console, power, storage], b]",
+			"unless it names another",
+			own("{name: vm, type: jumpstarter_driver_kubevirt.driver.Kubevirt, config: {vm_name: b}}"),
+			configMap, config + "drivers.vm.[type,children.@keys,children.power.config.vm_name]",
+			"[[console, power, storage], b]",
 		},
 		{
 			"an adb server keeps its driver", with("forwardPorts: {adb: 5037}"), configMap,
@@ -399,8 +411,14 @@ func TestTheExporter(t *testing.T) {
 			config + "drivers.jumpset lease.type", "jumpset_drivers.exporter.Lease",
 		},
 		{
-			"only storage learns of the upload proxy", with("storage: {uploadProxyURL: 'https://up.example.com'}"), configMap,
-			config + "drivers.[storage.config.upload_proxy_url,power.config.upload_proxy_url]", "['https://up.example.com']",
+			"only storage learns of the upload proxy",
+			with("storage: {uploadProxyURL: 'https://up.example.com'}"), configMap,
+			config + "drivers.[storage.config.upload_proxy_url,power.config.upload_proxy_url]",
+			"['https://up.example.com']",
+		},
+		{
+			"a failed probe closes no port", with("sshAccess: NodePort"), "Service/pool-0-ssh",
+			"spec.publishNotReadyAddresses", "true",
 		},
 		{
 			"a Jumpstarter with no CA", with("exporter: {insecureTLS: true}"), deployment,

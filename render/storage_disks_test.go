@@ -1,7 +1,11 @@
 package render_test
 
 import (
+	"strconv"
 	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/jumpset/jumpset/render"
 )
@@ -50,5 +54,19 @@ func TestMistakesInStorage(t *testing.T) {
 	})
 	checkFaults(t, render.Warning, []fault{
 		storage(httpSource+", disks: {root: {source: {blank: {}}}}", ".source", "beside storage.disks.root.source"),
+	})
+}
+
+func TestTheUploadProxysCA(t *testing.T) {
+	certificates, key, err := cert.GenerateSelfSignedCertKey("up.example.com", nil, nil)
+	require.NoError(t, err)
+	ca := strconv.Quote(string(certificates))
+	checkEffects(t, []effect{{
+		"reaches the driver", disk(httpSource + ", uploadProxyCA: " + ca), configMap,
+		config + "drivers.storage.config.upload_proxy_ca", ca,
+	}})
+	withKey := strconv.Quote(string(certificates) + string(key))
+	checkFaults(t, render.Error, []fault{
+		storage(httpSource+", uploadProxyCA: "+withKey, ".uploadProxyCA", "the value is not PEM certificates alone"),
 	})
 }

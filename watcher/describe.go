@@ -28,7 +28,8 @@ func describeReplica(seen *observe.Replica) ReplicaStatus {
 	if seen.Facts.TargetUnreachable {
 		row.VM = "Unknown"
 		row.note(seen.Facts.Obstacle.Cause)
-		if reason := seen.Facts.Obstacle.Reason; reason == lifecycle.ReasonTargetUnreachable && row.Reason != string(reason) {
+		reason := seen.Facts.Obstacle.Reason
+		if reason == lifecycle.ReasonTargetUnreachable && row.Reason != string(reason) {
 			row.note("the watcher's address for the target may work only inside the cluster; from here, give --target-context")
 		}
 	}

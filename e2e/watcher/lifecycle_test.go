@@ -150,7 +150,8 @@ func resetWipesOnlyItsOwn(t *testing.T, l *lab) {
 	l.flash("pool-0", "pool-0-root")
 	l.flash("pool-0", "pool-0-root.flash")
 	l.use("pool-0")
-	assert.Len(t, strings.Fields(claims()), 8, "also the flashed root and its spare, the scratch disk and the TPM's state")
+	assert.Len(t, strings.Fields(claims()), 8,
+		"also the flashed root and its spare, the scratch disk and the TPM's state")
 
 	l.release("test")
 	l.eventually("the reset", func(c *assert.CollectT) { assert.Equal(c, notItsOwn, claims()) })

@@ -81,7 +81,11 @@ func (u upgrade) inMidLease(t *testing.T, l *lab) {
 		l.steadily(undisturbed)
 	}
 	// The changelog's remedy for an idle exporter of InPlaceReuse, which does not stop.
-	l.change(func(w *world) { w.running("reused-1").exited = true })
+	l.change(func(w *world) {
+		if e := w.running("reused-1"); e != nil && !e.endsItself {
+			e.exited = true
+		}
+	})
 	for _, pool := range slices.DeleteFunc(slices.Clone(pools), func(pool string) bool { return pool == "kept" }) {
 		l.awaitHeld(pool + "-1")
 		l.eventually(pool+"-1 to run jumpset's drivers", func(c *assert.CollectT) {

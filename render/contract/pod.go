@@ -21,7 +21,7 @@ const (
 // ExporterContainer is the name of the container that runs `jmp run`.
 const ExporterContainer = "exporter"
 
-// InsecureTLSVariable, when it is 1 in that container, has the exporter take any certificate from Jumpstarter.
+// InsecureTLSVariable is 1 in that container if the exporter is to take any certificate from Jumpstarter.
 const InsecureTLSVariable = "JMP_GRPC_INSECURE"
 
 // SchedulingGate holds every exporter pod until the watcher admits it.

@@ -112,7 +112,8 @@ func checkMachineConfig(at tree.At, config json.RawMessage) {
 	_ = json.Unmarshal(config, &given) // absent, or else reported as no map
 	for key, value := range given {
 		if !slices.Contains([]string{"kubeconfig", "namespace", "vm_name"}, key) {
-			at.Key(key).Report(code.NoEffect, "has no effect on jumpset's power, console and storage drivers", "remove it")
+			at.Key(key).Report(code.NoEffect,
+				"has no effect on jumpset's power, console and storage drivers", "remove it")
 		} else if json.Unmarshal(value, new(string)) != nil {
 			at.Key(key).Report(code.InvalidValue, "expected text", "put it in quotes")
 		}
@@ -120,10 +121,12 @@ func checkMachineConfig(at tree.At, config json.RawMessage) {
 }
 
 func (p *Pool) noteUnpublishedImage() {
+	image := p.ExporterImage.Image
 	for _, owner := range []tree.At{p.SetAt, p.ClassAt} {
 		at := owner.Key("spec", "images", "exporter", "image")
-		if at.Node().Value() == p.ExporterImage.Image && strings.HasPrefix(p.ExporterImage.Image, jumpstarter.GuideImage) {
-			at.Report(code.Unpublished, "Jumpstarter does not publish this image, so no exporter starts unless you have built it",
+		if at.Node().Value() == image && strings.HasPrefix(image, jumpstarter.GuideImage) {
+			at.Report(code.Unpublished,
+				"Jumpstarter does not publish this image, so no exporter starts unless you have built it",
 				"remove it: jumpset's drivers run in the default image")
 		}
 	}

@@ -68,7 +68,9 @@ func Resolve(s Sources) Config {
 			"ConfigMap %s has a driver that cannot be written; render it again", s.Exporter.Name)
 		return c
 	}
-	c.Secret = newSecret(s.Exporter, map[string][]byte{contract.ConfigKey: text, contract.DriversKey: drivers.Archive()})
+	c.Secret = newSecret(s.Exporter, map[string][]byte{
+		contract.ConfigKey: text, contract.DriversKey: drivers.Archive(),
+	})
 	stored.Set(c.Secret, stored.Node, c.node)
 	return c
 }

@@ -65,7 +65,8 @@ func Needs(vm *kubevirtv1.VirtualMachine) (needs []Need) {
 
 // WritesToOthers says whether a VM can write to a PVC that is none of its own disks.
 func WritesToOthers(vm *kubevirtv1.VirtualMachine) bool {
-	return vm.Spec.Template != nil && slices.ContainsFunc(vm.Spec.Template.Spec.Volumes, func(v kubevirtv1.Volume) bool {
+	template := vm.Spec.Template
+	return template != nil && slices.ContainsFunc(template.Spec.Volumes, func(v kubevirtv1.Volume) bool {
 		own := func(t kubevirtv1.DataVolumeTemplateSpec) bool { return t.Name == v.DataVolume.Name }
 		return v.PersistentVolumeClaim != nil && !v.PersistentVolumeClaim.ReadOnly ||
 			v.DataVolume != nil && !slices.ContainsFunc(vm.Spec.DataVolumeTemplates, own)

@@ -340,7 +340,7 @@ func TestPods(t *testing.T) {
 		{"as does a closed queue", given(closed), preparing, ReasonExporterStopping, EvictPod},
 		{"but not during a lease", given(serving, outdated, evicted(time.Hour)), busy, ReasonServing, ""},
 		{"a lease resumes", given(serving, on, gated), busy, ReasonExporterStarting, AdmitPod},
-		{"an evicted pod is never deleted again", given(closed, evicted(time.Minute)), preparing, ReasonExporterStopping, ""},
+		{"it is never deleted twice", given(closed, evicted(time.Minute)), preparing, ReasonExporterStopping, ""},
 		{"one that will not go", given(closed, evicted(time.Hour)), failed, ReasonPodDoesNotStop, ""},
 		{
 			"stays a fault while it is scaled down",
@@ -349,10 +349,11 @@ func TestPods(t *testing.T) {
 		},
 		{
 			"its time counts from its lease's end",
-			given(serving, evicted(time.Hour), ended, func(r *Replica) { r.Reported.State = busy }), resetting, ReasonUsed, "",
+			given(serving, evicted(time.Hour), ended, func(r *Replica) { r.Reported.State = busy }),
+			resetting, ReasonUsed, "",
 		},
-		{"an older VM is migrated before a pod starts", given(gated, notManual), preparing, ReasonExporterStarting, MakeManual},
-		{"and never under one", given(serving, on, notManual), busy, ReasonServing, ""},
+		{"an older VM is migrated first", given(gated, notManual), preparing, ReasonExporterStarting, MakeManual},
+		{"and never under a pod", given(serving, on, notManual), busy, ReasonServing, ""},
 		{"a leased one on a lost node is replaced", given(serving, lostNode), busy, ReasonExporterStopping, ForgetPod},
 		{
 			"but not while Jumpstarter hears from it",

@@ -52,7 +52,9 @@ func replicaWith(attached string, templates ...string) *Replica {
 		vm.Spec.DataVolumeTemplates = append(vm.Spec.DataVolumeTemplates,
 			kubevirtv1.DataVolumeTemplateSpec{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
-	return &Replica{Facts: lifecycle.Replica{Name: "pool-0"}, Spec: &contract.Replica{Set: "pool"}, Machine: kube.Machine{VM: vm}}
+	return &Replica{
+		Facts: lifecycle.Replica{Name: "pool-0"}, Spec: &contract.Replica{Set: "pool"}, Machine: kube.Machine{VM: vm},
+	}
 }
 
 func TestOnlyAReplicasOwnDisksCanBeDeleted(t *testing.T) {
@@ -164,7 +166,8 @@ func TestDescribePod(t *testing.T) {
 func TestAnEndHasTheLastLinesAndNoSecret(t *testing.T) {
 	assert.Equal(t, "exit status 137, out of memory",
 		describeEnd(&corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled"}))
-	assert.Equal(t, "exit status 1; its last lines: 2 | 3 | 4 | token: 'REDACTED' | GET https://example.com/a?sig=REDACTED",
+	assert.Equal(t,
+		"exit status 1; its last lines: 2 | 3 | 4 | token: 'REDACTED' | GET https://example.com/a?sig=REDACTED",
 		describeEnd(&corev1.ContainerStateTerminated{
 			ExitCode: 1, Message: "1\n2\n\n3\r\n4\n  token: 'eyJhbGci...c2ln-_'\nGET https://me:pw@example.com/a?sig=abc\n",
 		}))

@@ -214,7 +214,7 @@ func (w *world) stopGuest(replica string) {
 	switch running := get[*instance](w.target, replica); {
 	case running == nil:
 	case w.chance(2):
-		edit(w.target, running, func(i *instance) { i.Status = kubevirtv1.VirtualMachineInstanceStatus{Phase: "Succeeded"} })
+		edit(w.target, running, func(i *instance) { i.Status.Phase, i.Status.Conditions = kubevirtv1.Succeeded, nil })
 	case len(w.activeOn(replica)) > 0:
 	default:
 		if vm := get[*virtualMachine](w.target, replica); vm != nil {

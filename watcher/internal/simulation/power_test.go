@@ -99,7 +99,8 @@ func (w *world) takeRequest(vm *virtualMachine, running *instance) bool {
 			time.Since(running.DeletionTimestamp.Time) >= shutdownTime {
 			w.target.remove(running)
 		}
-	case stopAsked, strategy == kubevirtv1.RunStrategyHalted, strategy == kubevirtv1.RunStrategyAlways && running.IsFinal():
+	case stopAsked, strategy == kubevirtv1.RunStrategyHalted,
+		strategy == kubevirtv1.RunStrategyAlways && running.IsFinal():
 		markDeleted(w.target, running)
 	case len(requests) > 0 && !running.IsFinal():
 		w.setRequests(vm, requests[1:]...)
