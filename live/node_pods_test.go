@@ -15,7 +15,8 @@ import (
 // aReusedReplicaCanBeStopped ends three pods that have each served a lease.
 func aReusedReplicaCanBeStopped(l *lab) {
 	const replica = "reuse-0"
-	p := l.newGuestPool("reuse", "  minReplicas:", "  recycleStrategy: InPlaceReuse\n  scaleDownCooldown: 5s\n  minReplicas:")
+	p := l.newGuestPool("reuse",
+		"  minReplicas:", "  recycleStrategy: InPlaceReuse\n  scaleDownCooldown: 5s\n  minReplicas:")
 	use := func(client string, found ...string) *session {
 		s := l.shell(client, ofSet("reuse"))
 		s.enter("j power on")
@@ -118,8 +119,9 @@ func aPodServesOneLease(l *lab) {
 	alice.leave()
 
 	l.awaitSuccess("kubectl logs " + pod.Name + " | grep 'The exporter has run'")
-	output, err := l.try("PATH=" + program("") + ":$PATH timeout 30 jmp shell --client-config " + clientFile("bob") +
-		" --lease=" + lease + " -- j power read")
+	read := "PATH=" + program("") + ":$PATH timeout 30 jmp shell --client-config " + clientFile("bob") +
+		" --lease=" + lease + " -- j power read"
+	output, err := l.try(read)
 	assert.Error(l.t, err)
 	assert.NotContains(l.t, output, "voltage")
 
@@ -129,5 +131,6 @@ func aPodServesOneLease(l *lab) {
 	bob.assertDisk("first")
 	assert.NotEqual(l.t, pod.UID, l.exporterPod(replica).UID)
 	bob.leave()
+	assert.Contains(l.t, l.run(read), "voltage", "the same command works on a new pod")
 	l.jmp("bob", "delete leases", lease)
 }

@@ -59,7 +59,7 @@ func (l *lab) switchInAnyOrder(s *session, replica string) {
 	s.enter("j power off && j power off")
 	assert.Nil(l.t, cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, replica))
 
-	// This switches off while the guest is still on its way up.
+	// Power-on returns when QEMU runs, so this switches off without waiting for the guest.
 	s.enter("j power on && j power off && j power on")
 	s.assertPower(true)
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -36,7 +37,10 @@ func manualSyncsHaltNothing(l *lab) {
 			output, _ := l.try("argocd app sync " + name +
 				" --assumeYes --timeout 120 --retry-limit 1 --retry-backoff-duration 1s " + flags)
 			require.Regexp(l.t, `Phase: +(Succeeded|Failed)`, output)
-			if name == "manual-target" && flags != "--force" {
+			switch {
+			case flags == "--server-side":
+				assert.Regexp(l.t, `Phase: +Succeeded`, output, name)
+			case name == "manual-target" && strings.Contains(flags, "--replace"):
 				assert.Contains(l.t, output, "jumpset-stale-syncs", flags)
 			}
 		}

@@ -15,7 +15,8 @@ done
 (cd initramfs && find . | busybox cpio -o -H newc) >initrd
 
 mkfs.fat -C boot.fat $((16 * 1024))
-echo 'DEFAULT /vmlinuz initrd=/initrd console=ttyS0 quiet mitigations=off no_timer_check cryptomgr.notests' >syslinux.cfg
+echo 'DEFAULT /vmlinuz initrd=/initrd console=ttyS0 quiet mitigations=off no_timer_check cryptomgr.notests' \
+  >syslinux.cfg
 mcopy -i boot.fat /kernel/boot/vmlinuz-* ::vmlinuz
 mcopy -i boot.fat initrd syslinux.cfg ::
 syslinux boot.fat
