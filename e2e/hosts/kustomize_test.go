@@ -163,7 +163,7 @@ func TestTheImagesComponentReachesTheDefaultImage(t *testing.T) {
 images: [{name: quay.io/jumpstarter-dev/jumpstarter, newName: mirror.example.com/exporter}]
 resources:
 `)
-		assert.Contains(w, w.run(build+dev), "image: mirror.example.com/exporter:latest")
+		assert.Contains(w, w.run(build+dev), "image: mirror.example.com/exporter:0.9.0")
 		assert.Equal(w, w.objects("jumpset render --strict -f "+dev), w.objects(build+dev))
 	})
 }
