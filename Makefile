@@ -41,7 +41,7 @@ lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(WITH_TOOLS) golangci-lint run ./...
 	$(WITH_TOOLS) actionlint .github/workflows/*.yaml examples/ci/pools.yaml
-	$(WITH_TOOLS) && cd internal/drivers && ruff check --no-cache && ruff format --no-cache --check
+	$(WITH_TOOLS) && cd internal/drivers && ruff check --no-cache . ../../live && ruff format --no-cache --check . ../../live
 	$(WITH_TOOLS) && cd internal/drivers && mypy --cache-dir $(CURDIR)/bin/mypy-cache
 
 # Rewrites golden files and everything else that is generated from the code.

@@ -1,4 +1,5 @@
 """visit.py CLIENT_CONFIG SELECTOR WORD: one lease through the Python API, which never retries."""
+
 import sys
 import time
 
