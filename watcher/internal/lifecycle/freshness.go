@@ -50,9 +50,7 @@ func (s Step) needs() Freshness {
 		return Cached
 	case ClosePod:
 		return FreshLeases
-	case CloseQueue:
-		return FreshPods
-	case MakeManual:
+	case CloseQueue, MakeManual:
 		return FreshPods
 	case HaltVM, CutPower:
 		return users | FreshVM | FreshInstance

@@ -106,12 +106,19 @@ func (r *run) addPlugin(argo side, repoServer *appsv1.Deployment, image string) 
 func (r *run) awaitRollout(argo side, repoServer *appsv1.Deployment) {
 	r.say("Waiting for %s to restart.", describe(repoServer))
 	rolledOut := func(ctx context.Context) (bool, error) {
-		return argo.Read(ctx, repoServer.Name, repoServer) == nil && remote.RolledOut(repoServer), nil
+		return argo.Read(ctx, repoServer.Name, repoServer) == nil && isRolledOut(repoServer), nil
 	}
 	if wait.PollUntilContextTimeout(r.ctx, time.Second, 3*time.Minute, true, rolledOut) != nil {
 		r.say("Note: it has not restarted yet, and no pool syncs before that; read `kubectl -n %s describe deployment %s`.",
 			repoServer.Namespace, repoServer.Name)
 	}
+}
+
+// isRolledOut says that a Deployment has only pods of its present template, and that those are ready.
+func isRolledOut(deployment *appsv1.Deployment) bool {
+	status := deployment.Status
+	return status.ObservedGeneration >= deployment.Generation &&
+		status.UpdatedReplicas == status.Replicas && status.UnavailableReplicas == 0
 }
 
 // register does what `argocd cluster add` does, but always with a token. Argo CD would act

@@ -45,10 +45,3 @@ func (c Cluster) RepoServer(ctx context.Context) (*appsv1.Deployment, error) {
 	}
 	return nil, err
 }
-
-// RolledOut says that a Deployment has only pods of its present template, and that those are ready.
-func RolledOut(deployment *appsv1.Deployment) bool {
-	status := deployment.Status
-	return status.ObservedGeneration >= deployment.Generation &&
-		status.UpdatedReplicas == status.Replicas && status.UnavailableReplicas == 0
-}
