@@ -38,4 +38,4 @@ linters:
       # A long string stays whole, so that a message can be searched for.
       - {linters: [lll], source: '"[^"]{50}|`'}
       # These are aligned tables.
-      - {linters: [lll], path: '^(internal/code/codes|render/internal/shape/upstream)\.go$'}
+      - {linters: [lll], path: '^(internal/finding/codes|render/internal/shape/upstream)\.go$'}

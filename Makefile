@@ -27,13 +27,13 @@ soak:
 
 # make e2e RUN=TestExamples runs some of them.
 e2e:
-	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -timeout 60m -run '$(RUN)' ./e2e/...
+	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -timeout 60m -run '$(RUN)' ./test/e2e/...
 
 # The real Argo CD, Jumpstarter, KubeVirt and CDI, on a real node and on stand-ins; see docs/testing.md.
 # make live RUN=Node runs one lab, and RUN=Live/kubevirt some of the other.
 live:
 	go mod download # the image is built with no network
-	$(WITH_TOOLS) go test -tags live -count=1 -v -parallel 3 -timeout 2h -run '$(RUN)' ./live
+	$(WITH_TOOLS) go test -tags live -count=1 -v -parallel 3 -timeout 2h -run '$(RUN)' ./test/live
 
 # The linter's cache remembers files by their full path, so checkouts cannot share one.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
@@ -41,18 +41,19 @@ lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(WITH_TOOLS) golangci-lint run ./...
 	$(WITH_TOOLS) actionlint .github/workflows/*.yaml examples/ci/pools.yaml
-	$(WITH_TOOLS) && cd internal/drivers && ruff check --no-cache . ../../live && ruff format --no-cache --check . ../../live
+	$(WITH_TOOLS) && cd internal/drivers && ruff check --no-cache . ../../test/live && ruff format --no-cache --check . ../../test/live
 	$(WITH_TOOLS) && cd internal/drivers && mypy --cache-dir $(CURDIR)/bin/mypy-cache
 
 # Rewrites golden files and everything else that is generated from the code.
 generate:
 	go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object paths=./internal/jumpstarter
+	unzip -Z1 "$$(go env GOROOT)/lib/time/zoneinfo.zip" | LC_ALL=C sort >internal/contract/zones.txt
 	UPDATE=1 go test -count=1 -run 'Golden|Current' ./...
 
 # make bench BENCH=Render runs some of them.
 BENCH ?= .
 bench:
-	$(WITH_TOOLS) go test -tags e2e -p 1 -timeout 40m -run '^$$' -bench '$(BENCH)' -benchtime 1x ./e2e/...
+	$(WITH_TOOLS) go test -tags e2e -p 1 -timeout 40m -run '^$$' -bench '$(BENCH)' -benchtime 1x ./test/e2e/...
 
 # make dist VERSION=v1.2.3 PLATFORMS=linux/amd64 builds some of the archives.
 .PHONY: dist

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -50,7 +51,7 @@ func TestWhatCannotBeAccepted(t *testing.T) {
 		input := pool{params: containerDisk, metadata: accepting(list)}
 		return fault{input, metadataLine, `metadata.annotations["gitops.jumpstarter.dev/accept"]`, says}
 	}
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		bad("small-memry", `did you mean "small-memory"?`),
 		bad("everything", "copy it from the brackets"),
 		bad("patch-contract", "cannot be accepted"),

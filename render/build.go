@@ -8,9 +8,9 @@ import (
 
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/named"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/internal/parallel"
+	"github.com/jumpset/jumpset/internal/refs"
 	"github.com/jumpset/jumpset/render/internal/identity"
 	"github.com/jumpset/jumpset/render/internal/management"
 	"github.com/jumpset/jumpset/render/internal/patch"
@@ -64,7 +64,7 @@ func (r *run) build(pools []*spec.Pool) (built []*builtPool) {
 	addresses, total := spec.Addresses{}, 0
 	for i, pool := range pools {
 		if total += max(pool.Replicas, pool.Ceiling); total > spec.MaxReplicas {
-			pool.SetAt.Key("spec", "maxReplicas").Report(code.Limit,
+			pool.SetAt.Key("spec", "maxReplicas").Report(finding.Limit,
 				fmt.Sprintf("this makes %d replicas, over the limit of %d in one run", total, spec.MaxReplicas),
 				"lower it, or split the pools between applications")
 			return nil
@@ -163,7 +163,7 @@ func (p *builtPool) accounts() (names []string) {
 		if object.Kind != "VirtualMachine" {
 			continue
 		}
-		for _, other := range named.Objects(object.JSON, object.Namespace) {
+		for _, other := range refs.Objects(object.JSON, object.Namespace) {
 			if other.Kind == "ServiceAccount" {
 				names = append(names, other.Name)
 			}
@@ -198,7 +198,7 @@ func (b variantBuilder) replica(index int) builtReplica {
 func fits(pool *spec.Pool, objects []Object, room *int, copies int) bool {
 	for _, object := range objects {
 		if len(object.JSON) > maxObjectBytes {
-			pool.SetAt.Key("spec").Report(code.Limit,
+			pool.SetAt.Key("spec").Report(finding.Limit,
 				fmt.Sprintf("its %s would be %d KiB, and kubectl and Argo CD cannot apply more than %d",
 					object.Kind, len(object.JSON)>>10, maxObjectBytes>>10),
 				"shorten cloud-init, annotations or driver config; long user data can come from cloudInitNoCloud.secretRef")
@@ -207,7 +207,7 @@ func fits(pool *spec.Pool, objects []Object, room *int, copies int) bool {
 		*room -= len(object.JSON) * copies
 	}
 	if *room < 0 {
-		pool.SetAt.Key("spec", "maxReplicas").Report(code.Limit,
+		pool.SetAt.Key("spec", "maxReplicas").Report(finding.Limit,
 			fmt.Sprintf("the output would be over the limit of %d MiB", maxOutputBytes>>20),
 			"lower it, or split the pools between applications")
 	}

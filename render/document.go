@@ -7,9 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/lines"
-	"github.com/jumpset/jumpset/internal/list"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -31,18 +29,18 @@ type Document struct {
 // Parse splits YAML or JSON into documents, with the items of a List in place of
 // the List. It reports text that does not parse or is past a limit, and leaves
 // all other faults to Render.
-func Parse(file string, data []byte) ([]Document, Findings) {
+func Parse(file string, data []byte) ([]Document, finding.List) {
 	if len(data) > MaxInputBytes {
-		return nil, Findings{fault(code.Limit, file, "",
+		return nil, finding.List{finding.Limit.At(file, "",
 			fmt.Sprintf("the input is over the limit of %d MiB", MaxInputBytes>>20), "split it between applications")}
 	}
-	if lines.Count(data) > lines.Max {
-		return nil, Findings{fault(code.Limit, file, "", lines.Excess, "split it between applications")}
+	if CountLines(data) > MaxLines {
+		return nil, finding.List{finding.Limit.At(file, "", TooManyLines, "split it between applications")}
 	}
 	nodes, err := tree.Parse(data)
 	if err != nil {
-		return nil, Findings{{
-			Severity: Error, Code: code.Syntax.Name, File: file, Line: max(err.Line, 1),
+		return nil, finding.List{{
+			Severity: finding.Error, Code: finding.Syntax.Name, File: file, Line: max(err.Line, 1),
 			Message: "not valid YAML or JSON: " + err.Message, Remedy: syntaxRemedy(err.Message, data),
 		}}
 	}
@@ -51,9 +49,9 @@ func Parse(file string, data []byte) ([]Document, Findings) {
 	for _, node := range nodes {
 		// Callers may hand these nodes to code that expands aliases without a limit.
 		if !budget.Admits(log, file, node.Line, node) {
-			return nil, findingsOf(log)
+			return nil, log.Findings()
 		}
-		for _, item := range list.Open(node) {
+		for _, item := range OpenList(node) {
 			documents = append(documents, Document{File: file, Node: yaml.NewRNode(item)})
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render"
 )
@@ -27,7 +27,7 @@ func storage(settings, field, says string) fault {
 	return fault{disk(settings), paramsLine, "storage" + field, says}
 }
 
-func checkFaults(t *testing.T, severity render.Severity, faults []fault) {
+func checkFaults(t *testing.T, severity finding.Severity, faults []fault) {
 	for _, f := range faults {
 		t.Run(f.field+" "+f.says, func(t *testing.T) {
 			result := try(f.input, render.Options{})
@@ -43,9 +43,9 @@ func checkFaults(t *testing.T, severity render.Severity, faults []fault) {
 				[]any{got.Severity, got.File, got.Line, got.Object.Kind, got.Field}, got)
 			assert.Contains(t, got.String(), f.says)
 			assert.NotEmpty(t, got.Remedy)
-			kindOfFinding, known := code.Named(got.Code)
-			assert.True(t, known && kindOfFinding.Level == code.Level(severity), got.Code)
-			assert.Equal(t, severity == render.Error, result.Objects == nil)
+			kindOfFinding, known := finding.CodeNamed(got.Code)
+			assert.True(t, known && kindOfFinding.Severity == finding.Severity(severity), got.Code)
+			assert.Equal(t, severity == finding.Error, result.Objects == nil)
 		})
 	}
 }
@@ -95,7 +95,7 @@ var badValues = []fault{
 	},
 }
 
-func TestBadValues(t *testing.T) { checkFaults(t, render.Error, badValues) }
+func TestBadValues(t *testing.T) { checkFaults(t, finding.Error, badValues) }
 
 func TestBadInput(t *testing.T) {
 	set := func(spec, field, says string) fault {
@@ -112,7 +112,7 @@ func TestBadInput(t *testing.T) {
 			classLine, "spec.scheduling." + field, says,
 		}
 	}
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		{pool{}, paramsLine, "image", "a containerDisk needs an image"},
 		{pool{params: containerDisk, setParams: "namespace: null"}, setParamsLine, "namespace", "required"},
 		{pool{params: "image: 'https://quay.io/os'"}, paramsLine, "image", "not an image reference"},
@@ -204,7 +204,7 @@ func TestBadInput(t *testing.T) {
 
 func TestWhatTheTargetWouldRefuse(t *testing.T) {
 	const other = "containerDisk: {image: x}"
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		param("labels: {kubevirt.io/nodeName: x}", `labels["kubevirt.io/nodeName"]`, "KubeVirt sets this label"),
 		param("firmware: {bootloader: {bios: {}, efi: {}}}", "firmware.bootloader", "exclude each other"),
 		param("firmware: {bootloader: {efi: {}}}, features: {smm: {enabled: false}}", "features.smm", "needs SMM"),
@@ -267,7 +267,7 @@ func TestWhatTheTargetWouldRefuse(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	checkFaults(t, render.Warning, []fault{
+	checkFaults(t, finding.Warning, []fault{
 		param("resources: {storage: 1Gi}", "resources.storage", "no effect on a containerDisk"),
 		param("service: {shared: true}", "service", "no effect without sshAccess"),
 		param("sshAccess: NodePort, service: {type: ClusterIP}", "sshAccess", "service.type takes precedence"),
@@ -305,7 +305,7 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestNotes(t *testing.T) {
-	checkFaults(t, render.Note, []fault{
+	checkFaults(t, finding.Note, []fault{
 		storage("source: {pvc: {name: g}}", ".size", "gets the default of 20Gi"),
 		{
 			pool{params: containerDisk, set: "images: {exporter: {image: " + jumpstarter.GuideImage + "}}"},
@@ -330,7 +330,7 @@ func TestNotes(t *testing.T) {
 }
 
 func TestAnUnknownParameterGetsItsLikelyName(t *testing.T) {
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		param("cloudInitNoCloud: {userData: x}", "cloudInitNoCloud.userData", "use the parameter cloudInit"),
 		param("memory: 8Gi", "memory", "use the parameter resources.memory"),
 		param("storageClassName: fast", "storageClassName", "use the parameter storage.storageClassName"),
@@ -359,8 +359,8 @@ func TestAllFindingsComeAtOnceInOrder(t *testing.T) {
 	},
 		render.Options{})
 	var got []string
-	for _, finding := range result.Findings {
-		got = append(got, fmt.Sprint(finding.Line, " ", finding.Field))
+	for _, found := range result.Findings {
+		got = append(got, fmt.Sprint(found.Line, " ", found.Field))
 	}
 	assert.Equal(t, []string{
 		"5 spec.bindingMode", "6 spec.parameters.image", "6 spec.parameters.imge", "6 spec.parameters.sysprep",

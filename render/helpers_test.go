@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -94,9 +95,9 @@ func valid(t require.TestingT, input any) render.Result {
 }
 
 // codes are those of the findings, in order.
-func codes(findings render.Findings) (all []string) {
-	for _, finding := range findings {
-		all = append(all, finding.Code)
+func codes(findings finding.List) (all []string) {
+	for _, found := range findings {
+		all = append(all, found.Code)
 	}
 	return all
 }

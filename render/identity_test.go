@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
 func TestPlaceholders(t *testing.T) {
@@ -39,7 +39,7 @@ func TestPlaceholders(t *testing.T) {
 			"'${index} {{index}}'",
 		},
 	})
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		{
 			patched("kind: DataVolume", "metadata: {labels: {a: 'n{index}'}}"), paramsLine, "patches[0].patch",
 			"belongs to the whole pool",

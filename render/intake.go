@@ -7,8 +7,8 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -68,14 +68,14 @@ func (r *run) read(log *tree.Log, document *Document, lines bool) *tree.Node {
 func isObject(at tree.At) bool {
 	root := at.Node()
 	if root.Kind != tree.Map {
-		at.Report(code.NotAnObject, "the document is "+root.Kind.String()+", not a Kubernetes object",
+		at.Report(finding.NotAnObject, "the document is "+root.Kind.String()+", not a Kubernetes object",
 			"put --- between objects, or move the file out of the input")
 		return false
 	}
 	whole := true
 	for _, key := range []string{"apiVersion", "kind"} {
 		if field := at.Key(key); !field.Given() || field.Node().Kind != tree.String {
-			field.Report(code.NotAnObject, "every object needs this field, as text",
+			field.Report(finding.NotAnObject, "every object needs this field, as text",
 				"add it, or move the file out of the input if it is no manifest")
 			whole = false
 		}
@@ -91,13 +91,13 @@ func poolKind(item input) string {
 	ours := ref.Group() == spec.Group
 	switch {
 	case kind == "" && ours:
-		item.at.Key("kind").Report(code.InvalidValue, "this API group has no such kind", tree.Suggest(ref.Kind, kinds))
+		item.at.Key("kind").Report(finding.InvalidValue, "this API group has no such kind", tree.Suggest(ref.Kind, kinds))
 	case kind == "" || (ref.Kind != kind && !ours):
 		return ""
 	case ref.Kind != kind:
-		item.at.Key("kind").Reject(code.InvalidValue, "this API group has no such kind", tree.Suggest(ref.Kind, kinds))
+		item.at.Key("kind").Reject(finding.InvalidValue, "this API group has no such kind", tree.Suggest(ref.Kind, kinds))
 	case ref.APIVersion != spec.APIVersion:
-		item.at.Key("apiVersion").Reject(code.InvalidValue, "jumpset does not know this version of "+kind,
+		item.at.Key("apiVersion").Reject(finding.InvalidValue, "jumpset does not know this version of "+kind,
 			"write "+spec.APIVersion)
 	}
 	return kind

@@ -3,8 +3,8 @@ package render
 import (
 	"fmt"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -65,7 +65,7 @@ func (n *names) claim(by *owner, key name) {
 		// The set lacks a namespace, which has been reported.
 	case !n.reported[[2]*owner{first, by}]:
 		n.reported[[2]*owner{first, by}] = true
-		by.at.Key("metadata", "name").Report(code.Duplicate,
+		by.at.Key("metadata", "name").Report(finding.Duplicate,
 			fmt.Sprintf("%s %s would come both from here and from %s (%s)",
 				key.kind, tree.Quote(key.name), Ref(*first.at.Object()), first.at.Position()),
 			"rename one of them, or move it to another namespace")

@@ -6,13 +6,16 @@ import (
 	"regexp"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/jumpset/jumpset/internal/canonical"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
+
+// Ref identifies a Kubernetes object.
+type Ref = finding.Ref
 
 // Cluster is a side of the output.
 type Cluster string
@@ -82,6 +85,3 @@ func (o Object) Paths() []string {
 	}
 	return paths
 }
-
-// Group is the API group, which is empty for the core kinds.
-func (r Ref) Group() string { return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).Group }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -37,8 +38,8 @@ func checkEffects(t *testing.T, effects []effect) {
 	for _, e := range effects {
 		t.Run(e.name, func(t *testing.T) {
 			result := valid(t, e.input)
-			assert.Empty(t, slices.DeleteFunc(result.Findings, func(f render.Finding) bool {
-				return f.Severity == render.Note
+			assert.Empty(t, slices.DeleteFunc(result.Findings, func(f finding.Finding) bool {
+				return f.Severity == finding.Note
 			}))
 			has(t, find(t, result.Objects, e.object), e.path, e.want)
 		})
@@ -348,8 +349,8 @@ func TestAMachineDriverTakesOnlyItsVM(t *testing.T) {
 		return pool{params: containerDisk, drivers: driver}
 	}
 	const field = "spec.template.spec.drivers[0].config."
-	checkFaults(t, render.Warning, []fault{{power("{retries: 5}"), driversLine, field + "retries", "no effect"}})
-	checkFaults(t, render.Error, []fault{{power("{vm_name: 5}"), driversLine, field + "vm_name", "expected text"}})
+	checkFaults(t, finding.Warning, []fault{{power("{retries: 5}"), driversLine, field + "retries", "no effect"}})
+	checkFaults(t, finding.Error, []fault{{power("{vm_name: 5}"), driversLine, field + "vm_name", "expected text"}})
 }
 
 func TestTheExporter(t *testing.T) {

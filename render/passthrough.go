@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/jumpset/jumpset/internal/canonical"
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -62,7 +62,7 @@ func (r *run) passThrough(items []input, pools []*spec.Pool, built []*builtPool)
 		// With no pool, that is usually the one error to report.
 		quiet := len(pools) == 0 && (r.incomplete || !r.options.AllowEmpty)
 		if t.Namespace == "" && len(t.drawn) == 0 && !quiet && !router.isClusterScoped(t.Ref) {
-			t.at.Key("metadata", "namespace").Report(code.MissingField,
+			t.at.Key("metadata", "namespace").Report(finding.MissingField,
 				"the object has no namespace, and the pools do not settle which it is in", "add one")
 		}
 		t.noteIfMoved(router)
@@ -82,7 +82,7 @@ func (t *traveller) written() string { return t.at.Object().Namespace }
 func (t *traveller) noteIfMoved(router *router) {
 	from := t.past.namespace
 	if router.used[Target][from] && from != "default" && from != t.Namespace && len(t.drawn) == 0 {
-		t.at.Key("metadata", "namespace").Report(code.MovedByOverlay,
+		t.at.Key("metadata", "namespace").Report(finding.MovedByOverlay,
 			fmt.Sprintf("kustomize has moved this from the VMs' namespace, %s, to %s", from, t.Namespace),
 			"if it is for the VMs, list it in a kustomization that sets no namespace, beside the one that does")
 	}
@@ -152,9 +152,9 @@ func hasName(item input) bool {
 	ref, at := item.ref(), item.at.Key("metadata")
 	switch {
 	case ref.Name == "" && !at.Key("generateName").Given():
-		at.Key("name").Report(code.MissingField, "required field is missing", "add a name")
+		at.Key("name").Report(finding.MissingField, "required field is missing", "add a name")
 	case len(content.IsPathSegmentName(ref.Name)) > 0:
-		at.Key("name").Report(code.InvalidValue, tree.Quote(ref.Name)+" is not an object name",
+		at.Key("name").Report(finding.InvalidValue, tree.Quote(ref.Name)+" is not an object name",
 			"leave out slashes and percent signs")
 	default:
 		return ref.Namespace == "" || shape.CheckFormat(at.Key("namespace"), "label", ref.Namespace)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -88,7 +89,7 @@ func TestBadPatches(t *testing.T) {
 		return fault{patched(target, patch), paramsLine, "patches[0].patch", says}
 	}
 	const spec = "/spec/template/spec"
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		bad(vms, "a: [", "not valid YAML"),
 		bad(vms, "{a: 1, a: 2}", "duplicate key"),
 		bad(vms, "text", "neither a map to merge nor a list"),

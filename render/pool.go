@@ -10,7 +10,7 @@ import (
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/internal/canonical"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -99,7 +100,7 @@ func TestBadPooling(t *testing.T) {
 	override := func(fields, field, says string) fault {
 		return param("overrides: [{"+fields+"}]", "overrides[0]."+field, says)
 	}
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		param("rollout: {maxUnavailable: 0}", "rollout.maxUnavailable", "write 1 or more"),
 		param("rollout: {maxUnavailable: 120%}", "rollout.maxUnavailable", "nor a percentage"),
 		param("rollout: {maxUnavailable: 0.5}", "rollout.maxUnavailable", "whole number or text"),
@@ -210,7 +211,7 @@ func TestAllowFrom(t *testing.T) {
 			"Service/pool-0-ssh", "spec.externalTrafficPolicy", "",
 		},
 	})
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		param("service: {allowFrom: []}", "service.allowFrom", "everyone or nobody"),
 		param("service: {allowFrom: [192.0.2.7]}", "service.allowFrom[0]", "prefix length"),
 		param("overrides: [{replicas: 0, parameters: {"+allowed+"}}]", "overrides[0].parameters.service.allowFrom",

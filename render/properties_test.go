@@ -22,9 +22,8 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/jumpset/jumpset/internal/roster"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 func TestMain(m *testing.M) {
@@ -200,7 +199,7 @@ func TestEveryReferenceResolves(t *testing.T) {
 		for _, cm := range typed[corev1.ConfigMap](t, slices.DeleteFunc(slices.Clone(objects), isRoster), "ConfigMap") {
 			replica, err := contract.DecodeReplica(cm.Data)
 			require.NoError(t, err)
-			pool, err := roster.Decode(gjson.GetBytes(find(t, objects, "ConfigMap/"+replica.Pool).JSON,
+			pool, err := contract.DecodePool(gjson.GetBytes(find(t, objects, "ConfigMap/"+replica.Pool).JSON,
 				`data.pool\.json`).Str)
 			require.NoError(t, err)
 			require.True(t, pool.Lists(replica.Index))

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/named"
+	"github.com/jumpset/jumpset/internal/finding"
+	"github.com/jumpset/jumpset/internal/refs"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
 // need is a name that must resolve on the target cluster.
 type need struct {
-	named.Object
+	refs.Object
 	// at is the pool's parameters, or the object, that has the name.
 	at tree.At
 }
@@ -22,9 +22,9 @@ type need struct {
 type references struct {
 	needs []need
 	// local are named on the management cluster, and credentials among them by a class.
-	local, credentials map[named.Object]bool
+	local, credentials map[refs.Object]bool
 	// needed has all of needs, and present what the target cluster will have.
-	needed, present map[named.Object]bool
+	needed, present map[refs.Object]bool
 }
 
 // followNames takes what VMs and disks name to where they will look for it, and
@@ -32,20 +32,20 @@ type references struct {
 func followNames(travellers []*traveller, pools []*builtPool) {
 	r := collectReferences(travellers, pools)
 	// Each is listed under every name that it has had, with no namespace.
-	byName := map[named.Object][]*traveller{}
+	byName := map[refs.Object][]*traveller{}
 	for _, t := range travellers {
 		for _, name := range slices.Compact(append(slices.Clone(t.past.names), t.Name)) {
-			key := named.As(t.Kind, "", name)
+			key := refs.As(t.Kind, "", name)
 			byName[key] = append(byName[key], t)
 		}
 	}
 	for _, n := range r.needs {
 		// One that is written in the right namespace goes before one that could be put there.
-		namesakes := slices.SortedFunc(slices.Values(byName[named.As(n.Kind, "", n.Name)]), func(a, b *traveller) int {
+		namesakes := slices.SortedFunc(slices.Values(byName[refs.As(n.Kind, "", n.Name)]), func(a, b *traveller) int {
 			return cmp.Or(unless(a.written() == n.Namespace)-unless(b.written() == n.Namespace),
 				strings.Compare(a.written(), b.written()), strings.Compare(a.Name, b.Name))
 		})
-		byName[named.As(n.Kind, "", n.Name)] = namesakes
+		byName[refs.As(n.Kind, "", n.Name)] = namesakes
 		i := slices.IndexFunc(namesakes, func(t *traveller) bool { return r.mayDraw(t, n) })
 		if i >= 0 && !r.present[n.Object] {
 			t := namesakes[i]
@@ -54,7 +54,7 @@ func followNames(travellers []*traveller, pools []*builtPool) {
 		}
 	}
 	for _, n := range r.needs {
-		if namesakes := byName[named.As(n.Kind, "", n.Name)]; len(namesakes) > 0 && !r.present[n.Object] {
+		if namesakes := byName[refs.As(n.Kind, "", n.Name)]; len(namesakes) > 0 && !r.present[n.Object] {
 			r.report(n, namesakes[0])
 		}
 	}
@@ -69,20 +69,20 @@ func unless(condition bool) int {
 
 func collectReferences(travellers []*traveller, pools []*builtPool) *references {
 	r := &references{
-		local: map[named.Object]bool{}, credentials: map[named.Object]bool{},
-		needed: map[named.Object]bool{}, present: map[named.Object]bool{},
+		local: map[refs.Object]bool{}, credentials: map[refs.Object]bool{},
+		needed: map[refs.Object]bool{}, present: map[refs.Object]bool{},
 	}
 	for _, pool := range pools {
-		r.credentials[named.As("Secret", pool.Namespace, pool.Credentials())] = true
+		r.credentials[refs.As("Secret", pool.Namespace, pool.Credentials())] = true
 		if bundle := pool.Class.CABundleConfigMapRef; bundle != nil {
-			r.local[named.As("ConfigMap", pool.Namespace, bundle.Name)] = true
+			r.local[refs.As("ConfigMap", pool.Namespace, bundle.Name)] = true
 		}
 		for object := range pool.objects() {
 			r.add(object, pool.ParamsAt)
 		}
 		for _, replica := range pool.replicas {
 			for _, disk := range replica.disks {
-				r.present[named.As("DataVolume", pool.Params.Namespace, disk)] = true
+				r.present[refs.As("DataVolume", pool.Params.Namespace, disk)] = true
 			}
 		}
 	}
@@ -94,9 +94,9 @@ func collectReferences(travellers []*traveller, pools []*builtPool) *references 
 
 func (r *references) add(object Object, at tree.At) {
 	if object.On(Target) {
-		r.present[named.As(object.Kind, object.Namespace, object.Name)] = true
+		r.present[refs.As(object.Kind, object.Namespace, object.Name)] = true
 	}
-	for _, name := range named.Objects(object.JSON, object.Namespace) {
+	for _, name := range refs.Objects(object.JSON, object.Namespace) {
 		if object.On(Management) {
 			r.local[name] = true
 		}
@@ -108,12 +108,12 @@ func (r *references) add(object Object, at tree.At) {
 
 // inUse reports whether something names an object in the place that it has by itself.
 func (r *references) inUse(t *traveller) bool {
-	name := named.As(t.Kind, t.Namespace, t.Name)
+	name := refs.As(t.Kind, t.Namespace, t.Name)
 	return (t.On(Management) && r.local[name]) || (t.On(Target) && r.needed[name])
 }
 
 func (r *references) mayDraw(t *traveller, n need) bool {
-	if t.Name != n.Name || (t.pinned && t.Cluster != Target) || r.credentials[named.As(t.Kind, t.Namespace, t.Name)] {
+	if t.Name != n.Name || (t.pinned && t.Cluster != Target) || r.credentials[refs.As(t.Kind, t.Namespace, t.Name)] {
 		return false
 	}
 	// In another namespace a disk would be a new, empty one.
@@ -128,19 +128,19 @@ func (t *traveller) meantFor(namespace string) bool {
 }
 
 func (r *references) report(n need, t *traveller) {
-	c, what := code.Elsewhere, n.Kind+" "+tree.Quote(n.Name)
+	c, what := finding.Elsewhere, n.Kind+" "+tree.Quote(n.Name)
 	message := fmt.Sprintf("the target cluster needs %s%s, and the input's (%s) goes to %s",
 		what, inNamespace(n.Namespace), t.at.Position(), t.destination())
 	remedy := "give it that namespace, in a file that no kustomization's `namespace` reaches"
 	switch {
 	case t.Name != n.Name && (t.meantFor(n.Namespace) || t.Namespace == n.Namespace):
-		c, message = code.Renamed, "kustomize has renamed "+what+" to "+
+		c, message = finding.Renamed, "kustomize has renamed "+what+" to "+
 			tree.Quote(t.Name)+", and jumpset does not follow it here"
 		remedy = "name a Secret or a ConfigMap in a parameter, or keep kustomize from renaming it"
 	case t.Name != n.Name:
 		return
-	case t.pinned || len(t.drawn) > 0 || r.inUse(t) || r.credentials[named.As(t.Kind, t.Namespace, t.Name)]:
-		c, remedy = code.Namesake, "see that the target cluster has one of its own"
+	case t.pinned || len(t.drawn) > 0 || r.inUse(t) || r.credentials[refs.As(t.Kind, t.Namespace, t.Name)]:
+		c, remedy = finding.Namesake, "see that the target cluster has one of its own"
 	}
 	if at, _ := n.at.Find(n.Name); !t.at.Accepts(c) {
 		at.Report(c, message, remedy)

@@ -9,7 +9,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -31,7 +31,7 @@ type Options struct {
 	Strict bool
 	// Earlier are findings from reading the input. They join the result's, and
 	// an error among them means that some input is missing.
-	Earlier Findings
+	Earlier finding.List
 }
 
 // Result is the outcome of one run.
@@ -39,7 +39,7 @@ type Result struct {
 	// Objects is empty if there is any error, since Argo CD would prune whatever
 	// a partial list lacked.
 	Objects  []Object
-	Findings Findings
+	Findings finding.List
 	// Pools is empty if there is any error.
 	Pools []Pool
 }
@@ -64,19 +64,19 @@ func Render(documents []Document, options Options) Result {
 		noteSize(objects, built)
 	}
 
-	findings = slices.DeleteFunc(findings, func(f Finding) bool { return accepted(f, pools) })
-	findings = slices.Concat(findings, unknown, findingsOf(run.log))
+	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return accepted(f, pools) })
+	findings = slices.Concat(findings, unknown, run.log.Findings())
 	if len(pools) == 0 && !options.AllowEmpty && !findings.HasErrors() {
-		findings = append(findings, fault(code.NoPool, "", "",
+		findings = append(findings, finding.NoPool.At("", "",
 			"the input has no ExporterSet of provisioner kubevirt.jumpstarter.dev, and syncing it would prune every pool",
 			"check the path, or say that this is meant with --allow-empty (allowEmpty for the function and the plugin)"))
 	}
 	for i := range findings {
-		if options.Strict && findings[i].Severity == Warning {
-			findings[i].Severity = Error
+		if options.Strict && findings[i].Severity == finding.Warning {
+			findings[i].Severity = finding.Error
 		}
 	}
-	if findings = findings.sorted(); findings.HasErrors() {
+	if findings = findings.Sorted(); findings.HasErrors() {
 		return Result{Findings: findings}
 	}
 	result := Result{
@@ -89,8 +89,8 @@ func Render(documents []Document, options Options) Result {
 }
 
 // accepted is for a finding from reading the input, which is about no one pool.
-func accepted(finding Finding, pools []*spec.Pool) bool {
-	c, _ := code.Named(finding.Code)
+func accepted(found finding.Finding, pools []*spec.Pool) bool {
+	c, _ := finding.CodeNamed(found.Code)
 	return slices.ContainsFunc(pools, func(pool *spec.Pool) bool { return pool.SetAt.Accepts(c) })
 }
 
@@ -106,13 +106,13 @@ type run struct {
 	incomplete bool
 }
 
-func checkOptions(options Options) Findings {
-	var findings Findings
+func checkOptions(options Options) finding.List {
+	var findings finding.List
 	if _, err := ParseCluster(string(options.Cluster)); err != nil {
-		findings = append(findings, fault(code.Setting, "", "cluster", err.Error(), ""))
+		findings = append(findings, finding.Setting.At("", "cluster", err.Error(), ""))
 	}
 	if message, remedy := shape.FormatFault("label", options.Namespace); options.Namespace != "" && message != "" {
-		findings = append(findings, fault(code.Setting, "", "namespace", message, remedy))
+		findings = append(findings, finding.Setting.At("", "namespace", message, remedy))
 	}
 	return findings
 }

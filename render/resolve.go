@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/target"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -44,7 +44,7 @@ func (r *run) resolve(in *intake) []*spec.Pool {
 			continue
 		}
 		if namespace == "" {
-			item.at.Key("metadata", "namespace").Report(code.MissingField, "the set has no namespace",
+			item.at.Key("metadata", "namespace").Report(finding.MissingField, "the set has no namespace",
 				"add one, or give a default with -n (the `namespace` parameter for the function and the plugin)")
 		}
 		pool := spec.Resolve(item.at, class.spec)
@@ -70,7 +70,7 @@ func distinct(items []input) []input {
 	var kept []input
 	for _, item := range items {
 		if last := len(kept) - 1; last >= 0 && kept[last].key() == item.key() && item.ref().Name != "" {
-			item.at.Key("metadata", "name").Report(code.Duplicate,
+			item.at.Key("metadata", "name").Report(finding.Duplicate,
 				"this "+item.ref().Kind+" is also defined at "+kept[last].at.Position(), "rename or remove one of them")
 			continue
 		}
@@ -89,7 +89,7 @@ func isOurs(at tree.At) bool {
 	if name != "kubevirt" && tree.Closest(name, []string{contract.Provisioner}) == "" {
 		return false
 	}
-	at.Reject(code.InvalidValue, tree.Quote(name)+" is no known provisioner",
+	at.Reject(finding.InvalidValue, tree.Quote(name)+" is no known provisioner",
 		fmt.Sprintf("did you mean %q?", contract.Provisioner))
 	return true
 }
@@ -116,6 +116,6 @@ func reportMissingClass(pool *spec.Pool, classes map[string]class) {
 	if tree.Closest(want, neighbours) != "" && !strings.HasPrefix(remedy, "did you mean") {
 		remedy = tree.Suggest(want, neighbours)
 	}
-	pool.SetAt.Key("spec", "virtualTargetClassName").Report(code.MissingClass,
+	pool.SetAt.Key("spec", "virtualTargetClassName").Report(finding.MissingClass,
 		"the input has no VirtualTargetClass "+tree.Quote(want)+" in namespace "+tree.Quote(pool.Namespace), remedy)
 }

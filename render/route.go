@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -73,14 +73,14 @@ func (r *router) cluster(item input) Cluster {
 	if at := item.at.Key("metadata", "annotations", contract.AnnotationCluster); at.Node() != nil {
 		text, allowed := at.Node().Value(), []string{string(Management), string(Target), string(Both)}
 		if !slices.Contains(allowed, text) {
-			at.Report(code.InvalidValue, tree.Quote(text)+" is not a cluster", tree.Suggest(text, allowed))
+			at.Report(finding.InvalidValue, tree.Quote(text)+" is not a cluster", tree.Suggest(text, allowed))
 		}
 		return Cluster(text)
 	}
 	for _, annotation := range item.root().Get("metadata", "annotations").Members() {
 		if tree.Closest(annotation.Key, []string{contract.AnnotationCluster}) != "" &&
 			annotation.Key != contract.AnnotationOwner && annotation.Key != spec.AnnotationAccept {
-			item.at.To(annotation).Report(code.UnknownField, "jumpset knows no such annotation",
+			item.at.To(annotation).Report(finding.UnknownField, "jumpset knows no such annotation",
 				tree.Suggest(annotation.Key, []string{contract.AnnotationCluster}))
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -120,7 +120,7 @@ func (t *traveller) follow(s selection) {
 		t.drawn = []string{from}
 	case s.broad:
 	case s.others:
-		s.at.Report(code.SelectsBoth, "this goes to the management cluster, and would select VMs too",
+		s.at.Report(finding.SelectsBoth, "this goes to the management cluster, and would select VMs too",
 			"if it is for the VMs, add the label "+contract.LabelProvisioner+
 				": "+contract.Provisioner+" to the selector")
 	case s.vms[t.Namespace]:
@@ -128,7 +128,7 @@ func (t *traveller) follow(s selection) {
 	case t.meantFor(""):
 		t.drawn = namespaces
 	case s.aimed:
-		s.at.Report(code.SelectorAstray,
+		s.at.Report(finding.SelectorAstray,
 			"the VMs that this selects are in namespace "+namespaces[0]+", and it goes to "+t.destination(),
 			"give it their namespace, in a file that no kustomization's `namespace` reaches")
 	}

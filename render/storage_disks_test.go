@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
 const httpSource = "source: {http: {url: 'https://example.com/os.img'}}"
@@ -42,7 +42,7 @@ func TestStorageDisks(t *testing.T) {
 }
 
 func TestMistakesInStorage(t *testing.T) {
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		storage("disks: {data: {}}", ".disks", "no disk named root"),
 		storage("disks: {root: {}, cloudinit: {}}", ".disks.cloudinit", "uses this name"),
 		storage("disks: {root: {}, My_Disk: {}}", ".disks.My_Disk", "not a DNS label"),
@@ -52,7 +52,7 @@ func TestMistakesInStorage(t *testing.T) {
 		storage(httpSource+", uploadProxyCA: my-config-map", ".uploadProxyCA", "BEGIN CERTIFICATE"),
 		param("storage: {disks: {root: {}}}", "storage.type", "add type: dataVolume"),
 	})
-	checkFaults(t, render.Warning, []fault{
+	checkFaults(t, finding.Warning, []fault{
 		storage(httpSource+", disks: {root: {source: {blank: {}}}}", ".source", "beside storage.disks.root.source"),
 	})
 }
@@ -66,7 +66,7 @@ func TestTheUploadProxysCA(t *testing.T) {
 		config + "drivers.storage.config.upload_proxy_ca", ca,
 	}})
 	withKey := strconv.Quote(string(certificates) + string(key))
-	checkFaults(t, render.Error, []fault{
+	checkFaults(t, finding.Error, []fault{
 		storage(httpSource+", uploadProxyCA: "+withKey, ".uploadProxyCA", "the value is not PEM certificates alone"),
 	})
 }

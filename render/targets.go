@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/identity"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -33,7 +33,7 @@ type chosenTarget struct {
 	foreign set
 }
 
-func (r *run) chooseTarget(pools []*spec.Pool, objects []passed) (chosenTarget, Findings) {
+func (r *run) chooseTarget(pools []*spec.Pool, objects []passed) (chosenTarget, finding.List) {
 	chosen, wanted := chosenTarget{map[*spec.Pool]bool{}, set{}}, set{r.options.Target: true}
 	if r.options.Target == "" {
 		noteSeveralTargets(pools)
@@ -59,7 +59,7 @@ func (r *run) chooseTarget(pools []*spec.Pool, objects []passed) (chosenTarget, 
 	maps.DeleteFunc(chosen.foreign, func(namespace string, _ bool) bool { return own[namespace] || namespace == "" })
 	if len(own) == 0 && len(pools) > 0 && !r.options.AllowEmpty && !r.incomplete {
 		return chosen,
-			Findings{fault(code.Setting, "", "target", "no pool has the credentials "+tree.Quote(r.options.Target),
+			finding.List{finding.Setting.At("", "target", "no pool has the credentials "+tree.Quote(r.options.Target),
 				tree.Suggest(r.options.Target, slices.Sorted(maps.Keys(all))))}
 	}
 	return chosen, nil
@@ -68,7 +68,7 @@ func (r *run) chooseTarget(pools []*spec.Pool, objects []passed) (chosenTarget, 
 func noteSeveralTargets(pools []*spec.Pool) {
 	for _, pool := range pools {
 		if first, own := pools[0].Credentials(), pool.Credentials(); own != first && own != "" && first != "" {
-			pool.ClassAt.Key("spec", "credentialsSecretRef", "name").Report(code.SeveralTargets,
+			pool.ClassAt.Key("spec", "credentialsSecretRef", "name").Report(finding.SeveralTargets,
 				fmt.Sprintf("set %s has other credentials, %s, and the VMs of both are in this output",
 					pools[0].Name, tree.Quote(first)),
 				"if they reach different clusters, give each an Application whose setting `target` names its Secret")

@@ -8,7 +8,7 @@ import (
 
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"

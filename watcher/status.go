@@ -9,8 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/queue"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/control"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
@@ -27,7 +26,7 @@ type Status struct {
 	Warnings []string     `json:"warnings"`
 	Pools    []PoolStatus `json:"pools"`
 	// Waiting are the leases that have no exporter yet, oldest first.
-	Waiting []queue.Lease `json:"waiting"`
+	Waiting []contract.WaitingLease `json:"waiting"`
 }
 
 // PoolStatus is the state of one ExporterSet.
@@ -85,13 +84,13 @@ type AddressStatus struct {
 // Status reports on one set, or on all when set is empty.
 func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 	var configMaps []*corev1.ConfigMap
-	var waiting []queue.Lease
+	var waiting []contract.WaitingLease
 	err := c.synced(ctx, func() error {
 		read := kube.Read(ctx, c.observer.Management, false)
 		configMaps = kube.ConfigMaps.Find(read, kube.KeyReplicas)
 		members := new(observe.Census).Members(read)
 		waiting = lifecycle.Explain(members, observe.Demands(read), time.Now())
-		waiting = slices.DeleteFunc(waiting, func(lease queue.Lease) bool {
+		waiting = slices.DeleteFunc(waiting, func(lease contract.WaitingLease) bool {
 			return set != "" && !slices.Contains(lease.Pools, set)
 		})
 		return read.Err()

@@ -13,8 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/jumpset/jumpset/internal/queue"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher"
 )
 
@@ -62,9 +61,9 @@ func TestStatusTable(t *testing.T) {
 	}
 	var out strings.Builder
 	require.NoError(t, writeStatus(&out,
-		&watcher.Status{Warnings: []string{"no watcher"}, Pools: []watcher.PoolStatus{pool}, Waiting: []queue.Lease{{
+		&watcher.Status{Warnings: []string{"no watcher"}, Pools: []watcher.PoolStatus{pool}, Waiting: []contract.WaitingLease{{
 			Name: "l2", Client: "ci", Since: now.Add(-time.Minute), Wants: "os=a", Pools: []string{"pool"},
-			Reason: queue.Starting, Cause: "pool-1 is Preparing: waiting for the image",
+			Reason: contract.WaitStarting, Cause: "pool-1 is Preparing: waiting for the image",
 		}}}, now))
 	assert.Equal(t, `POOL  READY        WAITING  REPLICAS
 pool  no (faulty)  1        1 Leased, 5 Preparing

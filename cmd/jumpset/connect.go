@@ -7,8 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/connect"
-	"github.com/jumpset/jumpset/internal/terminal"
-	_ "github.com/jumpset/jumpset/manifests" // for package shipped
+	"github.com/jumpset/jumpset/internal/safe"
 )
 
 func newConnectCommand() *cobra.Command {
@@ -68,7 +67,7 @@ know the target, it registers it with an administrator's rights.`,
 		}
 		options.Target.Namespace, options.Log = *namespace, cmd.OutOrStdout()
 		if err = connect.Run(cmd.Context(), options); errors.As(err, &connect.RefusedError{}) {
-			return faultError{errors.New(terminal.Printable(err.Error()))}
+			return faultError{errors.New(safe.Printable(err.Error()))}
 		}
 		return err
 	}

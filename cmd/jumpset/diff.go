@@ -14,7 +14,7 @@ import (
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/diff"
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
 // failOn gives the effects that each value of --fail-on fails for.
@@ -84,8 +84,8 @@ it compares each overlay by itself. It exits 1 on data loss; --fail-on adds to t
 			return err
 		}
 		// The old side's warnings are no news, and the author cannot mend them.
-		oldErrors := slices.DeleteFunc(overlays.Findings(before), func(f render.Finding) bool {
-			return f.Severity != render.Error
+		oldErrors := slices.DeleteFunc(overlays.Findings(before), func(f finding.Finding) bool {
+			return f.Severity != finding.Error
 		})
 		if err := reportFindings(cmd.ErrOrStderr(), append(oldErrors, overlays.Findings(after)...)); err != nil {
 			if len(oldErrors) > 0 {

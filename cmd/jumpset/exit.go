@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/jumpset/jumpset/internal/redact"
+	"github.com/jumpset/jumpset/internal/safe"
 )
 
 // Exit codes.
@@ -30,7 +30,7 @@ func exitCode(err error, stderr io.Writer) int {
 		return exitOK
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(stderr, "jumpset:", redact.URLs(err.Error()))
+		fmt.Fprintln(stderr, "jumpset:", safe.Redact(err.Error()))
 	}
 	if errors.As(err, &faultError{}) {
 		return exitFault

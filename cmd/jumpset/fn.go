@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/krm"
-	"github.com/jumpset/jumpset/render"
 )
 
 const execPluginFlag = "exec-plugin-config"
@@ -26,7 +26,7 @@ with any of the keys cluster, target, namespace, strict and allowEmpty.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			collectLessOften()
-			var findings render.Findings
+			var findings finding.List
 			if pluginConfig != "" {
 				findings, err = krm.RunPlugin(pluginConfig, cmd.InOrStdin(), cmd.OutOrStdout())
 			} else {

@@ -12,9 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/jumpset/jumpset/health"
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/redact"
-	"github.com/jumpset/jumpset/internal/terminal"
+	"github.com/jumpset/jumpset/internal/finding"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
 )
@@ -69,12 +68,12 @@ VirtualMachineInstance, DataVolume and Exporter. It exits 1 if any is Degraded.`
 	return cmd
 }
 
-func decodeObjects(documents []render.Document) (objects []*unstructured.Unstructured, findings render.Findings) {
+func decodeObjects(documents []render.Document) (objects []*unstructured.Unstructured, findings finding.List) {
 	for _, document := range documents {
 		object := &unstructured.Unstructured{}
 		if text, err := document.Node.MarshalJSON(); err != nil || object.UnmarshalJSON(text) != nil {
-			findings = append(findings, render.Finding{
-				Severity: render.Error, Code: code.NotAnObject.Name, File: document.File,
+			findings = append(findings, finding.Finding{
+				Severity: finding.Error, Code: finding.NotAnObject.Name, File: document.File,
 				Line:    document.Node.YNode().Line,
 				Message: "the document is not a Kubernetes object with distinct keys",
 				Remedy:  "give it the output of kubectl get -o yaml",
@@ -93,7 +92,7 @@ func assessAll(ctx context.Context, objects []*unstructured.Unstructured) ([]ass
 			return nil, err
 		}
 		if result.Status != "" {
-			result.Message = redact.URLs(result.Message)
+			result.Message = safe.Redact(result.Message)
 			list = append(list, assessment{object.GetKind(), object.GetNamespace(), object.GetName(), result})
 		}
 	}
@@ -107,8 +106,8 @@ func printHealth(w io.Writer, format string, list []assessment) (err error) {
 		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "KIND\tNAMESPACE\tNAME\tSTATUS\tMESSAGE")
 		for _, a := range list {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", a.Kind, terminal.Printable(a.Namespace),
-				terminal.Printable(a.Name), a.Status, terminal.Printable(a.Message))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", a.Kind, safe.Printable(a.Namespace),
+				safe.Printable(a.Name), a.Status, safe.Printable(a.Message))
 		}
 		err = table.Flush()
 	}

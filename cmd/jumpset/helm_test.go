@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/jumpset/jumpset/health"
-	"github.com/jumpset/jumpset/internal/golden"
-	"github.com/jumpset/jumpset/internal/shipped"
+	"github.com/jumpset/jumpset/manifests"
+	"github.com/jumpset/jumpset/test/golden"
 )
 
 // Helm reads nothing outside a chart.
@@ -36,7 +36,7 @@ func TestKustomizeLeavesThePolicyAsWritten(t *testing.T) {
 	require.NoError(t, err)
 	var policy admissionv1.ValidatingAdmissionPolicy
 	require.NoError(t, yaml.Unmarshal(text, &policy))
-	require.Equal(t, shipped.Object[*admissionv1.ValidatingAdmissionPolicy](shipped.Policy).Spec, policy.Spec)
+	require.Equal(t, manifests.Object[*admissionv1.ValidatingAdmissionPolicy](manifests.Policy).Spec, policy.Spec)
 }
 
 func TestTheValuesForArgoCDAreCurrent(t *testing.T) {
@@ -49,7 +49,7 @@ func TestTheValuesForArgoCDAreCurrent(t *testing.T) {
 			Volumes         []corev1.Volume    `json:"volumes"`
 		} `json:"repoServer"`
 	}
-	pod := shipped.Object[*appsv1.Deployment](shipped.Sidecar).Spec.Template.Spec
+	pod := manifests.Object[*appsv1.Deployment](manifests.Sidecar).Spec.Template.Spec
 	values.Configs.CM = health.Config()
 	values.RepoServer.ExtraContainers = pod.Containers
 	values.RepoServer.Volumes = pod.Volumes

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/jumpset/jumpset/health"
-	"github.com/jumpset/jumpset/internal/golden"
+	"github.com/jumpset/jumpset/test/golden"
 )
 
 func poolVM(name, status string) string {

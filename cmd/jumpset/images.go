@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jumpset/jumpset/internal/named"
-	"github.com/jumpset/jumpset/internal/terminal"
+	"github.com/jumpset/jumpset/internal/refs"
+	"github.com/jumpset/jumpset/internal/safe"
 )
 
 func newImagesCommand() *cobra.Command {
@@ -32,12 +32,12 @@ Passwords and signatures in URLs are left out.`,
 		for _, object := range objects {
 			texts = append(texts, object.JSON)
 		}
-		items := named.Downloads(texts...)
+		items := refs.Downloads(texts...)
 		if *format == "json" {
-			return writeIndented(cmd.OutOrStdout(), append([]named.Download{}, items...))
+			return writeIndented(cmd.OutOrStdout(), append([]refs.Download{}, items...))
 		}
 		for _, item := range items {
-			if _, err := fmt.Fprintln(cmd.OutOrStdout(), terminal.Printable(item.Reference)); err != nil {
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), safe.Printable(item.Reference)); err != nil {
 				return err
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/jumpset/jumpset/internal/golden"
+	"github.com/jumpset/jumpset/test/golden"
 )
 
 var initFiles = []string{"pool/pool.yaml", "argocd/app-project.yaml", "argocd/applicationset.yaml"}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
 )
@@ -70,14 +71,14 @@ func collectLessOften() {
 }
 
 // reportFindings prints findings, and returns errReported if any is an error.
-func reportFindings(w io.Writer, findings render.Findings) error {
-	for _, finding := range findings {
-		fmt.Fprintln(w, finding)
+func reportFindings(w io.Writer, findings finding.List) error {
+	for _, found := range findings {
+		fmt.Fprintln(w, found)
 	}
 	return verdict(findings)
 }
 
-func verdict(findings render.Findings) error {
+func verdict(findings finding.List) error {
 	if findings.HasErrors() {
 		return errReported
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jumpset/jumpset/internal/terminal"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/watcher"
 )
 
@@ -47,7 +47,7 @@ could have while the watcher was down.`,
 			return confirmLoss(cmd, disks)
 		})
 		if errors.As(err, &watcher.RefusedError{}) {
-			return faultError{errors.New(terminal.Printable(err.Error()))}
+			return faultError{errors.New(safe.Printable(err.Error()))}
 		} else if err != nil {
 			return err
 		}

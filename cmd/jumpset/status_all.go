@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/jumpset/jumpset/internal/terminal"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/watcher"
 )
 
@@ -48,7 +48,7 @@ func statusEverywhere(ctx context.Context, out io.Writer, clusters clusterFlags,
 	switch {
 	case all.Namespaces == nil:
 		return faultError{
-			fmt.Errorf("no namespace has a %s; check --context", strings.TrimSpace("pool "+terminal.Printable(set))),
+			fmt.Errorf("no namespace has a %s; check --context", strings.TrimSpace("pool "+safe.Printable(set))),
 		}
 	case format == "json":
 		return cmp.Or(writeIndented(out, all), verdict)

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jumpset/jumpset/internal/terminal"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/watcher"
 )
 
@@ -37,7 +37,7 @@ func (q statusQuery) run(ctx context.Context) (*watcher.Status, error) {
 		lines := q.progressLines(status)
 		for _, line := range lines {
 			if !slices.Contains(shown, line) {
-				fmt.Fprintln(q.progress, terminal.Printable(line))
+				fmt.Fprintln(q.progress, safe.Printable(line))
 			}
 		}
 		shown = lines
@@ -80,7 +80,7 @@ func (q statusQuery) noPool(status *watcher.Status) string {
 func (q statusQuery) verdict(status *watcher.Status) error {
 	switch {
 	case len(status.Pools) == 0:
-		return faultError{errors.New(terminal.Printable(q.noPool(status)))}
+		return faultError{errors.New(safe.Printable(q.noPool(status)))}
 	case q.wait && !status.Ready:
 		return faultError{fmt.Errorf("after %s, not every pool can be leased", q.timeout)}
 	case q.wait:

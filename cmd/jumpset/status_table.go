@@ -13,9 +13,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/jumpset/jumpset/internal/queue"
-	"github.com/jumpset/jumpset/internal/terminal"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/watcher"
 )
 
@@ -51,10 +50,10 @@ func writeStatus(w io.Writer, status *watcher.Status, now time.Time) error {
 		fmt.Fprintln(table)
 	}
 	for _, warning := range status.Warnings {
-		fmt.Fprintln(table, "warning:", terminal.Printable(warning))
+		fmt.Fprintln(table, "warning:", safe.Printable(warning))
 	}
 	for _, cause := range said.list {
-		fmt.Fprintln(table, terminal.Printable(cause.String()))
+		fmt.Fprintln(table, safe.Printable(cause.String()))
 	}
 	return table.Flush()
 }
@@ -65,7 +64,7 @@ func withoutCause(text string) string {
 	return text
 }
 
-func poolRow(pool watcher.PoolStatus, waiting []queue.Lease) string {
+func poolRow(pool watcher.PoolStatus, waiting []contract.WaitingLease) string {
 	counts := map[contract.State]int{}
 	for _, replica := range pool.Replicas {
 		counts[replica.State]++
@@ -81,7 +80,7 @@ func poolRow(pool watcher.PoolStatus, waiting []queue.Lease) string {
 	if pool.Faulty {
 		ready += " (faulty)"
 	}
-	waiting = slices.DeleteFunc(slices.Clone(waiting), func(lease queue.Lease) bool {
+	waiting = slices.DeleteFunc(slices.Clone(waiting), func(lease contract.WaitingLease) bool {
 		return !slices.Contains(lease.Pools, pool.Name)
 	})
 	return row(pool.Name, ready, strconv.Itoa(len(waiting)), strings.Join(states, ", "))
@@ -89,7 +88,7 @@ func poolRow(pool watcher.PoolStatus, waiting []queue.Lease) string {
 
 func row(cells ...string) string {
 	for i, cell := range cells {
-		cells[i] = terminal.Printable(cmp.Or(cell, "-"))
+		cells[i] = safe.Printable(cmp.Or(cell, "-"))
 	}
 	return strings.Join(cells, "\t")
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
-	"github.com/jumpset/jumpset/internal/terminal"
+	"github.com/jumpset/jumpset/internal/finding"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -63,9 +64,9 @@ bases and overlays, it checks each overlay by itself.`,
 
 // validation is the output of -o json. Its lists are never null.
 type validation struct {
-	Valid    bool            `json:"valid"`
-	Findings render.Findings `json:"findings"`
-	Pools    []validPool     `json:"pools"`
+	Valid    bool         `json:"valid"`
+	Findings finding.List `json:"findings"`
+	Pools    []validPool  `json:"pools"`
 }
 
 type validPool struct {
@@ -74,7 +75,7 @@ type validPool struct {
 }
 
 func validationOf(units []overlays.Unit) validation {
-	v := validation{Findings: append(render.Findings{}, overlays.Findings(units)...), Pools: []validPool{}}
+	v := validation{Findings: append(finding.List{}, overlays.Findings(units)...), Pools: []validPool{}}
 	if v.Valid = !v.Findings.HasErrors(); v.Valid {
 		for _, unit := range units {
 			for _, pool := range unit.Pools {
@@ -89,7 +90,7 @@ func writeTotals(w io.Writer, pools []validPool) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	last := func(string) string { return "" }
 	if slices.ContainsFunc(pools, func(pool validPool) bool { return pool.Overlay != "" }) {
-		last = func(overlay string) string { return "\t" + terminal.Printable(overlay) }
+		last = func(overlay string) string { return "\t" + safe.Printable(overlay) }
 	}
 	fmt.Fprintln(table, "NAMESPACE\tPOOL\tVMS\tCPU\tMEMORY\tSTORAGE\tSERVICES\tLOAD BALANCERS"+last("OVERLAY"))
 	for _, pool := range pools {
@@ -130,21 +131,21 @@ var (
 	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-var githubLevels = map[render.Severity]string{render.Error: "error", render.Warning: "warning", render.Note: "notice"}
+var githubLevels = map[finding.Severity]string{finding.Error: "error", finding.Warning: "warning", finding.Note: "notice"}
 
-func writeAnnotations(w io.Writer, findings render.Findings) error {
-	for _, finding := range findings {
+func writeAnnotations(w io.Writer, findings finding.List) error {
+	for _, found := range findings {
 		var place string
-		if finding.File != "" {
-			place = "file=" + githubProperty.Replace(finding.File) + ","
+		if found.File != "" {
+			place = "file=" + githubProperty.Replace(found.File) + ","
 		}
-		if finding.Line > 0 {
-			place += fmt.Sprintf("line=%d,", finding.Line)
+		if found.Line > 0 {
+			place += fmt.Sprintf("line=%d,", found.Line)
 		}
-		text := finding
-		text.Severity, text.File, text.Line = render.Error, "", 0 // GitHub shows those itself
+		text := found
+		text.Severity, text.File, text.Line = finding.Error, "", 0 // GitHub shows those itself
 		_, err := fmt.Fprintf(w, "::%s %stitle=jumpset::%s\n",
-			githubLevels[finding.Severity], place, githubMessage.Replace(text.String()))
+			githubLevels[found.Severity], place, githubMessage.Replace(text.String()))
 		if err != nil {
 			return err
 		}

@@ -7,8 +7,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/jumpset/jumpset/internal/application"
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
 )
@@ -39,12 +38,12 @@ func Generate(getenv func(string) string) (render.Result, error) {
 func checkSize(result render.Result, strict bool) render.Result {
 	size := 0
 	for _, o := range result.Objects {
-		size += application.Size(o.APIVersion, o.Kind, o.Namespace, o.Name, o.JSON)
+		size += render.ApplicationSize(o.APIVersion, o.Kind, o.Namespace, o.Name, o.JSON)
 	}
 	for i := range result.Findings {
-		if finding := &result.Findings[i]; finding.Code == code.ApplicationSize.Name && size >= application.Limit {
-			if finding.Severity = render.Warning; strict {
-				finding.Severity, result.Objects, result.Pools = render.Error, nil, nil
+		if found := &result.Findings[i]; found.Code == finding.ApplicationSize.Name && size >= render.ApplicationLimit {
+			if found.Severity = finding.Warning; strict {
+				found.Severity, result.Objects, result.Pools = finding.Error, nil, nil
 			}
 		}
 	}

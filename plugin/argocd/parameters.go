@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/internal/settings"
 	"github.com/jumpset/jumpset/render"
 )
@@ -15,7 +16,7 @@ type parameter struct {
 	String *string `json:"string"`
 }
 
-func readOptions(getenv func(string) string) (render.Options, render.Findings) {
+func readOptions(getenv func(string) string) (render.Options, finding.List) {
 	var options render.Options
 	parameters, findings := readParameters(getenv)
 	given := map[string]string{}
@@ -47,7 +48,7 @@ func readOptions(getenv func(string) string) (render.Options, render.Findings) {
 }
 
 // readParameters returns the entries of plugin.parameters and of plugin.env.
-func readParameters(getenv func(string) string) ([]parameter, render.Findings) {
+func readParameters(getenv func(string) string) ([]parameter, finding.List) {
 	var parameters []parameter
 	if err := json.Unmarshal([]byte(cmp.Or(getenv("ARGOCD_APP_PARAMETERS"), "null")), &parameters); err != nil {
 		return nil, settings.Fault("list", "ARGOCD_APP_PARAMETERS is not a JSON list of parameters",

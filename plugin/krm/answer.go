@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/jumpset/jumpset/internal/canonical"
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
 // answer is the function's output.
@@ -22,7 +22,7 @@ type answer struct {
 	kept []*yaml.RNode
 	// rendered stay JSON until they are written. As nodes they would take ten times the time and the memory.
 	rendered [][]byte
-	findings render.Findings
+	findings finding.List
 }
 
 func annotate(object []byte, annotations map[string]string) (_ []byte, err error) {
@@ -77,30 +77,30 @@ func (a answer) writeList(out io.Writer, read *kio.ByteReader) error {
 	return canonical.WriteSequence(out, a.rendered)
 }
 
-var severities = map[render.Severity]framework.Severity{
-	render.Error: framework.Error, render.Warning: framework.Warning, render.Note: framework.Info,
+var severities = map[finding.Severity]framework.Severity{
+	finding.Error: framework.Error, finding.Warning: framework.Warning, finding.Note: framework.Info,
 }
 
-func results(findings render.Findings) framework.Results {
+func results(findings finding.List) framework.Results {
 	var all framework.Results
-	for _, finding := range findings {
-		result := &framework.Result{Severity: severities[finding.Severity], Message: finding.Message}
-		if finding.Remedy != "" {
-			result.Message += "; " + finding.Remedy
+	for _, found := range findings {
+		result := &framework.Result{Severity: severities[found.Severity], Message: found.Message}
+		if found.Remedy != "" {
+			result.Message += "; " + found.Remedy
 		}
-		result.Message += " [" + finding.Code + "]"
-		result.Tags = map[string]string{"code": finding.Code}
-		if object := finding.Object; object.Kind != "" {
+		result.Message += " [" + found.Code + "]"
+		result.Tags = map[string]string{"code": found.Code}
+		if object := found.Object; object.Kind != "" {
 			result.ResourceRef = &yaml.ResourceIdentifier{
 				TypeMeta: yaml.TypeMeta{APIVersion: object.APIVersion, Kind: object.Kind},
 				NameMeta: yaml.NameMeta{Namespace: object.Namespace, Name: object.Name},
 			}
 		}
-		if finding.Field != "" {
-			result.Field = &framework.Field{Path: finding.Field}
+		if found.Field != "" {
+			result.Field = &framework.Field{Path: found.Field}
 		}
-		if finding.File != "" {
-			result.File = &framework.File{Path: finding.File}
+		if found.File != "" {
+			result.File = &framework.File{Path: found.File}
 		}
 		all = append(all, result)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/internal/settings"
 	"github.com/jumpset/jumpset/render"
 )
@@ -20,7 +21,7 @@ type configuration struct {
 }
 
 // readConfig returns the options in a Render, in a ConfigMap or in nothing.
-func readConfig(node *yaml.RNode) (render.Options, render.Findings) {
+func readConfig(node *yaml.RNode) (render.Options, finding.List) {
 	if node.IsNilOrEmpty() {
 		return render.Options{}, nil
 	}
@@ -31,7 +32,7 @@ func readConfig(node *yaml.RNode) (render.Options, render.Findings) {
 	return options, findings
 }
 
-func decodeConfig(node *yaml.RNode) (options render.Options, findings render.Findings) {
+func decodeConfig(node *yaml.RNode) (options render.Options, findings finding.List) {
 	remedy := fmt.Sprintf("write a %s %s, or a v1 ConfigMap", settings.APIVersion, settings.Kind)
 	var config configuration
 	if err := node.YNode().Decode(&config); err != nil {
@@ -55,16 +56,16 @@ func decodeConfig(node *yaml.RNode) (options render.Options, findings render.Fin
 	return options, findings
 }
 
-func apply(options *render.Options, prefix string, fields map[string]yaml.Node) (findings render.Findings) {
+func apply(options *render.Options, prefix string, fields map[string]yaml.Node) (findings finding.List) {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		var value string
 		field := fields[name]
 		if err := field.Decode(&value); err != nil {
 			value = field.ShortTag() // no setting takes it
 		}
-		for _, finding := range settings.Set(options, name, value) {
-			finding.Field = prefix + finding.Field
-			findings = append(findings, finding)
+		for _, found := range settings.Set(options, name, value) {
+			found.Field = prefix + found.Field
+			findings = append(findings, found)
 		}
 	}
 	return findings

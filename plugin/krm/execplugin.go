@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/internal/settings"
-	"github.com/jumpset/jumpset/render"
 )
 
 // PluginName is the name that kustomize calls the exec plugin by.
@@ -41,7 +41,7 @@ func pluginHome() string {
 // RunPlugin answers kustomize's exec-plugin protocol: the configuration is in a
 // file, and the objects come and go as YAML streams. After an error in the
 // findings it writes nothing.
-func RunPlugin(configFile string, in io.Reader, out io.Writer) (render.Findings, error) {
+func RunPlugin(configFile string, in io.Reader, out io.Writer) (finding.List, error) {
 	config, err := yaml.ReadFile(configFile)
 	if err != nil {
 		return nil, err

@@ -10,14 +10,14 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/list"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/internal/settings"
 	"github.com/jumpset/jumpset/render"
 )
 
 // Run reads a ResourceList and writes one, with the findings as its results.
 // The caller must exit non-zero if they hold an error.
-func Run(in io.Reader, out io.Writer) (render.Findings, error) {
+func Run(in io.Reader, out io.Writer) (finding.List, error) {
 	in, findings, err := readStream(in)
 	if err != nil || findings != nil {
 		return findings, err
@@ -42,7 +42,7 @@ func Run(in io.Reader, out io.Writer) (render.Findings, error) {
 }
 
 // unreadable leaves out the parser's own message, which may quote a Secret.
-func unreadable(expected string) render.Findings {
+func unreadable(expected string) finding.List {
 	return settings.Fault("", "standard input is not "+expected+" of objects",
 		"let kustomize or kpt run this command, or use `jumpset render -f -`")
 }
@@ -57,7 +57,7 @@ func isPackage(items []*yaml.RNode) bool {
 // documents opens Lists, which kpt hands over whole.
 func documents(items []*yaml.RNode) (docs []render.Document) {
 	for _, item := range items {
-		for _, node := range list.Open(item.YNode()) {
+		for _, node := range render.OpenList(item.YNode()) {
 			docs = append(docs, render.Document{File: pathOf(item), Node: yaml.NewRNode(node), NoLines: true})
 		}
 	}

@@ -7,10 +7,9 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/lines"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // maxStream also has room for what earlier runs have left in a package, which is
@@ -18,19 +17,19 @@ import (
 const maxStream = render.MaxInputBytes + 512<<20
 
 // readStream refuses, before it is parsed, input that is sure to be too large.
-func readStream(in io.Reader) (io.Reader, render.Findings, error) {
+func readStream(in io.Reader) (io.Reader, finding.List, error) {
 	data, err := io.ReadAll(io.LimitReader(in, maxStream+1))
 	switch usersOwn := !bytes.Contains(data, []byte(contract.AnnotationPool)); {
 	case len(data) > maxStream, usersOwn && len(data) > render.MaxInputBytes:
 		return nil, tooLarge(), nil
-	case usersOwn && lines.Count(data) > lines.Max:
-		return nil, overLimit(lines.Excess), nil
+	case usersOwn && render.CountLines(data) > render.MaxLines:
+		return nil, overLimit(render.TooManyLines), nil
 	}
 	return bytes.NewReader(data), nil, err
 }
 
 // checkSize counts the text of the items that jumpset did not write.
-func checkSize(items []*yaml.RNode) render.Findings {
+func checkSize(items []*yaml.RNode) finding.List {
 	size := 0
 	for _, item := range items {
 		if !isGenerated(item, render.All) {
@@ -51,13 +50,11 @@ func textSize(node *yaml.Node) int {
 	return size
 }
 
-func tooLarge() render.Findings {
+func tooLarge() finding.List {
 	return overLimit(fmt.Sprintf("the input, apart from jumpset's own output, is over the limit of %d MiB",
 		render.MaxInputBytes>>20))
 }
 
-func overLimit(message string) render.Findings {
-	return render.Findings{
-		{Severity: render.Error, Code: code.Limit.Name, Message: message, Remedy: "split it between packages"},
-	}
+func overLimit(message string) finding.List {
+	return finding.List{finding.Limit.At("", "", message, "split it between packages")}
 }

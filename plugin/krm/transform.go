@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/internal/kustomize"
 	"github.com/jumpset/jumpset/plugin/internal/settings"
 	"github.com/jumpset/jumpset/render"
@@ -60,7 +61,7 @@ func transform(items []*yaml.RNode, config *yaml.RNode) (answer, error) {
 
 // noResources is an error even under allowEmpty: beside a generator, the sets
 // would reach the cluster as they are.
-func noResources() render.Findings {
+func noResources() finding.List {
 	return settings.Fault("", "kustomize gave jumpset no resources, as it does for a generator",
 		"list the configuration under `transformers`, and the sets and classes under `resources`")
 }

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/internal/kustomize"
 	"github.com/jumpset/jumpset/render"
 )
@@ -28,9 +28,9 @@ func (l *loader) build(kustomization string) error {
 	if len(l.findings) > before {
 		return nil
 	}
-	for _, finding := range findings {
-		finding.File = files.displayName(finding.File)
-		l.findings = append(l.findings, finding)
+	for _, found := range findings {
+		found.File = files.displayName(found.File)
+		l.findings = append(l.findings, found)
 	}
 	for _, node := range nodes {
 		l.documents = append(l.documents, render.Document{
@@ -62,7 +62,7 @@ func (f *buildFiles) ReadFile(path string) ([]byte, error) {
 	}
 	name := f.displayName(path)
 	if !f.loader.allows(resolved) {
-		f.loader.report(code.Outside, f.kustomization, name+" is outside the repository",
+		f.loader.report(finding.Outside, f.kustomization, name+" is outside the repository",
 			"keep everything that the kustomization reads inside it")
 		return nil, errRefused
 	}
@@ -77,12 +77,12 @@ func (f *buildFiles) ReadFile(path string) ([]byte, error) {
 	}
 	// A generator may read any kind of file, so only an alias bomb is refused here.
 	documents, findings := render.Parse(name, data)
-	if findings.HasErrors() && findings[0].Code == code.Limit.Name {
+	if findings.HasErrors() && findings[0].Code == finding.Limit.Name {
 		f.loader.findings = append(f.loader.findings, findings...)
 		return nil, errRefused
 	}
 	if f.sources = append(f.sources, documents...); len(f.sources) > maxBuilt {
-		f.loader.report(code.Limit, f.kustomization,
+		f.loader.report(finding.Limit, f.kustomization,
 			fmt.Sprintf("the kustomization reads more than the limit of %d documents", maxBuilt),
 			"split it between applications, or give jumpset the files without kustomize")
 		return nil, errRefused

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/internal/named"
+	"github.com/jumpset/jumpset/internal/refs"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -62,7 +62,7 @@ func imagesOf(result render.Result) (images []string) {
 	for _, object := range result.Objects {
 		objects = append(objects, object.JSON)
 	}
-	for _, download := range named.Downloads(objects...) {
+	for _, download := range refs.Downloads(objects...) {
 		images = append(images, download.Reference)
 	}
 	return images
@@ -141,7 +141,7 @@ func TestWhatAnOverlayMovesOrRenamesStillReachesTheVMs(t *testing.T) {
 			vm := result.Objects[slices.IndexFunc(result.Objects, func(o render.Object) bool {
 				return o.Kind == "VirtualMachine"
 			})]
-			assert.Contains(t, named.Objects(vm.JSON, "vms"), named.As("Secret", "vms", it.Name))
+			assert.Contains(t, refs.Objects(vm.JSON, "vms"), refs.As("Secret", "vms", it.Name))
 		}
 	}
 

@@ -16,8 +16,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/lines"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -38,7 +37,7 @@ type Options struct {
 //
 // Faults in the content are findings, for render.Options.Earlier. The error is
 // for a path that cannot be read at all.
-func Load(paths []string, options Options) ([]render.Document, render.Findings, error) {
+func Load(paths []string, options Options) ([]render.Document, finding.List, error) {
 	l := &loader{options: options, seen: map[string]bool{}, room: render.MaxInputBytes}
 	for _, dir := range options.Skip {
 		if resolved, err := realPath(dir); err == nil {
@@ -66,7 +65,7 @@ type loader struct {
 	lines int
 
 	documents []render.Document
-	findings  render.Findings
+	findings  finding.List
 }
 
 // load reads a path that the user gave, or one that was found in a directory.
@@ -106,7 +105,7 @@ func (l *loader) visit(path string) (bool, error) {
 	}
 	l.seen[resolved] = true
 	if !l.allows(resolved) {
-		l.report(code.Outside, path, "this leads out of the repository", "replace the link with the file itself")
+		l.report(finding.Outside, path, "this leads out of the repository", "replace the link with the file itself")
 		return false, nil
 	}
 	return true, nil
@@ -171,8 +170,8 @@ func (l *loader) parse(name string, r io.Reader, found bool) error {
 		if !slices.ContainsFunc(documents, mustNotVanish) && (!findings.HasErrors() || !keptKind.Match(data)) {
 			return nil
 		}
-		findings = append(findings, render.Finding{
-			Severity: render.Note, Code: code.SkipMarker.Name, File: name, Line: bytes.Count(before, []byte("\n")) + 1,
+		findings = append(findings, finding.Finding{
+			Severity: finding.Note, Code: finding.SkipMarker.Name, File: name, Line: bytes.Count(before, []byte("\n")) + 1,
 			Message: "the file is read despite this marker, since Argo CD would prune the pool, the VM or the disk in it",
 			Remedy:  "remove the marker, or move the file out of the path",
 		})
@@ -201,21 +200,19 @@ func (l *loader) read(name string, r io.Reader) ([]byte, error) {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
 	const remedy = "move files that are no manifests out of it, or split it between applications"
-	switch l.room, l.lines = l.room-len(data), l.lines+lines.Count(data); {
+	switch l.room, l.lines = l.room-len(data), l.lines+render.CountLines(data); {
 	case l.room < 0:
-		l.report(code.Limit, name, errTooLarge.Error(), remedy)
-	case l.lines > lines.Max:
-		l.report(code.Limit, name, lines.Excess, remedy)
+		l.report(finding.Limit, name, errTooLarge.Error(), remedy)
+	case l.lines > render.MaxLines:
+		l.report(finding.Limit, name, render.TooManyLines, remedy)
 	default:
 		return data, nil
 	}
 	return nil, errTooLarge
 }
 
-func (l *loader) report(c code.Code, file, message, remedy string) {
-	l.findings = append(l.findings, render.Finding{
-		Severity: render.Error, Code: c.Name, File: file, Message: message, Remedy: remedy,
-	})
+func (l *loader) report(c finding.Code, file, message, remedy string) {
+	l.findings = append(l.findings, c.At(file, "", message, remedy))
 }
 
 func realPath(path string) (string, error) {

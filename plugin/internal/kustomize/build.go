@@ -13,13 +13,13 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
 // Load builds the kustomization in dir, up to where jumpset would run as its
 // last transformer. It runs no plugin and no Helm. If confined, it fetches
 // nothing either, so that all it reads goes through fs.
-func Load(fs filesys.FileSystem, dir string, confined bool) ([]*yaml.RNode, render.Findings) {
+func Load(fs filesys.FileSystem, dir string, confined bool) ([]*yaml.RNode, finding.List) {
 	s := &survey{fs: fs, confined: confined, seen: map[filesys.ConfirmedDir]bool{}}
 	top := s.visit(dir, true)
 	if len(s.findings) > 0 {
@@ -39,7 +39,7 @@ func Load(fs filesys.FileSystem, dir string, confined bool) ([]*yaml.RNode, rend
 // Finish returns the objects, in order, as they will be when the build that is
 // calling a transformer ends: kustomize hashes generated names and repairs
 // references only after every transformer has run.
-func Finish(items []*yaml.RNode) ([]*yaml.RNode, render.Findings) {
+func Finish(items []*yaml.RNode) ([]*yaml.RNode, finding.List) {
 	fs, top := filesys.MakeFsInMemory(), &layer{dir: "/", file: "/kustomization.yaml"}
 	top.Resources = []string{"items.yaml"}
 	text, err := kio.StringAll(items)
@@ -53,7 +53,7 @@ func Finish(items []*yaml.RNode) ([]*yaml.RNode, render.Findings) {
 }
 
 // build builds a layer. It and the others given count in place of their files.
-func build(fs filesys.FileSystem, top *layer, others ...*layer) ([]*yaml.RNode, render.Findings) {
+func build(fs filesys.FileSystem, top *layer, others ...*layer) ([]*yaml.RNode, finding.List) {
 	top.SortOptions = nil // the renderer has its own order, and krusty would print a warning
 	top.Transformers = append(top.Transformers, saveHistory)
 	files := rewritten{fs, map[string][]byte{}}

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/redact"
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/internal/finding"
+	"github.com/jumpset/jumpset/internal/safe"
 )
 
 // quoting matches where the errors of kustomize and of its YAML parsers quote
@@ -17,11 +16,11 @@ var quoting = regexp.MustCompile(" with config: `.*`| `[^`]*`( into)|" +
 	"| node contents| value:| cannot decode| must specify| illegally qualifies| patch: ).*")
 
 func explain(err error) string {
-	return redact.URLs(quoting.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1$2"))
+	return safe.Redact(quoting.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1$2"))
 }
 
 // cannotBuild takes the layers that were being built, if any.
-func cannotBuild(file string, err error, layers ...*layer) render.Findings {
+func cannotBuild(file string, err error, layers ...*layer) finding.List {
 	remedy := "correct the kustomization"
 	if slices.ContainsFunc(layers, (*layer).hasPatches) {
 		remedy += "; if a patch is for an object that jumpset renders, " + patchRemedy
@@ -34,8 +33,6 @@ func (l *layer) hasPatches() bool {
 	return len(l.Patches)+len(l.PatchesStrategicMerge)+len(l.PatchesJson6902) > 0
 }
 
-func fault(file, message, remedy string) render.Findings {
-	return render.Findings{
-		{Severity: render.Error, Code: code.Kustomization.Name, File: file, Message: message, Remedy: remedy},
-	}
+func fault(file, message, remedy string) finding.List {
+	return finding.List{finding.Kustomization.At(file, "", message, remedy)}
 }

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // kustomize has finished by the time that jumpset renders. This file finds what a
@@ -99,7 +99,7 @@ type builtPool struct {
 	objects []render.Object
 }
 
-func findIgnored(layers []*layer, nodes []*yaml.RNode) (findings render.Findings) {
+func findIgnored(layers []*layer, nodes []*yaml.RNode) (findings finding.List) {
 	if len(layers) == 0 {
 		return nil
 	}
@@ -116,7 +116,7 @@ func findIgnored(layers []*layer, nodes []*yaml.RNode) (findings render.Findings
 		}
 		for _, field := range l.metadataFields() {
 			what := strings.ToLower(strings.TrimPrefix(field, "common"))
-			findings = append(findings, l.finding(code.NotRendered, field, "",
+			findings = append(findings, l.finding(finding.NotRendered, field, "",
 				"these reach the sets and classes, and not what jumpset renders from them",
 				fmt.Sprintf("write parameters.%[1]s for VMs, parameters.service.%[1]s for Services, and the set's template.metadata.%[1]s for exporters", what)))
 		}
@@ -165,7 +165,7 @@ func metadataOf(object render.Object, field string) labels.Set {
 	return entries
 }
 
-func (l *layer) checkTarget(t target, pools []*builtPool, nodes []*yaml.RNode) render.Findings {
+func (l *layer) checkTarget(t target, pools []*builtPool, nodes []*yaml.RNode) finding.List {
 	pattern, err := types.NewSelectorRegex(t.Selector)
 	byLabels, labelErr := labels.Parse(t.LabelSelector)
 	byAnnotations, annotationErr := labels.Parse(t.AnnotationSelector)
@@ -191,12 +191,12 @@ func (l *layer) checkTarget(t target, pools []*builtPool, nodes []*yaml.RNode) r
 	case !selectsRendered:
 		return nil
 	case selectsInput:
-		return render.Findings{
-			l.finding(code.NotRendered, t.field, entry, "this leaves out the objects that jumpset renders",
+		return finding.List{
+			l.finding(finding.NotRendered, t.field, entry, "this leaves out the objects that jumpset renders",
 				"to change those too, copy it to parameters.patches"),
 		}
 	default:
-		return render.Findings{l.finding(code.PatchIgnored, t.field, entry,
+		return finding.List{l.finding(finding.PatchIgnored, t.field, entry,
 			"this has no effect: it selects only objects that jumpset renders after kustomize has finished",
 			patchRemedy)}
 	}

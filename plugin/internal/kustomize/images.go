@@ -9,9 +9,8 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/named"
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/internal/finding"
+	"github.com/jumpset/jumpset/internal/refs"
 )
 
 func (l *layer) images() []types.Image {
@@ -20,7 +19,7 @@ func (l *layer) images() []types.Image {
 
 // ignoredImages judges each image by the last entry that names it, which would
 // have had the last word.
-func (p *builtPool) ignoredImages() (findings render.Findings) {
+func (p *builtPool) ignoredImages() (findings finding.List) {
 	if !slices.ContainsFunc(p.layers, func(l *layer) bool { return len(l.images()) > 0 }) {
 		return nil
 	}
@@ -28,8 +27,8 @@ func (p *builtPool) ignoredImages() (findings render.Findings) {
 	for _, object := range p.objects {
 		objects = append(objects, object.JSON)
 	}
-	for _, download := range named.Downloads(objects...) {
-		var last render.Findings
+	for _, download := range refs.Downloads(objects...) {
+		var last finding.List
 		for _, l := range p.layers {
 			for _, entry := range l.images() {
 				image := download.Reference
@@ -39,7 +38,7 @@ func (p *builtPool) ignoredImages() (findings render.Findings) {
 				last = nil
 				if renamed(image, entry) != image &&
 					(entry.TagSuffix == "" || !strings.HasSuffix(image, entry.TagSuffix)) {
-					last = render.Findings{l.finding(code.ImagesIgnored, "images", entry.Name,
+					last = finding.List{l.finding(finding.ImagesIgnored, "images", entry.Name,
 						fmt.Sprintf("this does not reach %s in set %s", image, p.name),
 						"add jumpset's component manifests/kustomize/images, which may give the pool new disks; "+
 							"an image in a patch, an annotation, registry.url or storage.disks beside root must be changed where it is written")}

@@ -7,7 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
 // remote matches what kustomize would download or clone, in lower case.
@@ -77,7 +77,7 @@ func generatorPaths(sources types.KvPairSources) []string {
 func (s *survey) checkLocal(l *layer, field, path string) {
 	if s.confined && remote.MatchString(strings.ToLower(path)) {
 		s.findings = append(s.findings,
-			l.finding(code.Outside, field, path, "jumpset fetches nothing from outside the repository",
+			l.finding(finding.Outside, field, path, "jumpset fetches nothing from outside the repository",
 				"copy it in, for example with `kustomize localize`; if it is a local path, start it with ./"))
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -90,7 +90,7 @@ func valuesAt(node *yaml.RNode, path string) (values []*yaml.Node) {
 }
 
 // repairReferences makes the sets and classes follow the objects that the build renamed.
-func repairReferences(objects []object, file string) (findings render.Findings) {
+func repairReferences(objects []object, file string) (findings finding.List) {
 	var pools []object
 	var vmNamespaces []string
 	called := map[[2]string][]object{}
@@ -120,8 +120,8 @@ func repairReferences(objects []object, file string) (findings render.Findings) 
 				case len(names) == 1 && names[0] != field.Value:
 					field.Value, field.Tag = names[0], yaml.NodeTagString
 				case len(names) > 1 && !slices.Contains(names, field.Value):
-					findings = append(findings, render.Finding{
-						Severity: render.Error, Code: code.Kustomization.Name, File: file,
+					findings = append(findings, finding.Finding{
+						Severity: finding.Error, Code: finding.Kustomization.Name, File: file,
 						Object:  render.Ref{Kind: o.GetKind(), Name: o.GetName()},
 						Field:   strings.ReplaceAll(r.path, "/", "."),
 						Message: fmt.Sprintf("%q may mean %s", field.Value, strings.Join(names, " or ")),

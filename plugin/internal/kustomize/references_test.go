@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
-	"github.com/jumpset/jumpset/internal/golden"
 	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/test/golden"
 )
 
 const pool = `

@@ -12,8 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
 // survey reads a kustomization and all below it before kustomize does, because
@@ -23,7 +22,7 @@ type survey struct {
 	// confined refuses whatever is not in the file system.
 	confined bool
 	seen     map[filesys.ConfirmedDir]bool
-	findings render.Findings
+	findings finding.List
 	// layers are those visited, each after those that it includes.
 	layers []*layer
 }
@@ -101,20 +100,18 @@ func (l *layer) resolve(entry string) string {
 }
 
 func (s *survey) report(l *layer, field, entry, message, remedy string) {
-	s.findings = append(s.findings, l.finding(code.Kustomization, field, entry, message, remedy))
+	s.findings = append(s.findings, l.finding(finding.Kustomization, field, entry, message, remedy))
 }
 
 // finding is at the line of entry, or of field if entry is empty.
-func (l *layer) finding(c code.Code, field, entry, message, remedy string) render.Finding {
-	finding := render.Finding{
-		Severity: render.Severity(c.Level), Code: c.Name, File: l.file, Field: field, Message: message, Remedy: remedy,
-	}
+func (l *layer) finding(c finding.Code, field, entry, message, remedy string) finding.Finding {
+	found := c.At(l.file, field, message, remedy)
 	if document, err := yaml.Parse(string(l.text)); err == nil && document.YNode().Kind == yaml.MappingNode {
 		if at := document.Field(field); at != nil {
-			finding.Line = cmp.Or(lineOf(at.Value.YNode(), entry), at.Key.YNode().Line)
+			found.Line = cmp.Or(lineOf(at.Value.YNode(), entry), at.Key.YNode().Line)
 		}
 	}
-	return finding
+	return found
 }
 
 func lineOf(node *yaml.Node, value string) int {

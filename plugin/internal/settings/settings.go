@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // The function's own configuration. kustomize finds an exec plugin by these names.
@@ -83,7 +83,7 @@ func boolean(name, env, description string, field func(*render.Options) *bool) S
 
 // Set applies one setting, or returns the finding that says why not. The
 // finding's Field is the setting's name.
-func Set(options *render.Options, name, value string) render.Findings {
+func Set(options *render.Options, name, value string) finding.List {
 	var names []string
 	for _, setting := range All {
 		if names = append(names, setting.Name); setting.Name != name {
@@ -98,8 +98,6 @@ func Set(options *render.Options, name, value string) render.Findings {
 }
 
 // Fault is one error about a setting.
-func Fault(field, message, remedy string) render.Findings {
-	return render.Findings{
-		{Severity: render.Error, Code: code.Setting.Name, Field: field, Message: message, Remedy: remedy},
-	}
+func Fault(field, message, remedy string) finding.List {
+	return finding.List{finding.Setting.At("", field, message, remedy)}
 }

@@ -8,7 +8,7 @@ import (
 
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -35,7 +35,7 @@ func UserData(at tree.At, text string) {
 		slices.ContainsFunc(userDataMarks, func(mark string) bool { return strings.Contains(lower, mark) }) {
 		return
 	}
-	at.Report(code.CloudInit, "cloud-init will ignore this, since its first line names no format",
+	at.Report(finding.CloudInit, "cloud-init will ignore this, since its first line names no format",
 		"make the very first line #cloud-config, or #!/bin/sh for a script")
 }
 
@@ -50,11 +50,11 @@ func checkCloudInit(source *kubevirtv1.CloudInitNoCloudSource, at tree.At) {
 		n := count(inline != "", encoded != "", inSecret)
 		switch {
 		case err != nil:
-			at.Report(code.VMCloudInit, "the "+what+" is not valid base64", "encode it again, or write it as text")
+			at.Report(finding.VMCloudInit, "the "+what+" is not valid base64", "encode it again, or write it as text")
 		case n > 1:
-			at.Report(code.VMCloudInit, "the "+what+" has several sources", "keep one")
+			at.Report(finding.VMCloudInit, "the "+what+" has several sources", "keep one")
 		case len(inline)+len(decoded) > MaxInlineCloudInit:
-			at.Report(code.VMCloudInit,
+			at.Report(finding.VMCloudInit,
 				fmt.Sprintf("the %s is over KubeVirt's limit of %d bytes", what, MaxInlineCloudInit),
 				"put it in a Secret")
 		}
@@ -62,7 +62,7 @@ func checkCloudInit(source *kubevirtv1.CloudInitNoCloudSource, at tree.At) {
 	}
 	if sources("user data", source.UserData, source.UserDataBase64, source.UserDataSecretRef != nil)+
 		sources("network data", source.NetworkData, source.NetworkDataBase64, source.NetworkDataSecretRef != nil) == 0 {
-		at.Report(code.VMCloudInit, "a cloud-init volume needs user data or network data", "add some")
+		at.Report(finding.VMCloudInit, "a cloud-init volume needs user data or network data", "add some")
 	}
 }
 
@@ -75,17 +75,17 @@ func checkCredentials(spec *kubevirtv1.VirtualMachineInstanceSpec, list tree.At)
 		at, key, password := list.Index(i), credential.SSHPublicKey, credential.UserPassword
 		switch {
 		case members(credential) != 1:
-			at.Report(code.VMCloudInit, "a credential needs exactly one of sshPublicKey and userPassword", "give one")
+			at.Report(finding.VMCloudInit, "a credential needs exactly one of sshPublicKey and userPassword", "give one")
 		case password != nil && (members(password.Source) != 1 || members(password.PropagationMethod) != 1),
 			key != nil && (members(key.Source) != 1 || members(key.PropagationMethod) != 1):
-			at.Report(code.VMCloudInit, "a credential needs exactly one source and one propagation method",
+			at.Report(finding.VMCloudInit, "a credential needs exactly one source and one propagation method",
 				"give one of each")
 		case key == nil:
 		case key.PropagationMethod.NoCloud != nil && !noCloud, key.PropagationMethod.ConfigDrive != nil && !configDrive:
-			at.Report(code.VMCloudInit, "the propagation method needs a cloud-init volume of its kind",
+			at.Report(finding.VMCloudInit, "the propagation method needs a cloud-init volume of its kind",
 				"add one, or use qemuGuestAgent")
 		case key.PropagationMethod.QemuGuestAgent != nil && len(key.PropagationMethod.QemuGuestAgent.Users) == 0:
-			at.Report(code.VMCloudInit, "qemuGuestAgent needs users", "list the accounts that get the keys")
+			at.Report(finding.VMCloudInit, "qemuGuestAgent needs users", "list the accounts that get the keys")
 		}
 	}
 }

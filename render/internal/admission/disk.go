@@ -7,8 +7,8 @@ import (
 	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -30,14 +30,14 @@ func checkDisks(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 		at := o.Disk(i)
 		names.add(at.Key("name"), "disk", disk.Name)
 		if members(disk.DiskDevice) > 1 {
-			at.Report(code.VMDisk, "disk, cdrom and lun exclude each other", "keep one")
+			at.Report(finding.VMDisk, "disk, cdrom and lun exclude each other", "keep one")
 		}
 		checkBus(disk, at)
 		volume := slices.IndexFunc(spec.Volumes, func(v kubevirtv1.Volume) bool { return v.Name == disk.Name })
 		if volume >= 0 {
 			checkPairing(disk, spec.Volumes[volume], at)
 		} else if disk.CDRom == nil { // a drive may be empty
-			at.Report(code.VMDisk, "no volume is named "+tree.Quote(disk.Name), "add one")
+			at.Report(finding.VMDisk, "no volume is named "+tree.Quote(disk.Name), "add one")
 		}
 	}
 }
@@ -47,25 +47,25 @@ func checkBus(disk kubevirtv1.Disk, at tree.At) {
 	notVirtio := bus != "" && bus != kubevirtv1.DiskBusVirtio
 	switch {
 	case disk.CDRom != nil && bus == kubevirtv1.DiskBusVirtio:
-		at.Key("bus").Report(code.VMDisk, "a cdrom cannot be on the virtio bus", "use sata or scsi")
+		at.Key("bus").Report(finding.VMDisk, "a cdrom cannot be on the virtio bus", "use sata or scsi")
 	case disk.Disk != nil && disk.Disk.ReadOnly && bus == kubevirtv1.DiskBusSATA:
-		at.Key("bus").Report(code.VMDisk, "a read-only hard disk cannot be on the sata bus",
+		at.Key("bus").Report(finding.VMDisk, "a read-only hard disk cannot be on the sata bus",
 			"use virtio or scsi, or make it a cdrom")
 	case notVirtio && (ptr.Deref(disk.DedicatedIOThread, false) || (disk.Disk != nil && disk.Disk.PciAddress != "")):
-		at.Key("bus").Report(code.VMDisk, "dedicatedIOThread and pciAddress need the virtio bus", "use virtio")
+		at.Key("bus").Report(finding.VMDisk, "dedicatedIOThread and pciAddress need the virtio bus", "use virtio")
 	}
 }
 
 func checkPairing(disk kubevirtv1.Disk, volume kubevirtv1.Volume, at tree.At) {
 	claim, data := volume.PersistentVolumeClaim, volume.DataVolume
 	if disk.LUN != nil && claim == nil && data == nil {
-		at.Report(code.VMDisk, "a lun needs a PersistentVolumeClaim or a DataVolume", "make it a disk")
+		at.Report(finding.VMDisk, "a lun needs a PersistentVolumeClaim or a DataVolume", "make it a disk")
 	}
 	hotpluggable := (claim != nil && claim.Hotpluggable) || (data != nil && data.Hotpluggable)
 	bus := busOf(disk)
 	if hotpluggable && disk.CDRom == nil && bus != kubevirtv1.DiskBusSCSI &&
 		(bus != kubevirtv1.DiskBusVirtio || disk.LUN != nil) {
-		at.Key("bus").Report(code.VMDisk, "a hotpluggable disk must be on scsi or virtio, and a lun on scsi",
+		at.Key("bus").Report(finding.VMDisk, "a hotpluggable disk must be on scsi or virtio, and a lun on scsi",
 			"use scsi")
 	}
 }
@@ -77,12 +77,12 @@ func checkBootOrder(devices *kubevirtv1.Devices, o Origin) {
 			return
 		}
 		if other, ok := taken[*order]; ok {
-			at.Key("bootOrder").Report(code.VMDisk, fmt.Sprintf("%s has bootOrder %d too", other, *order),
+			at.Key("bootOrder").Report(finding.VMDisk, fmt.Sprintf("%s has bootOrder %d too", other, *order),
 				"give each disk and interface its own")
 		}
 		if len(taken) == 0 && len(devices.Disks) > 0 && devices.Disks[0].Name == contract.RootDisk &&
 			devices.Disks[0].BootOrder == nil {
-			at.Key("bootOrder").Report(code.RootNeverBoots,
+			at.Key("bootOrder").Report(finding.RootNeverBoots,
 				"the root disk has no bootOrder, so the VM will never boot from it", "set storage.bootOrder too")
 		}
 		taken[*order] = name
@@ -105,13 +105,13 @@ func checkVolumes(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 			names.add(at.Key("name"), "volume", volume.Name)
 		}
 		if notOne(volume.VolumeSource, at) {
-			at.Report(code.VMDisk, "a volume needs exactly one source", "give one")
+			at.Report(finding.VMDisk, "a volume needs exactly one source", "give one")
 		}
 		if accounts += count(volume.ServiceAccount != nil); accounts > 1 {
-			at.Report(code.VMDisk, "a VM may have only one serviceAccount volume", "keep one")
+			at.Report(finding.VMDisk, "a VM may have only one serviceAccount volume", "keep one")
 		}
 		if volume.Sysprep != nil && notOne(*volume.Sysprep, at) {
-			at.Report(code.VMDisk, "sysprep needs exactly one of configMap and secret", "give one, as {name: ...}")
+			at.Report(finding.VMDisk, "sysprep needs exactly one of configMap and secret", "give one, as {name: ...}")
 		}
 		checkCloudInit(volume.CloudInitNoCloud, at)
 		checkCloudInit((*kubevirtv1.CloudInitNoCloudSource)(volume.CloudInitConfigDrive), at)

@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -29,17 +29,17 @@ func enabled(feature *kubevirtv1.FeatureState) bool {
 func checkFirmware(vm *kubevirtv1.VirtualMachine, o Origin) {
 	domain := &vm.Spec.Template.Spec.Domain
 	if members(bootloader(domain.Firmware)) > 1 {
-		o.Domain.Key("firmware", "bootloader").Report(code.VMFirmware, "bios and efi exclude each other", "keep one")
+		o.Domain.Key("firmware", "bootloader").Report(finding.VMFirmware, "bios and efi exclude each other", "keep one")
 	}
 	// A preference may turn SMM on, and a TDX guest does without.
 	smm := ptr.Deref(domain.Features, kubevirtv1.Features{}).SMM
 	excused := (smm == nil && vm.Spec.Preference != nil) || domain.LaunchSecurity != nil
 	if SecureBoot(domain.Firmware) && !enabled(smm) && !excused {
-		o.Domain.Key("features", "smm").Report(code.VMFirmware, "secure boot, which is EFI's default, needs SMM",
+		o.Domain.Key("features", "smm").Report(finding.VMFirmware, "secure boot, which is EFI's default, needs SMM",
 			"enable it, or set efi.secureBoot: false")
 	}
 	if clock := domain.Clock; clock != nil && members(clock.ClockOffset) > 1 {
-		o.Domain.Key("clock").Report(code.VMFirmware, "utc and timezone exclude each other", "keep one")
+		o.Domain.Key("clock").Report(finding.VMFirmware, "utc and timezone exclude each other", "keep one")
 	}
 }
 
@@ -48,7 +48,7 @@ func checkHyperV(features *kubevirtv1.Features, at tree.At) {
 		return
 	}
 	if features.HypervPassthrough != nil && ptr.Deref(features.HypervPassthrough.Enabled, false) {
-		at.Key("hypervPassthrough").Report(code.VMFirmware, "hyperv and hypervPassthrough exclude each other",
+		at.Key("hypervPassthrough").Report(finding.VMFirmware, "hyperv and hypervPassthrough exclude each other",
 			"keep one")
 	}
 }
@@ -64,7 +64,7 @@ func MachineType(at tree.At, architecture string, machine *kubevirtv1.Machine) {
 	prefixes := machineTypes[architecture]
 	if prefixes != nil && machine != nil && machine.Type != "" &&
 		!slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(machine.Type, prefix) }) {
-		at.Report(code.MachineType,
+		at.Report(finding.MachineType,
 			"by default KubeVirt refuses this machine type on "+cmp.Or(architecture, "every architecture"),
 			"use "+prefixes[0])
 	}
@@ -80,7 +80,7 @@ func checkArchitecture(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 	}
 	refuse := func(applies bool, at tree.At, what, remedy string) {
 		if applies {
-			at.Report(code.VMArchitecture, "the VM would sync but not start: arm64 has no "+what, remedy)
+			at.Report(finding.VMArchitecture, "the VM would sync but not start: arm64 has no "+what, remedy)
 		}
 	}
 	loader := o.Domain.Key("firmware", "bootloader")

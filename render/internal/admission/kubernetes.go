@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -24,7 +24,7 @@ func Pod(spec *corev1.PodSpec, at tree.At) {
 			ContainerResources(at.Key("resources"), container.Resources)
 			for j, mount := range container.VolumeMounts {
 				if !volumes[mount.Name] {
-					at.Key("volumeMounts").Index(j).Report(code.Pod, "no volume is named "+tree.Quote(mount.Name),
+					at.Key("volumeMounts").Index(j).Report(finding.Pod, "no volume is named "+tree.Quote(mount.Name),
 						"add one")
 				}
 			}
@@ -49,10 +49,10 @@ func ContainerResources(at tree.At, resources corev1.ResourceRequirements) {
 				}
 			case !strings.Contains(string(name), "/") &&
 				!strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix):
-				at.Report(code.Pod, "unknown resource",
+				at.Report(finding.Pod, "unknown resource",
 					tree.Suggest(string(name), []string{"cpu", "memory", "ephemeral-storage"}))
 			case !limited || limit.Cmp(quantity) != 0 || quantity.MilliValue()%1000 != 0:
-				at.Report(code.Pod, "this resource cannot be shared or overcommitted",
+				at.Report(finding.Pod, "this resource cannot be shared or overcommitted",
 					"give a whole number as its limit, and no other request")
 			}
 		}
@@ -62,7 +62,7 @@ func ContainerResources(at tree.At, resources corev1.ResourceRequirements) {
 func requestsWithinLimits(at tree.At, requests, limits corev1.ResourceList) {
 	for name, request := range requests {
 		if limit, ok := limits[name]; ok && request.Cmp(limit) > 0 {
-			at.Key("requests", string(name)).Report(code.Pod, "the request is more than the limit of "+limit.String(),
+			at.Key("requests", string(name)).Report(finding.Pod, "the request is more than the limit of "+limit.String(),
 				"lower it, or raise the limit")
 		}
 	}
@@ -73,7 +73,7 @@ func Service(spec *corev1.ServiceSpec, at tree.At) {
 	balanced := spec.Type == corev1.ServiceTypeLoadBalancer
 	needs := func(key string, given, met bool, what string) {
 		if given && !met {
-			at.Key(key).Report(code.Service, "Kubernetes refuses this on a "+string(spec.Type)+" Service",
+			at.Key(key).Report(finding.Service, "Kubernetes refuses this on a "+string(spec.Type)+" Service",
 				"remove it, or use type "+what)
 		}
 	}

@@ -7,7 +7,7 @@ package admission
 import (
 	"reflect"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -73,7 +73,7 @@ type unique map[string]bool
 
 func (seen unique) add(at tree.At, what, name string) {
 	if seen[name] && name != "" {
-		at.Report(code.Duplicate, "another "+what+" is named "+tree.Quote(name), "give each its own name")
+		at.Report(finding.Duplicate, "another "+what+" is named "+tree.Quote(name), "give each its own name")
 	}
 	seen[name] = true
 }

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -46,13 +46,13 @@ func Tolerations(list tree.At, tolerations []corev1.Toleration) {
 		switch at := list.Index(i); {
 		case !at.Sound():
 		case toleration.Key == "" && !exists:
-			at.Key("key").Report(code.Scheduling, "a toleration without a key must have operator Exists",
+			at.Key("key").Report(finding.Scheduling, "a toleration without a key must have operator Exists",
 				"add a key, or operator: Exists")
 		case exists && toleration.Value != "":
-			at.Key("value").Report(code.Scheduling, "operator Exists takes no value",
+			at.Key("value").Report(finding.Scheduling, "operator Exists takes no value",
 				"remove it, or use operator Equal")
 		case toleration.TolerationSeconds != nil && toleration.Effect != corev1.TaintEffectNoExecute:
-			at.Key("tolerationSeconds").Report(code.Scheduling, "this needs effect NoExecute",
+			at.Key("tolerationSeconds").Report(finding.Scheduling, "this needs effect NoExecute",
 				"set that effect, or remove this")
 		}
 	}
@@ -70,7 +70,7 @@ func Selector(at tree.At, selector *metav1.LabelSelector) labels.Selector {
 		one := metav1.LabelSelector{MatchExpressions: selector.MatchExpressions[i : i+1]}
 		at := at.Key("matchExpressions").Index(i)
 		if _, err := metav1.LabelSelectorAsSelector(&one); err != nil && at.Sound() {
-			at.Report(code.Scheduling, err.Error(), "In and NotIn need values; Exists and DoesNotExist take none")
+			at.Report(finding.Scheduling, err.Error(), "In and NotIn need values; Exists and DoesNotExist take none")
 		}
 	}
 	return nil
@@ -81,11 +81,11 @@ func checkSpread(list tree.At, constraints []corev1.TopologySpreadConstraint) {
 	for i, constraint := range constraints {
 		at, key := list.Index(i), constraint.TopologyKey+" "+string(constraint.WhenUnsatisfiable)
 		if seen[key] {
-			at.Report(code.Scheduling, "another constraint has the same topologyKey and whenUnsatisfiable", "keep one")
+			at.Report(finding.Scheduling, "another constraint has the same topologyKey and whenUnsatisfiable", "keep one")
 		}
 		seen[key] = true
 		if constraint.MinDomains != nil && constraint.WhenUnsatisfiable == corev1.ScheduleAnyway {
-			at.Key("minDomains").Report(code.Scheduling, "this needs whenUnsatisfiable: DoNotSchedule",
+			at.Key("minDomains").Report(finding.Scheduling, "this needs whenUnsatisfiable: DoNotSchedule",
 				"set that, or remove this")
 		}
 		Selector(at.Key("labelSelector"), constraint.LabelSelector)
@@ -104,7 +104,7 @@ func checkNodeAffinity(at tree.At, affinity *corev1.NodeAffinity) {
 	if selector := affinity.RequiredDuringSchedulingIgnoredDuringExecution; selector != nil {
 		terms := at.Key(required, "nodeSelectorTerms")
 		if len(selector.NodeSelectorTerms) == 0 && terms.Given() {
-			terms.Report(code.Scheduling, "no node can match an empty list", "add a term")
+			terms.Report(finding.Scheduling, "no node can match an empty list", "add a term")
 		}
 		for i, term := range selector.NodeSelectorTerms {
 			checkNodeTerm(terms.Index(i), term)
@@ -129,14 +129,14 @@ func checkNodeTerm(term tree.At, value corev1.NodeSelectorTerm) {
 			valid, needs = len(requirement.Values) > 0, "at least one value"
 		}
 		if at := term.Key("matchExpressions").Index(i); !valid && at.Sound() {
-			at.Key("values").Report(code.Scheduling, fmt.Sprintf("these do not suit operator %s", requirement.Operator),
+			at.Key("values").Report(finding.Scheduling, fmt.Sprintf("these do not suit operator %s", requirement.Operator),
 				"give "+needs)
 		}
 	}
 	for i, requirement := range value.MatchFields {
 		inOrNot := requirement.Operator == corev1.NodeSelectorOpIn || requirement.Operator == corev1.NodeSelectorOpNotIn
 		if requirement.Key != metav1.ObjectNameField || !inOrNot || len(requirement.Values) != 1 {
-			term.Key("matchFields").Index(i).Report(code.Scheduling,
+			term.Key("matchFields").Index(i).Report(finding.Scheduling,
 				"Kubernetes matches only metadata.name here, with In or NotIn and one value", "use matchExpressions")
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -26,7 +26,7 @@ func VirtualMachine(vm *kubevirtv1.VirtualMachine, o Origin) {
 	spec := &vm.Spec.Template.Spec
 	for key := range vm.Spec.Template.ObjectMeta.Labels {
 		if name, ok := strings.CutPrefix(key, "kubevirt.io/"); ok && slices.Contains(restrictedLabels, name) {
-			o.Labels.Key(key).Report(code.VMLabel, "KubeVirt sets this label itself", "remove it")
+			o.Labels.Key(key).Report(finding.VMLabel, "KubeVirt sets this label itself", "remove it")
 		}
 	}
 	checkSize(vm, o)
@@ -60,23 +60,23 @@ func checkSize(vm *kubevirtv1.VirtualMachine, o Origin) {
 		if guest != nil || !memory.IsZero() || !limit.IsZero() || !resources.Requests.Cpu().IsZero() ||
 			!resources.Limits.Cpu().IsZero() ||
 			(cpu != nil && cpu.Cores+cpu.Sockets+cpu.Threads > 0) {
-			o.Domain.Report(code.VMSize, "an instancetype conflicts with CPU or memory in the VM",
+			o.Domain.Report(finding.VMSize, "an instancetype conflicts with CPU or memory in the VM",
 				"set them in one place only")
 		}
 		return
 	}
 	if !memory.IsZero() && memory.Cmp(resource.MustParse("1M")) < 0 {
-		o.Domain.Key("resources", "requests", "memory").Report(code.VMSize, "KubeVirt needs at least 1M",
+		o.Domain.Key("resources", "requests", "memory").Report(finding.VMSize, "KubeVirt needs at least 1M",
 			"write a size with a unit, such as 4Gi")
 	}
 	if guest != nil && guest.Cmp(leastMemory) < 0 {
-		o.Memory.Report(code.SmallMemory, guest.String()+" is too little for an operating system to boot in",
+		o.Memory.Report(finding.SmallMemory, guest.String()+" is too little for an operating system to boot in",
 			"write "+strconv.FormatInt(guest.Value()>>20, 10)+"Gi if that was meant")
 	}
 	if memory.IsZero() && guest != nil {
 		memory = guest
 		if !limit.IsZero() && guest.Cmp(*limit) > 0 {
-			o.Domain.Key("resources", "limits", "memory").Report(code.SmallMemory,
+			o.Domain.Key("resources", "limits", "memory").Report(finding.SmallMemory,
 				"the limit is less than the guest's memory, so the VM is killed when it uses that",
 				"raise or remove it")
 		}
@@ -84,16 +84,16 @@ func checkSize(vm *kubevirtv1.VirtualMachine, o Origin) {
 	if domain.Memory != nil && domain.Memory.Hugepages != nil {
 		checkHugepages(o.Domain.Key("memory", "hugepages", "pageSize"), domain.Memory.Hugepages.PageSize, memory)
 	} else if memory.IsZero() && limit.IsZero() {
-		o.Domain.Key("memory").Report(code.VMSize, "a VM without memory syncs but cannot start",
+		o.Domain.Key("memory").Report(finding.VMSize, "a VM without memory syncs but cannot start",
 			"set memory.guest or an instancetype")
 	}
 }
 
 func checkHugepages(at tree.At, pageSize string, memory *resource.Quantity) {
 	if !hugepageSize.MatchString(pageSize) {
-		at.Report(code.VMSize, tree.Quote(pageSize)+" is not a page size", "write 2Mi or 1Gi")
+		at.Report(finding.VMSize, tree.Quote(pageSize)+" is not a page size", "write 2Mi or 1Gi")
 	} else if page := resource.MustParse(pageSize); memory.Value()%page.Value() != 0 {
-		at.Report(code.VMSize, "the memory, "+memory.String()+", is not a multiple of the page size", "round it to one")
+		at.Report(finding.VMSize, "the memory, "+memory.String()+", is not a multiple of the page size", "round it to one")
 	}
 }
 
@@ -104,7 +104,7 @@ func checkHostDevices(devices *kubevirtv1.Devices, at tree.At) {
 	check := func(at tree.At, name, deviceName string, claim *kubevirtv1.ClaimRequest) {
 		names.add(at.Key("name"), "device", name)
 		if count(deviceName != "", claim != nil) != 1 && at.Sound() {
-			at.Report(code.VMDevice, "a device needs either deviceName or a claim",
+			at.Report(finding.VMDevice, "a device needs either deviceName or a claim",
 				"name the device plugin's resource, such as deviceName: nvidia.com/TU104GL_Tesla_T4")
 		}
 	}
@@ -121,7 +121,7 @@ func checkProbe(probe *kubevirtv1.Probe, spec *kubevirtv1.VirtualMachineInstance
 		return
 	}
 	if members(probe.Handler) != 1 {
-		at.Report(code.VMProbe, "a probe needs exactly one of exec, guestAgentPing, httpGet and tcpSocket", "give one")
+		at.Report(finding.VMProbe, "a probe needs exactly one of exec, guestAgentPing, httpGet and tcpSocket", "give one")
 		return
 	}
 	var port intstr.IntOrString
@@ -134,11 +134,11 @@ func checkProbe(probe *kubevirtv1.Probe, spec *kubevirtv1.VirtualMachineInstance
 		return
 	}
 	if port.Type != intstr.Int || len(validation.IsValidPortNum(port.IntValue())) > 0 {
-		at.Key("port").Report(code.VMProbe, "the port is not a number from 1 to 65535",
+		at.Key("port").Report(finding.VMProbe, "the port is not a number from 1 to 65535",
 			"write the guest's port, without quotes")
 	}
 	if !hasPodNetwork(spec) {
-		at.Report(code.VMProbe, "this probe needs the pod network", "use guestAgentPing or exec")
+		at.Report(finding.VMProbe, "this probe needs the pod network", "use guestAgentPing or exec")
 	}
 }
 
@@ -154,7 +154,7 @@ func checkEviction(vm *kubevirtv1.VirtualMachine, at tree.At) {
 	}
 	devices := spec.Domain.Devices
 	if slices.ContainsFunc(vm.Spec.DataVolumeTemplates, local) || len(devices.GPUs)+len(devices.HostDevices) > 0 {
-		at.Report(code.BlocksDrain,
+		at.Report(finding.BlocksDrain,
 			"a VM with a host device, or a disk that is not ReadWriteMany, cannot migrate and will block node drains",
 			"use LiveMigrateIfPossible")
 	}

@@ -3,7 +3,7 @@ package identity
 import (
 	"fmt"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -52,7 +52,7 @@ func (c *Cluster) Take(pool *spec.Pool, index int, identities []Identity) {
 
 func (c *Cluster) countNodePort(pool *spec.Pool) {
 	if c.nodePorts++; c.nodePorts == nodePortRange+1 {
-		pool.SetAt.Key("spec", "maxReplicas").Report(code.NodePortRange,
+		pool.SetAt.Key("spec", "maxReplicas").Report(finding.NodePortRange,
 			fmt.Sprintf("with this pool the Services need more than the %d node ports of Kubernetes' default range",
 				nodePortRange),
 			"lower it, forward fewer ports, or widen the API server's --service-node-port-range")

@@ -15,7 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 
@@ -27,20 +27,20 @@ type Identity struct {
 }
 
 type kind struct {
-	code code.Code
+	code finding.Code
 	noun string
 	// field is the word to look for in the input.
 	field string
 }
 
 var (
-	lanMAC   = &kind{code.SharedAddress, "MAC address", "macAddress"}
-	podMAC   = &kind{code.SharedIdentity, "MAC address", "macAddress"}
-	uuid     = &kind{code.SharedIdentity, "firmware UUID", "uuid"}
-	serial   = &kind{code.SharedIdentity, "firmware serial", "serial"}
-	guestIP  = &kind{code.SharedAddress, "address", "networkData"}
-	publicIP = &kind{code.SharedAddress, "address", "IP"}
-	nodePort = &kind{code.SharedNodePort, "node port", "nodePort"}
+	lanMAC   = &kind{finding.SharedAddress, "MAC address", "macAddress"}
+	podMAC   = &kind{finding.SharedIdentity, "MAC address", "macAddress"}
+	uuid     = &kind{finding.SharedIdentity, "firmware UUID", "uuid"}
+	serial   = &kind{finding.SharedIdentity, "firmware serial", "serial"}
+	guestIP  = &kind{finding.SharedAddress, "address", "networkData"}
+	publicIP = &kind{finding.SharedAddress, "address", "IP"}
+	nodePort = &kind{finding.SharedNodePort, "node port", "nodePort"}
 	// anyNodePort is one that Kubernetes will choose.
 	anyNodePort = &kind{}
 )

@@ -5,14 +5,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/jumpset/jumpset/internal/canonical"
-	"github.com/jumpset/jumpset/internal/roster"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 
 func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.ConfigMap {
 	config := contract.Replica{
-		Format: contract.Format, Set: pool.Name, Index: replica.Index, Pool: roster.Name(pool.Name),
+		Format: contract.ReplicaFormat, Set: pool.Name, Index: replica.Index, Pool: contract.PoolName(pool.Name),
 		Quarantined: pool.Quarantined[replica.Index],
 		Scaling: contract.Scaling{
 			MinReplicas: pool.Set.MinReplicas, MinAvailableReplicas: pool.Set.MinAvailableReplicas,

@@ -4,7 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/jumpset/jumpset/internal/roster"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 
@@ -14,7 +14,7 @@ import (
 func Pool(pool *spec.Pool) spec.Object {
 	return &corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
-		ObjectMeta: pool.Meta(pool.Namespace, roster.Name(pool.Name), ""),
+		ObjectMeta: pool.Meta(pool.Namespace, contract.PoolName(pool.Name), ""),
 		Data:       pool.Roster.Encode(),
 	}
 }

@@ -3,13 +3,12 @@ package patch
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"sync/atomic"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -62,7 +61,7 @@ func (s Set) Apply(object spec.Built, replica *spec.Replica) spec.Built {
 	if fixed && len(problems) == 0 && o.sameQuickly(after, patched) {
 		peers.Add(1)
 	}
-	failed := slices.ContainsFunc(problems, tree.Problem.Fails)
+	failed := problems.HasErrors()
 	if o.blame(steps, problems); failed {
 		return object
 	}
@@ -76,7 +75,7 @@ func (p *patch) apply(data []byte, object spec.Built) ([]byte, bool) {
 			p.merge, mergeRules{reflect.TypeOf(object.Object).Elem()})
 		if err != nil {
 			// The library's message may quote the object, and so a secret.
-			at.Report(code.PatchInvalid, "the patch cannot be merged into the "+object.Kind(),
+			at.Report(finding.PatchInvalid, "the patch cannot be merged into the "+object.Kind(),
 				"check that maps and lists are where the API has them, and that each list item has its key, such as name")
 		}
 		return merged, err == nil
@@ -87,7 +86,7 @@ func (p *patch) apply(data []byte, object spec.Built) ([]byte, bool) {
 		var err error
 		if data, err = (jsonpatch.Patch{operation}).ApplyWithOptions(data, options); err != nil {
 			path, _ := operation.Path()
-			at.Report(code.PatchInvalid,
+			at.Report(finding.PatchInvalid,
 				fmt.Sprintf("operation %d, %s at %s, does not apply to the %s",
 					i+1, operation.Kind(), tree.Quote(path), object.Kind()),
 				"compare the path with the output of jumpset render; add needs the parent to exist")

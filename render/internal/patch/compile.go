@@ -14,7 +14,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -86,7 +86,7 @@ func (e *entry) of(object spec.Built, replica *spec.Replica) *patch {
 	}
 	e.matched.Store(true)
 	if e.perReplica && replica == nil {
-		e.At.Key("patch").Report(code.PatchInvalid,
+		e.At.Key("patch").Report(finding.PatchInvalid,
 			"{index} and {replica} mean nothing in the "+object.Kind()+", which belongs to the whole pool",
 			"narrow the target")
 		return nil
@@ -107,16 +107,16 @@ func compile(at tree.At, written spec.Patch, budget *tree.Budget) *patch {
 func parseBody(at tree.At, text string, budget *tree.Budget) *tree.Node {
 	documents, err := tree.Parse([]byte(text))
 	if err != nil {
-		at.Report(code.PatchInvalid, "the patch is not valid YAML: "+err.Message,
+		at.Report(finding.PatchInvalid, "the patch is not valid YAML: "+err.Message,
 			"correct its line "+strconv.Itoa(max(err.Line, 1)))
 		return nil
 	}
 	if len(documents) != 1 {
-		at.Report(code.PatchInvalid, "a patch must be exactly one YAML document", "give each its own entry in patches")
+		at.Report(finding.PatchInvalid, "a patch must be exactly one YAML document", "give each its own entry in patches")
 		return nil
 	}
 	body, log := tree.Embedded(documents[0], budget)
-	problems := log.Problems()
+	problems := log.Findings()
 	for _, problem := range problems {
 		relay(at, "in the patch, ", problem)
 	}
@@ -131,7 +131,7 @@ func (p *patch) compileTarget(target *spec.PatchTarget, body *tree.Node) bool {
 	if target == nil {
 		kind, name := body.Value("kind"), body.Value("metadata", "name")
 		if kind == "" || name == "" {
-			at.Report(code.PatchInvalid, "the patch does not say which objects it is for",
+			at.Report(finding.PatchInvalid, "the patch does not say which objects it is for",
 				"add a target, such as {kind: VirtualMachine}")
 			return false
 		}
@@ -146,7 +146,7 @@ func (p *patch) compileTarget(target *spec.PatchTarget, body *tree.Node) bool {
 	p.labels = selector(at.Key("labelSelector"), target.LabelSelector)
 	p.annotations = selector(at.Key("annotationSelector"), target.AnnotationSelector)
 	if p.kind != nil && !slices.ContainsFunc(renderedKinds, p.kind.MatchString) {
-		at.Key("kind").Report(code.PatchInvalid, "jumpset renders no "+tree.Quote(target.Kind),
+		at.Key("kind").Report(finding.PatchInvalid, "jumpset renders no "+tree.Quote(target.Kind),
 			tree.Suggest(target.Kind, renderedKinds))
 		return false
 	}
@@ -157,7 +157,7 @@ func (p *patch) compileTarget(target *spec.PatchTarget, body *tree.Node) bool {
 func pattern(at tree.At, text string) *regexp.Regexp {
 	compiled, err := regexp.Compile("^(?:" + cmp.Or(text, ".*") + ")$")
 	if err != nil {
-		at.Report(code.PatchInvalid, tree.Quote(text)+" is not a regular expression",
+		at.Report(finding.PatchInvalid, tree.Quote(text)+" is not a regular expression",
 			"write .* for any text, as in pool-.*")
 	}
 	return compiled
@@ -166,7 +166,7 @@ func pattern(at tree.At, text string) *regexp.Regexp {
 func selector(at tree.At, text string) labels.Selector {
 	parsed, err := labels.Parse(text)
 	if err != nil {
-		at.Report(code.PatchInvalid, tree.Quote(text)+" is not a selector",
+		at.Report(finding.PatchInvalid, tree.Quote(text)+" is not a selector",
 			"write it as for kubectl -l, such as key=value")
 		return nil
 	}
@@ -189,7 +189,7 @@ func (p *patch) compileBody(body *tree.Node) bool {
 		}
 	case tree.Null, tree.Bool, tree.Number, tree.String:
 	}
-	at.Report(code.PatchInvalid, "the patch is neither a map to merge nor a list of JSON Patch operations",
+	at.Report(finding.PatchInvalid, "the patch is neither a map to merge nor a list of JSON Patch operations",
 		"give each operation an op, a path and, for add and replace, a value")
 	return false
 }
@@ -210,7 +210,7 @@ func WarnUnmatched(set string, variants []Set) {
 	}
 	for _, e := range entries {
 		if !matched[e.At.Node()] {
-			e.At.Key("target").Report(code.PatchUnmatched, "the patch matches no object of set "+set,
+			e.At.Key("target").Report(finding.PatchUnmatched, "the patch matches no object of set "+set,
 				"correct its target, or remove it")
 		}
 	}

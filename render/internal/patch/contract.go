@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/spec"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -99,10 +99,10 @@ func checkContract(at tree.At, kind string, before, after []byte) {
 		was, is := gjson.GetBytes(before, r.path), gjson.GetBytes(after, r.path)
 		switch {
 		case r.grows && !contains(is, was):
-			at.Report(code.PatchContract, plainPath.Replace(r.path)+" has lost or changed an entry: "+r.why,
+			at.Report(finding.PatchContract, plainPath.Replace(r.path)+" has lost or changed an entry: "+r.why,
 				"only add to it, with a JSON Patch if it is a list")
 		case !r.grows && was.Raw != is.Raw:
-			at.Report(code.PatchContract, plainPath.Replace(r.path)+" may not change: "+r.why,
+			at.Report(finding.PatchContract, plainPath.Replace(r.path)+" may not change: "+r.why,
 				"take that out of the patch")
 		}
 	}
@@ -144,7 +144,7 @@ func checkMetadata(metadata tree.At, kind string, before gjson.Result) {
 		}
 		for _, key := range keys {
 			if why := spec.Reserved(kind, key); why != "" && at.Node().Value(key) != was[key].Str {
-				at.Key(key).Report(code.PatchContract, why, "take that out of the patch")
+				at.Key(key).Report(finding.PatchContract, why, "take that out of the patch")
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/admission"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/spec"
@@ -26,22 +26,22 @@ type original struct {
 }
 
 // examine decodes a patched object and finds all that is wrong with it.
-func (o original) examine(after []byte) (spec.Built, []tree.Problem) {
+func (o original) examine(after []byte) (spec.Built, finding.List) {
 	var root *tree.Node
 	var log *tree.Log
 	if documents, _ := tree.Parse(after); len(documents) == 1 {
 		root, log = tree.Embedded(documents[0], nil)
 	}
 	if root == nil {
-		return o.Built, []tree.Problem{{
-			Code:    code.PatchInvalid,
+		return o.Built, finding.List{{
+			Severity: finding.Error, Code: finding.PatchInvalid.Name,
 			Message: "nothing usable is left of the object",
 			Remedy:  "patch fields, not the whole object",
 		}}
 	}
 	at := log.At(root).Accepting(o.accepted)
 	patched := o.blank()
-	shape.Decoder{Unlisted: code.PatchValue, Unknown: func(field tree.At, known []string) {
+	shape.Decoder{Unlisted: finding.PatchValue, Unknown: func(field tree.At, known []string) {
 		if value := field.Node(); value.Kind != tree.Null {
 			patched.Newer = append(patched.Newer, spec.Field{Path: value.Pointer(), Value: value.JSON()})
 			doubt(field, known)
@@ -53,7 +53,7 @@ func (o original) examine(after []byte) (spec.Built, []tree.Problem) {
 	if !log.Failed() {
 		admit(at, patched.Object)
 	}
-	return patched, log.Problems()
+	return patched, log.Findings()
 }
 
 // blank is an empty object of the same kind.
@@ -66,12 +66,12 @@ func (o original) blank() spec.Built {
 func doubt(field tree.At, known []string) {
 	name := field.Node().Key
 	if closest := tree.Closest(name, known); closest != "" && (len(name) > 3 || strings.EqualFold(name, closest)) {
-		field.Reject(code.PatchMisspelt, "unknown field", tree.Suggest(name, known))
+		field.Reject(finding.PatchMisspelt, "unknown field", tree.Suggest(name, known))
 		return
 	}
-	field.Reject(code.PatchNewField, "unknown field, which is rendered unchecked",
+	field.Reject(finding.PatchNewField, "unknown field, which is rendered unchecked",
 		"check its place and its spelling; if your cluster has it, put "+spec.AnnotationAccept+": "+
-			code.PatchNewField.Name+" among the annotations of the set or the class")
+			finding.PatchNewField.Name+" among the annotations of the set or the class")
 }
 
 func admit(at tree.At, object spec.Object) {
@@ -88,14 +88,14 @@ func admit(at tree.At, object spec.Object) {
 }
 
 // blame reports each problem at the patch since which it has been there.
-func (o original) blame(steps []step, problems []tree.Problem) {
+func (o original) blame(steps []step, problems finding.List) {
 	for i := len(steps) - 1; i > 0 && len(problems) > 0; i-- {
 		_, earlier := o.examine(steps[i-1].data)
-		problems = slices.DeleteFunc(problems, func(problem tree.Problem) bool {
-			old := slices.ContainsFunc(earlier, func(e tree.Problem) bool {
+		problems = slices.DeleteFunc(problems, func(problem finding.Finding) bool {
+			old := slices.ContainsFunc(earlier, func(e finding.Finding) bool {
 				return e.Field == problem.Field && e.Message == problem.Message
 			})
-			if !old || (i == 1 && problem.Fails()) {
+			if !old || (i == 1 && problem.Severity == finding.Error) {
 				relay(steps[i].patch.at.Key("patch"), "in the patched "+o.Kind()+", ", problem)
 			}
 			return !old
@@ -104,9 +104,10 @@ func (o original) blame(steps []step, problems []tree.Problem) {
 }
 
 // relay reports at a patch a problem with its text or its result.
-func relay(at tree.At, prefix string, problem tree.Problem) {
+func relay(at tree.At, prefix string, problem finding.Finding) {
 	if problem.Field != "" {
 		prefix += problem.Field + ": "
 	}
-	at.Report(problem.Code, prefix+problem.Message, problem.Remedy)
+	code, _ := finding.CodeNamed(problem.Code)
+	at.Report(code, prefix+problem.Message, problem.Remedy)
 }

@@ -41,7 +41,7 @@ func (o original) decodeQuickly(after []byte) (spec.Built, bool) {
 		return patched, false
 	}
 	admit(log.At(&tree.Node{}).Accepting(o.accepted), patched.Object)
-	return patched, len(log.Problems()) == 0
+	return patched, len(log.Findings()) == 0
 }
 
 // sameQuickly is false where examining does more than decode, as for a default or a newer field.

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -23,7 +23,7 @@ type Decoder struct {
 	Unknown func(field tree.At, known []string)
 	// Unlisted, if set, is the code for a value that is not on its field's list.
 	// Where that code is accepted, the value is kept.
-	Unlisted code.Code
+	Unlisted finding.Code
 }
 
 // Decode is the function of that name, with d's choices.
@@ -78,7 +78,7 @@ func (d Decoder) field(at tree.At, owner reflect.Value, field Field) {
 			panic(err) // a mistake in a struct tag, which any test meets
 		}
 	case field.Required && !d.Partial:
-		at.Report(code.MissingField, "required field is missing", "add it"+describe(field))
+		at.Report(finding.MissingField, "required field is missing", "add it"+describe(field))
 	case field.Type.Kind() == reflect.Struct && !isScalar(field.Type) && !present:
 		Decoder{Partial: true}.object(at, member(owner, field)) // for the defaults inside
 	}
@@ -110,7 +110,7 @@ func (d Decoder) unknown(at tree.At, fields []Field) {
 		case d.Unknown != nil:
 			d.Unknown(at.To(child), names)
 		default:
-			at.To(child).Reject(code.UnknownField, "unknown field", tree.Suggest(child.Key, names))
+			at.To(child).Reject(finding.UnknownField, "unknown field", tree.Suggest(child.Key, names))
 		}
 	}
 }
@@ -159,7 +159,7 @@ func (d Decoder) list(at tree.At, v reflect.Value, rule Rule) bool {
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	for i, item := range items {
 		if item.Kind == tree.Null {
-			at.To(item).Reject(code.InvalidValue, "the item is empty", "fill it in or remove it")
+			at.To(item).Reject(finding.InvalidValue, "the item is empty", "fill it in or remove it")
 			continue
 		}
 		d.value(at.To(item), v.Index(i), rule)
@@ -175,7 +175,7 @@ var maxEntries = map[tree.Kind]int{tree.Map: 1_000, tree.List: 10_000}
 func expect(at tree.At, want tree.Kind) bool {
 	got := at.Node().Kind
 	if limit := maxEntries[got]; got == want && len(at.Node().Children) > limit {
-		at.Reject(code.Limit, fmt.Sprintf("it has more than the limit of %d entries", limit), "shorten it")
+		at.Reject(finding.Limit, fmt.Sprintf("it has more than the limit of %d entries", limit), "shorten it")
 		return false
 	}
 	if got == want {
@@ -192,6 +192,6 @@ func expect(at tree.At, want tree.Kind) bool {
 	case want == tree.Map:
 		remedy = "write key: value pairs below it"
 	}
-	at.Reject(code.InvalidValue, "expected "+want.String()+", found "+got.String(), remedy)
+	at.Reject(finding.InvalidValue, "expected "+want.String()+", found "+got.String(), remedy)
 	return false
 }

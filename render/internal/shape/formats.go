@@ -15,7 +15,7 @@ import (
 	"github.com/distribution/reference"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -157,7 +157,7 @@ var formats = map[string]format{
 // CheckFormat rejects text that is not in the named format.
 func CheckFormat(at tree.At, name, text string) bool {
 	if message, remedy := FormatFault(name, text); message != "" {
-		at.Reject(code.InvalidValue, message, remedy)
+		at.Reject(finding.InvalidValue, message, remedy)
 		return false
 	}
 	return true

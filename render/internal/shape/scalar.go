@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/jumpset/jumpset/internal/canonical"
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -55,12 +55,12 @@ func (d Decoder) scalar(at tree.At, v reflect.Value, rule Rule) bool {
 	case t == durationType:
 		return decodeDuration(at, v)
 	case t == intOrStringType && json.Unmarshal(at.Node().JSON(), v.Addr().Interface()) != nil:
-		at.Reject(code.InvalidValue, "expected a whole number or text, found "+at.Node().Kind.String(),
+		at.Reject(finding.InvalidValue, "expected a whole number or text, found "+at.Node().Kind.String(),
 			"write it as text, in quotes")
 		return false
 	case decodesItself(t):
 		if json.Unmarshal(at.Node().JSON(), v.Addr().Interface()) != nil {
-			at.Reject(code.InvalidValue, "the value is not a valid "+t.String(),
+			at.Reject(finding.InvalidValue, "the value is not a valid "+t.String(),
 				"see this field in the Kubernetes API reference")
 			return false
 		}
@@ -82,7 +82,7 @@ func (d Decoder) text(at tree.At, v reflect.Value, rule Rule) bool {
 	}
 	text := at.Node().Text
 	if values := rule.Values(v.Type()); values != nil && !slices.Contains(values, text) && !at.Accepts(d.Unlisted) {
-		at.Reject(cmp.Or(d.Unlisted, code.InvalidValue), tree.Quote(text)+" is not allowed here",
+		at.Reject(cmp.Or(d.Unlisted, finding.InvalidValue), tree.Quote(text)+" is not allowed here",
 			tree.Suggest(text, values))
 		return false
 	}
@@ -103,13 +103,13 @@ func decodeInteger(at tree.At, v reflect.Value, rule Rule) bool {
 	value, err := strconv.ParseInt(n.Text, 10, 64)
 	switch {
 	case n.Kind != tree.Number && n.Kind != tree.String:
-		at.Reject(code.InvalidValue, "expected a whole number, found "+n.Kind.String(), remedy)
+		at.Reject(finding.InvalidValue, "expected a whole number, found "+n.Kind.String(), remedy)
 	case !integerPattern.MatchString(n.Text):
-		at.Reject(code.InvalidValue, tree.Quote(n.Text)+" is not a whole number", remedy)
+		at.Reject(finding.InvalidValue, tree.Quote(n.Text)+" is not a whole number", remedy)
 	case n.Octal():
-		at.Reject(code.InvalidValue, "a leading zero makes YAML read this number as octal", "remove the zero")
+		at.Reject(finding.InvalidValue, "a leading zero makes YAML read this number as octal", "remove the zero")
 	case err != nil || value < low || value > high:
-		at.Reject(code.InvalidValue, tree.Quote(n.Text)+" is out of range", remedy)
+		at.Reject(finding.InvalidValue, tree.Quote(n.Text)+" is out of range", remedy)
 	default:
 		v.Set(reflect.ValueOf(value).Convert(v.Type()))
 		return true
@@ -121,16 +121,16 @@ func decodeQuantity(at tree.At, v reflect.Value, rule Rule) bool {
 	n := at.Node()
 	const remedy = "write a number and a unit, such as 512Mi or 8Gi"
 	if n.Kind != tree.Number && n.Kind != tree.String {
-		at.Reject(code.InvalidValue, "expected a quantity, found "+n.Kind.String(), remedy)
+		at.Reject(finding.InvalidValue, "expected a quantity, found "+n.Kind.String(), remedy)
 		return false
 	}
 	if !quantityPattern.MatchString(n.Text) {
-		at.Reject(code.InvalidValue, tree.Quote(n.Text)+" is not a quantity", remedy)
+		at.Reject(finding.InvalidValue, tree.Quote(n.Text)+" is not a quantity", remedy)
 		return false
 	}
 	q := resource.MustParse(n.Text)
 	if q.Cmp(maxQuantity) > 0 {
-		at.Reject(code.InvalidValue, tree.Quote(n.Text)+" is more than the limit of "+maxQuantity.String(), remedy)
+		at.Reject(finding.InvalidValue, tree.Quote(n.Text)+" is more than the limit of "+maxQuantity.String(), remedy)
 		return false
 	}
 	if rule.Format == formatSize {
@@ -150,10 +150,10 @@ func CheckSize(at tree.At, q resource.Quantity) bool {
 	}
 	text := at.Node().Text
 	if integerPattern.MatchString(text) && !q.IsZero() {
-		at.Reject(code.InvalidValue, fmt.Sprintf("%s has no unit, so it means %[1]s bytes", text),
+		at.Reject(finding.InvalidValue, fmt.Sprintf("%s has no unit, so it means %[1]s bytes", text),
 			fmt.Sprintf("write %sGi or %[1]sMi", text))
 	} else {
-		at.Reject(code.InvalidValue, tree.Quote(text)+" is less than 1Mi",
+		at.Reject(finding.InvalidValue, tree.Quote(text)+" is less than 1Mi",
 			"write a size with a unit, such as 512Mi or 8Gi")
 	}
 	return false
@@ -163,7 +163,7 @@ func decodeDuration(at tree.At, v reflect.Value) bool {
 	text := at.Node().Text
 	duration, err := time.ParseDuration(text)
 	if err != nil || !durationPattern.MatchString(text) {
-		at.Reject(code.InvalidValue, tree.Quote(text)+" is not a duration",
+		at.Reject(finding.InvalidValue, tree.Quote(text)+" is not a duration",
 			"write a number and a unit, such as 90s, 5m or 1h30m")
 		return false
 	}

@@ -1,8 +1,8 @@
 package spec
 
 import (
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -12,13 +12,13 @@ const AnnotationAccept = contract.Group + "/accept"
 // Accepting returns the place of an object, accepting what its annotation lists.
 func Accepting(object tree.At) tree.At {
 	at := object.Key("metadata", "annotations", AnnotationAccept)
-	names := code.Split(at.Node().Value())
+	names := finding.SplitCodes(at.Node().Value())
 	for _, name := range names {
-		switch c, known := code.Named(name); {
+		switch c, known := finding.CodeNamed(name); {
 		case !known:
-			at.Report(code.InvalidValue, tree.Quote(name)+" is not the code of a finding", suggestCode(name))
+			at.Report(finding.InvalidValue, tree.Quote(name)+" is not the code of a finding", suggestCode(name))
 		case !c.Acceptable:
-			at.Report(code.InvalidValue, tree.Quote(name)+" is an error that cannot be accepted",
+			at.Report(finding.InvalidValue, tree.Quote(name)+" is an error that cannot be accepted",
 				"remove it, and correct the input")
 		}
 	}
@@ -27,7 +27,7 @@ func Accepting(object tree.At) tree.At {
 
 func suggestCode(name string) string {
 	var names []string
-	for _, c := range code.All {
+	for _, c := range finding.Codes {
 		names = append(names, c.Name)
 	}
 	if tree.Closest(name, names) == "" {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -33,7 +33,7 @@ func layerOf(at tree.At) layer {
 // expected to leave such values behind, so those pass.
 func (p *Pool) unused(at, cause tree.At, why string) {
 	if at.Given() && (cause.Node() == nil || layerOf(cause) <= layerOf(at)) {
-		at.Report(code.NoEffect, "has no effect "+why, "remove it")
+		at.Report(finding.NoEffect, "has no effect "+why, "remove it")
 	}
 }
 
@@ -46,7 +46,7 @@ func exactlyOne(at tree.At, keys ...string) bool {
 		given = given || places[i].Given()
 	}
 	if !given && at.Sound() {
-		at.Report(code.MissingField, "needs one of "+strings.Join(keys, ", "), "add one")
+		at.Report(finding.MissingField, "needs one of "+strings.Join(keys, ", "), "add one")
 	}
 	return atMostOne(places...) && given
 }
@@ -77,5 +77,5 @@ func conflict(at, other tree.At) {
 		remedy = fmt.Sprintf("to drop the %s's value, make %s null in the %s",
 			layerOf(other), other.Field(), layerOf(at))
 	}
-	at.Report(code.Conflict, "conflicts with "+other.Field()+" ("+other.Position()+")", remedy)
+	at.Report(finding.Conflict, "conflicts with "+other.Field()+" ("+other.Position()+")", remedy)
 }

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -39,7 +39,7 @@ func (p *Pool) resolveDisks() {
 
 func checkDiskName(at tree.At, name string) {
 	if slices.Contains([]string{contract.RootDisk, CloudInitDisk, SysprepDisk}, name) {
-		at.Reject(code.Reserved, "jumpset uses this name itself", "choose another")
+		at.Reject(finding.Reserved, "jumpset uses this name itself", "choose another")
 	}
 }
 
@@ -66,7 +66,7 @@ func (p *Pool) resolveRootDisk() {
 			return
 		}
 	case (params.Storage.Managed() || at.Key("disks").Given()) && !kind.Given():
-		kind.Report(code.Conflict, "a source needs type dataVolume, and the default is containerDisk",
+		kind.Report(finding.Conflict, "a source needs type dataVolume, and the default is containerDisk",
 			"add type: dataVolume")
 		return
 	default:
@@ -74,7 +74,7 @@ func (p *Pool) resolveRootDisk() {
 			Image: params.Image, ImagePullPolicy: params.ImagePullPolicy, ImagePullSecret: params.ImagePullSecret,
 		}
 		if params.Image == "" && at.Sound() {
-			p.ParamsAt.Key("image").Report(code.MissingField, "a containerDisk needs an image",
+			p.ParamsAt.Key("image").Report(finding.MissingField, "a containerDisk needs an image",
 				"add one, such as quay.io/containerdisks/fedora:latest, or set storage.type: dataVolume and a source")
 		}
 		const why = "on a containerDisk, which needs storage.type: dataVolume"
@@ -103,7 +103,7 @@ func (p *Pool) rootSize(at tree.At) *resource.Quantity {
 		p.unused(fallback, flag, "beside storage.sizeFromSource")
 		return nil
 	case !at.Key("size").Given() && !fallback.Given() && at.Sound():
-		at.Key("size").Report(code.CloneSize,
+		at.Key("size").Report(finding.CloneSize,
 			"the root disk gets the default of "+p.Params.Resources.Storage.String()+
 				", and CDI refuses a clone that is smaller than its source",
 			"give a size, or set sizeFromSource: true beside it")
@@ -120,11 +120,11 @@ func (p *Pool) resolveExtraDisk(at tree.At, disk *Disk) bool {
 		p.unused(at.Key(key), at, "on a disk that jumpset does not create")
 	}
 	if disk.ContainerDisk != nil && disk.Hotpluggable {
-		at.Key("hotpluggable").Report(code.VMDisk, "a containerDisk cannot be hotplugged",
+		at.Key("hotpluggable").Report(finding.VMDisk, "a containerDisk cannot be hotplugged",
 			"import it with source.registry, or remove this")
 	}
 	if disk.EmptyDisk != nil && disk.Hotpluggable {
-		at.Key("hotpluggable").Report(code.VMDisk, "an emptyDisk cannot be hotplugged",
+		at.Key("hotpluggable").Report(finding.VMDisk, "an emptyDisk cannot be hotplugged",
 			"use source.blank, or remove this")
 	}
 	p.checkClaim(at, *disk)
@@ -138,7 +138,7 @@ func (p *Pool) checkClaim(at tree.At, disk Disk) {
 	}
 	shape.CheckFormat(name, "name", p.lastReplica().Expand(claim.ClaimName))
 	if p.sameForAll(name, claim.ClaimName) && !claim.ReadOnly && disk.Device != "cdrom" {
-		name.Report(code.SharedClaim,
+		name.Report(finding.SharedClaim,
 			"every replica would write to this one claim, which corrupts most file systems",
 			"put {index} in the name, or set readOnly: true")
 	}
@@ -147,7 +147,7 @@ func (p *Pool) checkClaim(at tree.At, disk Disk) {
 func (p *Pool) resolveRootClaim(at tree.At, root Disk) bool {
 	claim := at.Key("persistentVolumeClaim")
 	if p.Set.RecycleStrategy != contract.InPlaceReuse {
-		claim.Report(code.Conflict,
+		claim.Report(finding.Conflict,
 			"an existing disk is never reset, so set "+p.Name+" cannot give each lease a clean one",
 			"set recycleStrategy: InPlaceReuse, or clone it with source.pvc")
 	}
@@ -175,7 +175,7 @@ func (p *Pool) resolveVolume(at tree.At, volume *Volume) bool {
 	if !volume.Imported() {
 		p.unused(at.Key("importPerReplica"), at.Key("source"), "on a disk that is not downloaded")
 	} else if !volume.ImportPerReplica && slices.Contains(volume.AccessModes, corev1.ReadWriteOncePod) {
-		at.Key("accessModes").Report(code.OneClone,
+		at.Key("accessModes").Report(finding.OneClone,
 			"with ReadWriteOncePod, only one clone of the image can run at a time", "use ReadWriteOnce")
 	}
 	p.checkCloneGrant(at, volume)
@@ -199,7 +199,7 @@ func (p *Pool) resolveSource(at tree.At, source *Source) bool {
 
 func warnOfCredentials(at tree.At) {
 	if u, err := url.Parse(at.Node().Value()); err == nil && u.User != nil {
-		at.Report(code.URLCredentials,
+		at.Report(finding.URLCredentials,
 			"the URL holds credentials, which will be in Git and in the cluster as plain text",
 			"move them to a Secret and name it in secretRef")
 	}
@@ -211,7 +211,7 @@ func (p *Pool) resolveRegistry(at tree.At, registry *Registry) bool {
 	}
 	// Setting it here would give existing pools a new image.
 	if architecture := p.Params.Architecture; architecture != "" && registry.Platform == nil {
-		at.Key("platform").Report(code.ImportPlatform,
+		at.Key("platform").Report(finding.ImportPlatform,
 			"of a multi-architecture image, the import takes what suits the node that runs it",
 			"write platform: {architecture: "+architecture+"}")
 	}
@@ -229,7 +229,7 @@ func (p *Pool) checkCloneGrant(at tree.At, volume *Volume) {
 		if volume.SourceRef != nil {
 			source = at.Key("sourceRef")
 		}
-		source.Report(code.CloneGrant,
+		source.Report(finding.CloneGrant,
 			fmt.Sprintf("cloning from namespace %s needs a grant there: create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts %s/default and %[2]s/%s",
 				from, to, contract.WatcherServiceAccount),
 			"set cloneGrant: true beside it to render that Role and RoleBinding, or false if they exist")

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -51,7 +51,7 @@ func noteIfNotUpstream(at tree.At, driverType, otherwise string) {
 	module, _, _ := strings.Cut(driverType, ".")
 	name, claims := strings.CutPrefix(module, "jumpstarter_driver_")
 	if claims && !slices.Contains(upstreamDrivers, name) {
-		at.Report(code.UnknownDriver,
+		at.Report(finding.UnknownDriver,
 			"Jumpstarter has no "+module+", and an exporter that lacks a driver does not start",
 			"add it to the exporter image, or "+otherwise)
 	}
@@ -66,7 +66,7 @@ func (p *Pool) checkDrivers() {
 	own := map[string]bool{}
 	for i, driver := range drivers {
 		if own[driver.Name] && driver.Name != "" {
-			list.Index(i).Key("name").Report(code.Duplicate, "another driver is named "+tree.Quote(driver.Name),
+			list.Index(i).Key("name").Report(finding.Duplicate, "another driver is named "+tree.Quote(driver.Name),
 				"give each its own name")
 		}
 		own[driver.Name] = true
@@ -86,7 +86,7 @@ func (p *Pool) checkDriver(at tree.At, path string, driver Instance, names []str
 	}
 	_ = atMostOne(at.Key("ref"), at.Key("config")) && atMostOne(at.Key("ref"), at.Key("children"))
 	if config := at.Key("config"); config.Given() && config.Node().Kind != tree.Map {
-		config.Reject(code.InvalidValue, "expected a map, found "+config.Node().Kind.String(),
+		config.Reject(finding.InvalidValue, "expected a map, found "+config.Node().Kind.String(),
 			"write the driver's arguments as key: value pairs")
 	}
 	if MachineDriver(driver.Type) != "" || IsWholeMachine(driver.Type) {
@@ -98,9 +98,9 @@ func (p *Pool) checkDriver(at tree.At, path string, driver Instance, names []str
 	switch {
 	case root == "":
 	case strings.HasPrefix(path+".", driver.Ref+"."), strings.HasPrefix(driver.Ref, path+"."):
-		at.Key("ref").Report(code.InvalidValue, "the driver refers to itself", "give it a name of its own")
+		at.Key("ref").Report(finding.InvalidValue, "the driver refers to itself", "give it a name of its own")
 	case !slices.Contains(names, root) && p.ParamsAt.Key("forwardPorts").Sound() && p.ParamsAt.Key("sshAccess").Sound():
-		at.Key("ref").Report(code.InvalidValue, "there is no driver "+tree.Quote(root), tree.Suggest(root, names))
+		at.Key("ref").Report(finding.InvalidValue, "there is no driver "+tree.Quote(root), tree.Suggest(root, names))
 	}
 	for name, child := range driver.Children {
 		p.checkDriver(at.Key("children", name), path+"."+name, child, names)
@@ -112,10 +112,10 @@ func checkMachineConfig(at tree.At, config json.RawMessage) {
 	_ = json.Unmarshal(config, &given) // absent, or else reported as no map
 	for key, value := range given {
 		if !slices.Contains([]string{"kubeconfig", "namespace", "vm_name"}, key) {
-			at.Key(key).Report(code.NoEffect,
+			at.Key(key).Report(finding.NoEffect,
 				"has no effect on jumpset's power, console and storage drivers", "remove it")
 		} else if json.Unmarshal(value, new(string)) != nil {
-			at.Key(key).Report(code.InvalidValue, "expected text", "put it in quotes")
+			at.Key(key).Report(finding.InvalidValue, "expected text", "put it in quotes")
 		}
 	}
 }
@@ -125,7 +125,7 @@ func (p *Pool) noteUnpublishedImage() {
 	for _, owner := range []tree.At{p.SetAt, p.ClassAt} {
 		at := owner.Key("spec", "images", "exporter", "image")
 		if at.Node().Value() == image && strings.HasPrefix(image, jumpstarter.GuideImage) {
-			at.Report(code.Unpublished,
+			at.Report(finding.Unpublished,
 				"Jumpstarter does not publish this image, so no exporter starts unless you have built it",
 				"remove it: jumpset's drivers run in the default image")
 		}

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/admission"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -35,7 +35,7 @@ func (p *Pool) resolveGuest() {
 	}
 	if guest.Hostname != "" && shape.CheckFormat(at.Key("hostname"), "label", p.lastReplica().Expand(guest.Hostname)) &&
 		p.sameForAll(at.Key("hostname"), guest.Hostname) {
-		at.Key("hostname").Report(code.SharedHostname, "every replica would have this one host name",
+		at.Key("hostname").Report(finding.SharedHostname, "every replica would have this one host name",
 			"put {index} in it")
 	}
 	p.UserData = guest.CloudInit
@@ -48,9 +48,9 @@ func (p *Pool) resolveGuest() {
 	user := at.Key("ssh", "user")
 	switch ssh := guest.SSH; {
 	case ssh.ByAgent() && ssh.User == "":
-		user.Report(code.MissingField, "the guest agent needs the account to install keys for", "add it")
+		user.Report(finding.MissingField, "the guest agent needs the account to install keys for", "add it")
 	case ssh.ByAgent() && !ssh.HasKeys():
-		at.Key("ssh").Report(code.MissingField, "there are no keys for the guest agent to install",
+		at.Key("ssh").Report(finding.MissingField, "there are no keys for the guest agent to install",
 			"add authorizedKeys or secretName")
 	case ssh.ByAgent():
 	case ssh.User != "":
@@ -67,7 +67,7 @@ func (p *Pool) cloudConfig() *tree.Node {
 	}
 	documents, err := tree.Parse([]byte(p.UserData))
 	if err != nil {
-		p.ParamsAt.Key("cloudInit").Report(code.CloudInit,
+		p.ParamsAt.Key("cloudInit").Report(finding.CloudInit,
 			"cloud-init will ignore this, since it is not valid YAML near its line "+strconv.Itoa(max(err.Line, 1)),
 			"correct the indentation or the quoting")
 		return nil
@@ -90,12 +90,12 @@ func (p *Pool) addUser(at tree.At, config *tree.Node) {
 	documents, err := tree.Parse([]byte(extended))
 	switch {
 	case p.CloudInit.SecretRef != nil:
-		at.Report(code.Conflict, "jumpset cannot add a user to user data that is in a Secret", remedy)
+		at.Report(finding.Conflict, "jumpset cannot add a user to user data that is in a Secret", remedy)
 	case config == nil || err != nil || len(documents) != 1:
-		at.Report(code.Conflict, "jumpset can add a user only to a #cloud-config that is one block-style YAML map",
+		at.Report(finding.Conflict, "jumpset can add a user only to a #cloud-config that is one block-style YAML map",
 			remedy)
 	case config.Get("user") != nil || config.Get("users") != nil:
-		at.Report(code.Conflict, "cloudInit sets user or users too", remedy)
+		at.Report(finding.Conflict, "cloudInit sets user or users too", remedy)
 	default:
 		p.UserData = extended
 	}

@@ -3,7 +3,7 @@ package spec
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/admission"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -41,7 +41,7 @@ func checkScheduling(at tree.At, scheduling Scheduling) {
 	admission.Tolerations(at.Key("tolerations"), scheduling.Tolerations)
 	admission.ContainerResources(at.Key("resources"), scheduling.Resources)
 	if len(scheduling.Resources.Claims) > 0 {
-		at.Key("resources", "claims").Report(code.Pod,
+		at.Key("resources", "claims").Report(finding.Pod,
 			"a claim needs an entry in the pod's resourceClaims, which a class cannot give",
 			"add both with a patch on the Deployment")
 	}
@@ -49,7 +49,7 @@ func checkScheduling(at tree.At, scheduling Scheduling) {
 
 func warnOfRuntime(spec tree.At) {
 	if at := spec.Key("images", "runtime"); at.Given() {
-		at.Report(code.NoEffect, "has no effect: KubeVirt runs the VM, so the pod has no runtime container",
+		at.Report(finding.NoEffect, "has no effect: KubeVirt runs the VM, so the pod has no runtime container",
 			"remove it; parameters.image sets the guest's image")
 	}
 }

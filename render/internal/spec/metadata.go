@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/admission"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -18,7 +18,7 @@ import (
 // what servers and Argo CD have added to it does no harm.
 func checkMetadata(at tree.At, meta metav1.ObjectMeta, known ...string) {
 	if meta.Name == "" {
-		at.Key("name").Report(code.MissingField, "required field is missing", "add a name")
+		at.Key("name").Report(finding.MissingField, "required field is missing", "add a name")
 	} else {
 		shape.CheckFormat(at.Key("name"), "name", meta.Name)
 	}
@@ -28,7 +28,7 @@ func checkMetadata(at tree.At, meta metav1.ObjectMeta, known ...string) {
 	known = append(known, AnnotationAccept)
 	for key := range meta.Annotations {
 		if strings.HasPrefix(key, contract.Group+"/") && !slices.Contains(known, key) {
-			at.Key("annotations", key).Report(code.UnknownField, "jumpset knows no such annotation on this kind",
+			at.Key("annotations", key).Report(finding.UnknownField, "jumpset knows no such annotation on this kind",
 				tree.Suggest(key, known))
 		}
 	}
@@ -62,7 +62,7 @@ func checkUserMetadata(at tree.At, kind string) {
 				continue
 			}
 			if why := Reserved(kind, entry.Key); why != "" {
-				at.To(entry).Report(code.Reserved, why, "remove it, or use a key of your own such as example.com/name")
+				at.To(entry).Report(finding.Reserved, why, "remove it, or use a key of your own such as example.com/name")
 			} else {
 				shape.CheckFormat(at.To(entry), "qualifiedName", entry.Key)
 			}
@@ -78,7 +78,7 @@ func (p *Pool) checkTemplate() {
 	}
 	selector := admission.Selector(at, &p.Set.Selector)
 	if selector != nil && !selector.Matches(labels.Set(p.Set.Template.Metadata.Labels)) {
-		at.Report(code.Conflict, tree.Quote(selector.String())+" does not match the template's labels",
+		at.Report(finding.Conflict, tree.Quote(selector.String())+" does not match the template's labels",
 			"make it agree with "+metadata.Key("labels").Field())
 	}
 }

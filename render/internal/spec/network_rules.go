@@ -9,7 +9,7 @@ import (
 
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/admission"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -59,7 +59,7 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 			network.MACAddresses[i] = mac.String()
 		}
 		if network.MACAddresses[i] == admission.MasqueradeBridgeMAC {
-			at.Key("macAddresses").Index(i).Reject(code.Reserved, "KubeVirt keeps this address for itself",
+			at.Key("macAddresses").Index(i).Reject(finding.Reserved, "KubeVirt keeps this address for itself",
 				"choose another")
 		}
 	}
@@ -69,7 +69,7 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 		return
 	}
 	if network.Pod != nil {
-		at.Key("ipAddresses").Report(code.Conflict, "the cluster assigns addresses on the pod network",
+		at.Key("ipAddresses").Report(finding.Conflict, "the cluster assigns addresses on the pod network",
 			"use them on a multus network")
 	}
 	gateway, _ := netip.ParseAddr(network.Gateway)
@@ -81,7 +81,7 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 		network.IPAddresses[i] = prefix.String()
 		if gateway.IsValid() && !gateway.IsLinkLocalUnicast() &&
 			(!prefix.Contains(gateway) || prefix.Addr() == gateway) {
-			at.Key("ipAddresses").Index(i).Report(code.Conflict,
+			at.Key("ipAddresses").Index(i).Report(finding.Conflict,
 				fmt.Sprintf("the gateway %s is not another host on the network %s", gateway, prefix.Masked()),
 				"correct the address, its prefix length or the gateway")
 		}
@@ -90,7 +90,7 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 
 func (p *Pool) checkOneEach(at tree.At, addresses []string) {
 	if last := p.lastReplica().Index; len(addresses) > 0 && len(addresses) <= last {
-		at.Report(code.MissingField,
+		at.Report(finding.MissingField,
 			fmt.Sprintf("lists %d addresses, and set %s has %d replicas", len(addresses), p.Name, last+1),
 			"add one for each replica, by index")
 	}
@@ -130,7 +130,7 @@ func NetworkAttachment(network *kubevirtv1.MultusNetwork, namespace string) stri
 
 func (taken Addresses) claim(at tree.At, address string, replica Replica) {
 	if other, ok := taken[address]; ok {
-		at.Report(code.Duplicate, fmt.Sprintf("%s and %s would both have the address %s", other, replica.Name, address),
+		at.Report(finding.Duplicate, fmt.Sprintf("%s and %s would both have the address %s", other, replica.Name, address),
 			"give each replica its own; sets that share a class need their own networks")
 	}
 	taken[address] = replica.Name

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -46,7 +46,7 @@ func (p *Pool) resolveVariants() {
 		}
 	}
 	if len(overrides) > maxVariants || len(order) > maxVariants {
-		list.Report(code.Limit, fmt.Sprintf("they make more than the limit of %d kinds of replica", maxVariants),
+		list.Report(finding.Limit, fmt.Sprintf("they make more than the limit of %d kinds of replica", maxVariants),
 			"split the set")
 		return
 	}
@@ -63,7 +63,7 @@ func (p *Pool) readOverrides() map[int]chosen {
 	for i, override := range p.Params.Overrides {
 		at := p.ParamsAt.Key("overrides").Index(i)
 		if at.Key("replicas").Given() {
-			for index := range p.readIndexes(at.Key("replicas"), override.Replicas.String(), code.InvalidValue) {
+			for index := range p.readIndexes(at.Key("replicas"), override.Replicas.String(), finding.InvalidValue) {
 				bits := applies[index]
 				bits[i] = true
 				applies[index] = bits
@@ -73,12 +73,12 @@ func (p *Pool) readOverrides() map[int]chosen {
 		checkParameters(at.Key("parameters"))
 		for _, key := range poolWide {
 			if wide := at.Key("parameters").Key(strings.Split(key, ".")...); wide.Node() != nil {
-				wide.Reject(code.Conflict, "this holds for the whole pool, so an override cannot change it",
+				wide.Reject(finding.Conflict, "this holds for the whole pool, so an override cannot change it",
 					"move it out of the override")
 			}
 		}
 		if !at.Key("parameters").Given() && !at.Key("labels").Given() && at.Sound() {
-			at.Report(code.NoEffect, "has no effect without parameters or labels", "add some, or remove it")
+			at.Report(finding.NoEffect, "has no effect without parameters or labels", "add some, or remove it")
 		}
 	}
 	return applies
@@ -115,7 +115,7 @@ func (p *Pool) variant(overrides chosen, indexes []int) *Pool {
 func (p *Pool) checkSelected(at tree.At) {
 	selector, err := metav1.LabelSelectorAsSelector(&p.Set.Selector)
 	if err == nil && !selector.Matches(labels.Set(p.Set.Template.Metadata.Labels)) {
-		at.Report(code.Conflict,
+		at.Report(finding.Conflict,
 			"the set's selector, "+tree.Quote(selector.String())+", would not match these replicas",
 			"add a label of another name")
 	}

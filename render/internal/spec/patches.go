@@ -3,7 +3,7 @@ package spec
 import (
 	"slices"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -31,6 +31,6 @@ func (p *Pool) noteDropped(key, remedy string) {
 	}
 	dropped := func(entry *tree.Node) bool { return !kept[entry.Value("patch")] }
 	if len(kept) > 0 && slices.ContainsFunc(inherited.Node().Members(), dropped) {
-		own.Report(code.PatchesDropped, "this list replaces the class's ("+inherited.Position()+")", remedy)
+		own.Report(finding.PatchesDropped, "this list replaces the class's ("+inherited.Position()+")", remedy)
 	}
 }

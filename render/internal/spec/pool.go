@@ -5,10 +5,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/internal/roster"
-	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -24,7 +23,7 @@ type Pool struct {
 	Ceiling, Replicas int
 	// Indexes are those that this pool, or this variant of it, renders.
 	Indexes []int
-	Roster  roster.Pool
+	Roster  contract.Pool
 	// Variants are the pool as each group of its replicas has it. They are the pool
 	// itself if it has no overrides, and only they have the fields from Disks on.
 	Variants []*Pool
@@ -90,7 +89,7 @@ func Resolve(at tree.At, class *Placed[Class]) *Pool {
 	warnOfRuntime(at.Key("spec"))
 	p.resolveCeiling()
 	p.Quarantined = p.readIndexes(at.Key("metadata", "annotations", contract.AnnotationQuarantine),
-		set.Metadata.Annotations[contract.AnnotationQuarantine], code.Quarantine)
+		set.Metadata.Annotations[contract.AnnotationQuarantine], finding.Quarantine)
 	p.checkTemplate()
 
 	own := at.Key("spec", "parameters")

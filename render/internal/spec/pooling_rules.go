@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/roster"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -17,13 +17,13 @@ var percentage = regexp.MustCompile(`^(100|[1-9]?[0-9])%$`)
 // resolvePolicy fills Roster, which holds for the whole pool.
 func (p *Pool) resolvePolicy() {
 	params, at := p.Params.Pooling, p.ParamsAt
-	p.Roster = roster.Pool{
-		Format: roster.Format, Replicas: roster.Ranges(p.Indexes), Suspended: params.Suspend,
-		Rollout: roster.Rollout(params.Rollout),
+	p.Roster = contract.Pool{
+		Format: contract.PoolFormat, Replicas: contract.Ranges(p.Indexes), Suspended: params.Suspend,
+		Rollout: contract.Rollout(params.Rollout),
 	}
 	if most := params.Rollout.MaxUnavailable; most != nil && !percentage.MatchString(most.StrVal) {
 		if p.Roster.Rollout.MaxUnavailable = new(intstr.FromInt(most.IntValue())); most.IntValue() < 1 {
-			at.Key("rollout", "maxUnavailable").Report(code.InvalidValue,
+			at.Key("rollout", "maxUnavailable").Report(finding.InvalidValue,
 				tree.Quote(most.String())+" is neither a number of replicas nor a percentage",
 				"write 1 or more, or such as 25%")
 		}
@@ -34,21 +34,21 @@ func (p *Pool) resolvePolicy() {
 }
 
 func (p *Pool) resolveSchedule(at tree.At, given Schedule) {
-	schedule := roster.Schedule{
+	schedule := contract.Schedule{
 		Cron: given.Cron, Duration: given.Duration, TimeZone: given.TimeZone,
 		MinAvailableReplicas: given.MinAvailableReplicas,
 	}
 	p.Roster.Schedules = append(p.Roster.Schedules, schedule)
-	switch err := schedule.Compile(); {
-	case errors.Is(err, roster.ErrTimeZone):
-		at.Key("timeZone").Report(code.InvalidValue, err.Error(),
+	switch err := schedule.Check(); {
+	case errors.Is(err, contract.ErrTimeZone):
+		at.Key("timeZone").Report(finding.InvalidValue, err.Error(),
 			"write one from the IANA database, such as Europe/Berlin")
 	case err != nil && given.Cron != "":
-		at.Key("cron").Report(code.InvalidValue, err.Error(),
+		at.Key("cron").Report(finding.InvalidValue, err.Error(),
 			`write minute, hour, day, month and weekday (0 is Sunday), such as "0 8 * * 1-5"`)
 	}
 	if length := at.Key("duration"); length.Given() && given.Duration.Duration < time.Minute {
-		length.Report(code.InvalidValue, "it would be over before a replica woke", "write 1m or more")
+		length.Report(finding.InvalidValue, "it would be over before a replica woke", "write 1m or more")
 	}
 	p.checkFloor(at.Key("minAvailableReplicas"), given.MinAvailableReplicas)
 }

@@ -9,8 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -54,7 +54,7 @@ func (p *Pool) resolvePorts() {
 	for name, port := range p.Params.ForwardPorts {
 		at := forwarded.Key(name)
 		if _, taken := MachineDrivers[name]; taken {
-			at.Report(code.Reserved, "the injected "+name+" driver has this name", "choose another")
+			at.Report(finding.Reserved, "the injected "+name+" driver has this name", "choose another")
 		} else if at.Sound() && shape.CheckFormat(at, "portName", name) {
 			p.addPort(at, name, port)
 		}
@@ -70,7 +70,7 @@ func (p *Pool) addPort(at tree.At, name string, port Port) {
 	}
 	full := cmp.Or(portDrivers[driver], driver)
 	if fault, _ := shape.FormatFault("driverType", full); fault != "" {
-		at.Key("driver").Report(code.InvalidValue,
+		at.Key("driver").Report(finding.InvalidValue,
 			tree.Quote(driver)+" is neither a known driver nor the path of a Python class",
 			tree.Suggest(driver, slices.Sorted(maps.Keys(portDrivers))))
 	}
@@ -86,11 +86,11 @@ func (p *Pool) resolveService() {
 	p.ServiceType = cmp.Or(service.Type, p.Params.SSHAccess, corev1.ServiceTypeNodePort)
 	checkUserMetadata(at, "Service")
 	if list := at.Key("allowFrom"); list.Given() && list.Sound() && len(service.AllowFrom) == 0 {
-		list.Report(code.InvalidValue, "an empty list could mean everyone or nobody",
+		list.Report(finding.InvalidValue, "an empty list could mean everyone or nobody",
 			"list the exporters' networks, or remove it")
 	}
 	if p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess && layerOf(ssh) == layerOf(at.Key("type")) {
-		ssh.Report(code.NoEffect, "service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service",
+		ssh.Report(finding.NoEffect, "service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service",
 			"make the two agree, or write forwardPorts: {ssh: 22} in its place")
 	}
 	if len(p.Ports) == 0 {
@@ -100,13 +100,13 @@ func (p *Pool) resolveService() {
 		return
 	}
 	if len(p.Networks) == 0 || !p.Networks[0].Value.IsDefault() {
-		p.Ports[0].At.Report(code.Conflict, "a Service reaches a VM only through the pod network",
+		p.Ports[0].At.Report(finding.Conflict, "a Service reaches a VM only through the pod network",
 			"remove autoattachPodInterface: false, or forward no ports")
 	}
 	for i, port := range p.Ports {
 		same := slices.IndexFunc(p.Ports[:i], func(other NamedPort) bool { return other.Port == port.Port })
 		if service.Shared && same >= 0 {
-			port.At.Report(code.Conflict,
+			port.At.Report(finding.Conflict,
 				fmt.Sprintf("%s is port %d too, and a shared Service can list a port only once",
 					p.Ports[same].Name, port.Port),
 				"keep one, and expose it under the other name with a ref driver")

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/jumpset/jumpset/internal/golden"
 	"github.com/jumpset/jumpset/render/internal/shape"
+	"github.com/jumpset/jumpset/test/golden"
 )
 
 const referenceIntroduction = `# Parameters

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/internal/roster"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
 
@@ -22,12 +22,12 @@ func (p *Pool) resolveCeiling() {
 		return
 	}
 	if p.Ceiling = int(max(p.Set.MinReplicas, p.Set.MinAvailableReplicas)); p.Ceiling == 0 {
-		ceiling.Report(code.InvalidValue,
+		ceiling.Report(finding.InvalidValue,
 			"0 means unbounded, which Git cannot hold, and neither minimum says how many replicas to render",
 			"set it to the most VMs that the pool may have")
 		return
 	}
-	ceiling.Report(code.Unbounded,
+	ceiling.Report(finding.Unbounded,
 		fmt.Sprintf("0 means unbounded, which Git cannot hold, so the pool is fixed at %d", p.Ceiling),
 		"set it to the most VMs that the pool may have")
 }
@@ -35,7 +35,7 @@ func (p *Pool) resolveCeiling() {
 func (p *Pool) resolveIndexes() {
 	var skipped map[int]bool
 	if list := p.Params.SkipReplicas; list != nil {
-		skipped = p.readIndexes(p.ParamsAt.Key("skipReplicas"), list.String(), code.InvalidValue)
+		skipped = p.readIndexes(p.ParamsAt.Key("skipReplicas"), list.String(), finding.InvalidValue)
 	}
 	for index := range min(p.Ceiling, MaxReplicas) {
 		if !skipped[index] {
@@ -44,7 +44,7 @@ func (p *Pool) resolveIndexes() {
 	}
 	if p.Replicas = p.Ceiling - len(skipped); len(p.Indexes) == 0 {
 		if p.Indexes = []int{0}; p.Ceiling > 0 { // to check the rest with
-			p.ParamsAt.Key("skipReplicas").Report(code.Conflict, "no replica is left",
+			p.ParamsAt.Key("skipReplicas").Report(finding.Conflict, "no replica is left",
 				"remove the set, or write suspend: true")
 		}
 		return
@@ -61,7 +61,7 @@ func (p *Pool) checkFloor(at tree.At, floor int32) {
 	if p.Replicas < p.Ceiling {
 		most += " less skipReplicas"
 	}
-	at.Report(code.Conflict, fmt.Sprintf("%d is more than %s, which is %d", floor, most, p.Replicas),
+	at.Report(finding.Conflict, fmt.Sprintf("%d is more than %s, which is %d", floor, most, p.Replicas),
 		"lower it, or raise maxReplicas")
 }
 
@@ -71,24 +71,24 @@ var (
 )
 
 // readIndexes reads a list such as "3,7-9". past is the code for an index that the pool lacks.
-func (p *Pool) readIndexes(at tree.At, list string, past code.Code) map[int]bool {
-	var ranges []roster.Range
+func (p *Pool) readIndexes(at tree.At, list string, past finding.Code) map[int]bool {
+	var ranges []contract.Range
 	for word := range strings.FieldsSeq(strings.ReplaceAll(spacedRange.ReplaceAllString(list, "-"), ",", " ")) {
-		var r roster.Range
+		var r contract.Range
 		ends := indexRange.FindStringSubmatch(word)
 		if ends != nil {
 			r.First, _ = strconv.Atoi(ends[1])
 			r.Last, _ = strconv.Atoi(cmp.Or(ends[2], ends[1]))
 		}
 		if ends == nil || r.First > r.Last {
-			at.Report(code.InvalidValue, tree.Quote(word)+" is not a replica index, nor a rising range of them",
+			at.Report(finding.InvalidValue, tree.Quote(word)+" is not a replica index, nor a rising range of them",
 				`list the numbers that end the replicas' names, such as "3,7-9"`)
 			break
 		}
 		ranges = append(ranges, r)
 	}
 	// In order, so that ranges which overlap cost nothing.
-	slices.SortFunc(ranges, func(a, b roster.Range) int { return a.First - b.First })
+	slices.SortFunc(ranges, func(a, b contract.Range) int { return a.First - b.First })
 	indexes, next := map[int]bool{}, 0
 	for _, r := range ranges {
 		for next = max(next, r.First); next <= min(r.Last, p.Ceiling-1, MaxReplicas); next++ {

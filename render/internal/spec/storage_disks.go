@@ -7,8 +7,8 @@ import (
 
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
-	"github.com/jumpset/jumpset/internal/code"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -18,7 +18,7 @@ func (p *Pool) resolveStorageDisks(storage tree.At) {
 	all, at := p.Params.Storage.Disks, storage.Key("disks")
 	if _, ok := all[contract.RootDisk]; !ok {
 		if at.Sound() {
-			at.Report(code.MissingField, "it has no disk named root", "add root, which the VM boots from")
+			at.Report(finding.MissingField, "it has no disk named root", "add root, which the VM boots from")
 		}
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
@@ -57,7 +57,7 @@ func checkParameters(at tree.At) {
 }
 
 func rejectParameter(at tree.At, known []string) {
-	at.Reject(code.UnknownField, "unknown field", likelyParameter(at, known))
+	at.Reject(finding.UnknownField, "unknown field", likelyParameter(at, known))
 }
 
 // shortList is the most names that a remedy lists.

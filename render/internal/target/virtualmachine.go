@@ -8,8 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/warm"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 
@@ -25,9 +24,9 @@ func (b *Builder) virtualMachine(replica spec.Replica, guest guest) *kubevirtv1.
 		contract.AnnotationDeferDisks:      "false",
 	})
 	if b.pool.Selected {
-		meta.Annotations[warm.AnnotationOwnImage] = warm.Selected
+		meta.Annotations[contract.AnnotationOwnImage] = contract.OwnImageSelected
 	} else if b.pool.OwnImage {
-		meta.Annotations[warm.AnnotationOwnImage] = "true"
+		meta.Annotations[contract.AnnotationOwnImage] = "true"
 	}
 	vm := &kubevirtv1.VirtualMachine{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "kubevirt.io/v1", Kind: "VirtualMachine"},
@@ -86,9 +85,9 @@ func (b *Builder) askToBoot(vm spec.Built, secrets []spec.Built) {
 		taken += gjson.GetBytes(secret.JSON(), "data").Raw
 	}
 	revision, instance := contract.Hash([]byte(taken)), &vm.Object.(*kubevirtv1.VirtualMachine).Spec.Template.ObjectMeta
-	instance.Annotations = spec.Union(instance.Annotations, map[string]string{warm.AnnotationBoot: revision})
-	vm.GetAnnotations()[warm.AnnotationBoot] = revision
-	vm.GetAnnotations()[warm.AnnotationBootTimeout] = b.pool.Params.BootTimeout.Duration.String()
+	instance.Annotations = spec.Union(instance.Annotations, map[string]string{contract.AnnotationBoot: revision})
+	vm.GetAnnotations()[contract.AnnotationBoot] = revision
+	vm.GetAnnotations()[contract.AnnotationBootTimeout] = b.pool.Params.BootTimeout.Duration.String()
 }
 
 func (b *Builder) instance(replica spec.Replica) kubevirtv1.VirtualMachineInstanceSpec {

@@ -5,7 +5,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
 const (
@@ -23,7 +23,7 @@ type Budget struct{ expanded int }
 func (b *Budget) Admits(log *Log, file string, line int, document *yaml.Node) bool {
 	excess := b.spend(document, 0, false)
 	if excess != "" {
-		log.At(&Node{File: file, Line: line, Object: &Object{}}).Report(code.Limit, excess,
+		log.At(&Node{File: file, Line: line, Object: &Object{}}).Report(finding.Limit, excess,
 			"write the values out, or split the input")
 	}
 	return excess == ""

@@ -6,52 +6,51 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
-// Problem is a finding about one value.
-type Problem struct {
-	Code            code.Code
-	File            string
-	Line            int
-	Object          *Object
-	Field           string
-	Message, Remedy string
-}
-
-// Fails reports whether the problem is an error.
-func (p Problem) Fails() bool { return p.Code.Level == code.Error }
-
-// Log collects problems, each once. It is safe for concurrent use.
+// Log collects findings, each once. It is safe for concurrent use.
 type Log struct {
-	mu       sync.Mutex
-	seen     map[Problem]bool
-	problems []Problem
+	mu      sync.Mutex
+	seen    map[entry]bool
+	entries []entry
 }
 
-// Problems returns what has been logged, in no fixed order.
-func (l *Log) Problems() []Problem {
+// entry points at its Object, which is named only once its document has been read.
+type entry struct {
+	finding.Finding
+	object *Object
+}
+
+// Findings returns what has been logged, in no fixed order.
+func (l *Log) Findings() (findings finding.List) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Clone(l.problems)
+	for _, e := range l.entries {
+		if e.object != nil {
+			e.Object = finding.Ref(*e.object)
+		}
+		findings = append(findings, e.Finding)
+	}
+	return findings
 }
 
 // Failed reports whether an error has been logged.
 func (l *Log) Failed() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.ContainsFunc(l.problems, Problem.Fails)
+	return slices.ContainsFunc(l.entries, func(e entry) bool { return e.Severity == finding.Error })
 }
 
-func (l *Log) add(p Problem) {
+func (l *Log) add(e entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.seen == nil {
-		l.seen = map[Problem]bool{}
+		l.seen = map[entry]bool{}
 	}
-	if !l.seen[p] {
-		l.seen[p] = true
-		l.problems = append(l.problems, p)
+	if !l.seen[e] {
+		l.seen[e] = true
+		l.entries = append(l.entries, e)
 	}
 }
 
@@ -89,7 +88,7 @@ func (a At) Accepting(names []string) At {
 func (a At) Accepted() []string { return a.accepted }
 
 // Accepts reports whether a code would go unreported.
-func (a At) Accepts(c code.Code) bool { return c.Acceptable && slices.Contains(a.accepted, c.Name) }
+func (a At) Accepts(c finding.Code) bool { return c.Acceptable && slices.Contains(a.accepted, c.Name) }
 
 // Key goes down through maps.
 func (a At) Key(keys ...string) At {
@@ -171,15 +170,17 @@ func (a At) Position() string {
 }
 
 // Report logs a problem here, unless the value has been rejected already.
-func (a At) Report(c code.Code, message, remedy string) {
+func (a At) Report(c finding.Code, message, remedy string) {
 	if n := a.nearest; !n.rejected && !a.Accepts(c) {
-		a.log.add(Problem{c, n.File, n.Line, n.Object, a.Field(), message, remedy})
+		found := c.At(n.File, a.Field(), message, remedy)
+		found.Line = n.Line
+		a.log.add(entry{found, n.Object})
 	}
 }
 
 // Reject reports a value that cannot be used at all, and silences what would
 // follow from leaving it out. It is not safe for concurrent use.
-func (a At) Reject(c code.Code, message, remedy string) {
+func (a At) Reject(c finding.Code, message, remedy string) {
 	a.Report(c, message, remedy)
 	if n := a.Node(); n != nil {
 		n.rejected = true

@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/jumpset/jumpset/internal/code"
+	"github.com/jumpset/jumpset/internal/finding"
 )
 
 // Read returns the tree of a document that a Budget admits. With lines false, the
@@ -58,7 +58,7 @@ func (r reader) fillMap(n *Node, source *yaml.Node) {
 			key = key.Alias
 		}
 		if key.Kind != yaml.ScalarNode {
-			r.At(n).Report(code.Syntax, "a key is a map or a list",
+			r.At(n).Report(finding.Syntax, "a key is a map or a list",
 				"quote the value if it has braces, and expand any template before jumpset reads it")
 			continue
 		}
@@ -70,7 +70,7 @@ func (r reader) fillMap(n *Node, source *yaml.Node) {
 		r.fill(child, value)
 		if first := seen[key.Value]; first != nil {
 			n.Children = n.Children[:len(n.Children)-1]
-			r.At(child).Report(code.Syntax, "duplicate key"+alsoAt(first),
+			r.At(child).Report(finding.Syntax, "duplicate key"+alsoAt(first),
 				"keep one of them, or put --- between two objects")
 			continue
 		}
@@ -91,7 +91,7 @@ func (r reader) merge(n *Node, source *yaml.Node, seen map[string]*Node) {
 	}
 	for _, m := range maps {
 		if m.Kind != Map {
-			r.At(merged).Report(code.Syntax, "only maps can be merged", "give << an alias of a map")
+			r.At(merged).Report(finding.Syntax, "only maps can be merged", "give << an alias of a map")
 			return
 		}
 		for _, child := range m.Children {
@@ -118,7 +118,7 @@ func (r reader) fillScalar(n *Node, source *yaml.Node) {
 	case yaml.NodeTagInt, yaml.NodeTagFloat:
 		n.Kind = Number
 	default:
-		r.At(n).Reject(code.Syntax, "the value has a YAML tag, which jumpset does not expand",
+		r.At(n).Reject(finding.Syntax, "the value has a YAML tag, which jumpset does not expand",
 			"quote a value that starts with !")
 		return
 	}
@@ -130,7 +130,7 @@ func (r reader) fillScalar(n *Node, source *yaml.Node) {
 	text, jsonErr := json.Marshal(value)
 	if err != nil || jsonErr != nil {
 		n.Kind = String
-		r.At(n).Reject(code.Syntax, "the value has no JSON form", "quote it")
+		r.At(n).Reject(finding.Syntax, "the value has no JSON form", "quote it")
 		return
 	}
 	n.Text = string(text)

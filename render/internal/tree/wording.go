@@ -7,7 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/jumpset/jumpset/internal/redact"
+	"github.com/jumpset/jumpset/internal/safe"
 )
 
 // maxQuoted is how much of a user's value a message repeats.
@@ -15,7 +15,7 @@ const maxQuoted = 80
 
 // Quote returns a user's text as it may appear in a message.
 func Quote(text string) string {
-	text = redact.URLs(text) // before it is cut short, which may hide that it is a URL
+	text = safe.Redact(text) // before it is cut short, which may hide that it is a URL
 	if runes := []rune(text); len(runes) > maxQuoted {
 		text = string(runes[:maxQuoted]) + "…"
 	}

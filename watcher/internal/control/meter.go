@@ -10,8 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 )
 

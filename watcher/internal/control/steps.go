@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/internal/revision"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
@@ -66,7 +66,7 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 	case lifecycle.AdmitPod:
 		return kube.Patch(ctx, p.Management, p.pod(step.Name), func(pod *corev1.Pod) {
 			pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, observe.IsGate)
-			stored.Set(pod, revision.Annotation, seen.Revision())
+			stored.Set(pod, contract.AnnotationConfigRevision, seen.Revision())
 			if seen.Config.Secret != nil && !seen.Config.Differs(seen.Published) {
 				stored.Set(pod, stored.Ties, strings.Join(seen.Config.Ties(seen.Target.DriversKubeconfig), " "))
 			}

@@ -9,9 +9,8 @@ import (
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/internal/roster"
-	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/targets"
@@ -60,7 +59,7 @@ func (c *Controller) managementChanged(object client.Object, keys []string) {
 			for _, target := range hold.ListedIn(object) {
 				c.enqueueHeld(target)
 			}
-		} else if object.Data[roster.Key] != "" {
+		} else if object.Data[contract.PoolKey] != "" {
 			for _, target := range hold.Listed(c.cached()) {
 				c.enqueue(Task{Target: target})
 			}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // marker ends the options that a hold adds; Argo CD ignores options it does not

@@ -11,9 +11,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
-	"github.com/jumpset/jumpset/internal/roster"
-	"github.com/jumpset/jumpset/internal/warm"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
@@ -142,7 +140,7 @@ func (i *Images) cloners(target, management *kube.Reader) []cloner {
 func usesOf(vm *kubevirtv1.VirtualMachine) (uses []use) {
 	for _, template := range vm.Spec.DataVolumeTemplates {
 		disk := kube.DiskRole(vm.Name, template.Name)
-		if vm.Annotations[warm.AnnotationOwnImage] != "" {
+		if vm.Annotations[contract.AnnotationOwnImage] != "" {
 			// So that the other replicas never fall back on it.
 			disk = "own:" + disk
 		}
@@ -152,7 +150,7 @@ func usesOf(vm *kubevirtv1.VirtualMachine) (uses []use) {
 }
 
 func keepPrevious(management *kube.Reader, stem string) time.Duration {
-	if configMap := kube.ConfigMaps.Get(management, roster.Name(stem)); configMap != nil {
+	if configMap := kube.ConfigMaps.Get(management, contract.PoolName(stem)); configMap != nil {
 		if listed, err := kube.RosterOf(configMap); err == nil {
 			return listed.Rollout.KeepPrevious.Duration
 		}

@@ -4,8 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/lru"
 
-	"github.com/jumpset/jumpset/internal/roster"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // decoded has ConfigMaps' contents by their text, since scaling reads them all at every change.
@@ -37,7 +36,7 @@ func SpecOf(configMap *corev1.ConfigMap) (*contract.Replica, error) {
 }
 
 // RosterOf is SpecOf for a pool's ConfigMap.
-func RosterOf(configMap *corev1.ConfigMap) (*roster.Pool, error) {
-	text := configMap.Data[roster.Key]
-	return decodeOnce(text, func() (*roster.Pool, error) { return roster.Decode(text) })
+func RosterOf(configMap *corev1.ConfigMap) (*contract.Pool, error) {
+	text := configMap.Data[contract.PoolKey]
+	return decodeOnce(text, func() (*contract.Pool, error) { return contract.DecodePool(text) })
 }

@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"time"
 
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // Boot is what a VM's powerOn asks for, and how far its guest is.

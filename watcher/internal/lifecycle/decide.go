@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // Decide returns the next thing to do for a replica:

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 const (

@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"slices"
 
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // outdatedBoot takes the place of a revision in Record.Booted, so that a wipe that

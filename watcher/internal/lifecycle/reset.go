@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // ResetRequest is a person's wish to have the VM wiped. The zero value is none.

@@ -3,8 +3,7 @@ package lifecycle
 import (
 	"slices"
 
-	"github.com/jumpset/jumpset/internal/roster"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 func (m *Member) outdated() bool {
@@ -13,7 +12,7 @@ func (m *Member) outdated() bool {
 
 // pace gives outdated replicas their turns to leave service. It returns how many
 // spare ones to wake, so that keepFree are free meanwhile.
-func (s *scaler) pace(set []*seat, rollout roster.Rollout, keepFree int) (spares int) {
+func (s *scaler) pace(set []*seat, rollout contract.Rollout, keepFree int) (spares int) {
 	var waiting []*seat
 	var idle, away, offered, coming int
 	for _, m := range set {

@@ -7,8 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/jumpset/jumpset/internal/roster"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // Member is what scaling knows of a replica.
@@ -18,7 +17,7 @@ type Member struct {
 	Scaling   contract.Scaling
 	Labels    labels.Set
 	// Pool is nil if it is missing or cannot be read.
-	Pool *roster.Pool
+	Pool *contract.Pool
 
 	Listing                       Listing
 	Disabled, Quarantined, Leased bool
@@ -154,7 +153,7 @@ func (s *scaler) tend(set []*seat) {
 	first := slices.MinFunc(set, func(a, b *seat) int {
 		return cmp.Or(cmp.Compare(rankOf(a.Listing), rankOf(b.Listing)), cmp.Compare(a.Index, b.Index))
 	})
-	pool, keepFree := cmp.Or(first.Pool, &roster.Pool{}), int(first.Scaling.MinAvailableReplicas)
+	pool, keepFree := cmp.Or(first.Pool, &contract.Pool{}), int(first.Scaling.MinAvailableReplicas)
 	for _, schedule := range pool.Schedules {
 		inForce, until := schedule.Window(s.now)
 		if s.passed(until, 0); inForce {

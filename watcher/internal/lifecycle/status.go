@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // Reason is a code for programs to match, beside a sentence for people. Each keeps

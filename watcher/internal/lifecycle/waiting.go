@@ -8,17 +8,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jumpset/jumpset/internal/queue"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // Explain says why each lease waits, oldest first. As in scaling, each has a claim on
 // the replica that could serve it soonest.
-func Explain(members []Member, waiting []Demand, now time.Time) []queue.Lease {
+func Explain(members []Member, waiting []Demand, now time.Time) []contract.WaitingLease {
 	s := newScaler(members, now)
-	explained := []queue.Lease{}
+	explained := []contract.WaitingLease{}
 	for _, demand := range inTurn(waiting) {
-		lease := queue.Lease{Name: demand.Lease, Client: demand.Client, Since: demand.Since, Pools: []string{}}
+		lease := contract.WaitingLease{Name: demand.Lease, Client: demand.Client, Since: demand.Since, Pools: []string{}}
 		lease.Wants = cmp.Or(demand.Exporter, demand.Selector.String())
 		var matching []*seat
 		for _, set := range slices.Sorted(maps.Keys(s.sets)) {
@@ -37,39 +36,39 @@ func Explain(members []Member, waiting []Demand, now time.Time) []queue.Lease {
 		}
 		explained = append(explained, lease)
 	}
-	slices.SortStableFunc(explained, func(a, b queue.Lease) int { return a.Since.Compare(b.Since) })
+	slices.SortStableFunc(explained, func(a, b contract.WaitingLease) int { return a.Since.Compare(b.Since) })
 	return explained
 }
 
-func whyNotYet(next *seat) (queue.Reason, string) {
+func whyNotYet(next *seat) (contract.WaitReason, string) {
 	state := strings.TrimSuffix(fmt.Sprintf("%s is %s: %s",
 		next.Name, cmp.Or(next.State, contract.StateWaiting), next.Cause), ": ")
 	switch rank := next.rank; {
 	case rank == free:
-		return queue.NotAssigned,
+		return contract.WaitNotAssigned,
 			next.Name + " is Available; if that lasts, check Jumpstarter's controller and its access policies"
 	case rank == hopeless && next.State == contract.StateStandby:
-		return queue.Blocked, "other replicas of its pool have failed, so no more are woken"
+		return contract.WaitBlocked, "other replicas of its pool have failed, so no more are woken"
 	case rank >= stuck || next.State == contract.StateWaiting:
-		return queue.Blocked, state
+		return contract.WaitBlocked, state
 	case rank == asleep:
-		return queue.NotWoken, next.Name + " has yet to be woken; if that lasts, check the watcher"
+		return contract.WaitNotWoken, next.Name + " has yet to be woken; if that lasts, check the watcher"
 	}
-	return queue.Starting, state
+	return contract.WaitStarting, state
 }
 
-func whyNone(matching []*seat) (queue.Reason, string) {
+func whyNone(matching []*seat) (contract.WaitReason, string) {
 	withdrawn := count(matching, func(m *seat) bool { return m.withdrawn() && !m.Leased })
 	switch {
 	case len(matching) == 0:
-		return queue.NoMatch, "no enabled replica matches it, so it waits for another exporter"
+		return contract.WaitNoMatch, "no enabled replica matches it, so it waits for another exporter"
 	case !slices.ContainsFunc(matching, func(m *seat) bool { return m.Listing != Suspended }):
-		return queue.Suspended, "its pool is suspended"
+		return contract.WaitSuspended, "its pool is suspended"
 	case withdrawn == 0:
-		return queue.AllLeased,
+		return contract.WaitAllLeased,
 			"every matching replica is leased, or promised to another lease; wait, or raise maxReplicas"
 	}
-	return queue.OutOfService, fmt.Sprintf(
+	return contract.WaitOutOfService, fmt.Sprintf(
 		"%d of %d matching replicas are retained, quarantined, suspended or leaving Git, and none is free; return one to the pool",
 		withdrawn, len(matching))
 }

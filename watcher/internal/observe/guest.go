@@ -9,21 +9,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/warm"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 )
 
 func describeBoot(vm *kubevirtv1.VirtualMachine, instance *kubevirtv1.VirtualMachineInstance) lifecycle.Boot {
-	boot := lifecycle.Boot{Revision: vm.Annotations[warm.AnnotationBoot]}
+	boot := lifecycle.Boot{Revision: vm.Annotations[contract.AnnotationBoot]}
 	if instance != nil {
-		boot.Started = instance.Annotations[warm.AnnotationBoot]
+		boot.Started = instance.Annotations[contract.AnnotationBoot]
 	}
 	if boot.Revision == "" {
 		return boot
 	}
 	// The renderer writes the two together.
-	boot.Timeout, _ = time.ParseDuration(vm.Annotations[warm.AnnotationBootTimeout])
+	boot.Timeout, _ = time.ParseDuration(vm.Annotations[contract.AnnotationBootTimeout])
 	// The VM's own Ready may still be that of its last instance.
 	boot.Ready = instance != nil && instance.DeletionTimestamp == nil &&
 		slices.ContainsFunc(instance.Status.Conditions, kube.IsReady)

@@ -9,9 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/internal/roster"
-	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
@@ -56,7 +55,7 @@ func (r *Replica) readSpec(read *kube.Reader) {
 }
 
 // PoolOf returns a replica's pool, if that can be read, and what it says of the replica.
-func PoolOf(read *kube.Reader, spec *contract.Replica) (*roster.Pool, lifecycle.Listing) {
+func PoolOf(read *kube.Reader, spec *contract.Replica) (*contract.Pool, lifecycle.Listing) {
 	if spec.Pool == "" {
 		return nil, lifecycle.NamesNoPool
 	}

@@ -13,9 +13,8 @@ import (
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/internal/revision"
-	"github.com/jumpset/jumpset/render/contract"
 	"github.com/jumpset/jumpset/watcher/internal/exporterconfig"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
@@ -158,7 +157,7 @@ func (r *Replica) Alarm() string {
 
 // Revision is that of the config which a pod would start with now.
 func (r *Replica) Revision() string {
-	return revision.Of(r.Published, r.Target.DriversKubeconfig)
+	return contract.ConfigRevision(r.Published, r.Target.DriversKubeconfig)
 }
 
 // labelled returns an object only if it was rendered for the replica.

@@ -11,8 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/jumpset/jumpset/internal/revision"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
@@ -38,7 +37,7 @@ func (r *Replica) describePods() {
 	for _, pod := range r.Pods {
 		described := describePod(pod)
 		described.Outdated = described.Admitted && r.Published != nil &&
-			pod.Annotations[revision.Annotation] != r.Revision()
+			pod.Annotations[contract.AnnotationConfigRevision] != r.Revision()
 		ties := strings.Fields(pod.Annotations[stored.Ties])
 		if described.Outdated && r.Config.Secret != nil && len(ties) > 0 {
 			current := r.Config.Ties(r.Target.DriversKubeconfig)

@@ -9,9 +9,8 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
-	"github.com/jumpset/jumpset/internal/redact"
-	"github.com/jumpset/jumpset/internal/warm"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/stored"
@@ -61,7 +60,7 @@ func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, ca
 	if image != nil {
 		r.Volumes[claim], source.Problem = image, VolumeProblem(image, cached)
 	}
-	if r.VM.Annotations[warm.AnnotationOwnImage] != "" {
+	if r.VM.Annotations[contract.AnnotationOwnImage] != "" {
 		return source
 	}
 	for _, old := range kube.Volumes.Find(cached, kube.KeyImages) {
@@ -104,7 +103,7 @@ func describeProgress(disk *lifecycle.Disk, volume *cdiv1.DataVolume) {
 // that it fetches.
 func Brief(message string) string {
 	const limit = 300
-	text := []rune(strings.TrimSuffix(strings.Join(strings.Fields(redact.URLs(message)), " "), "."))
+	text := []rune(strings.TrimSuffix(strings.Join(strings.Fields(safe.Redact(message)), " "), "."))
 	if len(text) > limit {
 		return string(text[:limit]) + "..."
 	}

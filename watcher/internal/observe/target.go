@@ -10,8 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/jumpset/jumpset/internal/warm"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
@@ -121,7 +120,7 @@ func describeVM(machine kube.Machine) *lifecycle.VM {
 	return &lifecycle.VM{
 		UID: vm.UID, Record: stored.RecordOf(vm), Manual: machine.Manual(), WritesToOthers: kube.WritesToOthers(vm),
 		On: machine.On(), Instance: instance, Finished: machine.Finished(), ShuttingDown: machine.ShuttingDown(),
-		Boot: describeBoot(vm, machine.Instance), Selected: vm.Annotations[warm.AnnotationOwnImage] == warm.Selected,
+		Boot: describeBoot(vm, machine.Instance), Selected: vm.Annotations[contract.AnnotationOwnImage] == contract.OwnImageSelected,
 		// A policy that cannot be read neither reuses a disk nor loses one.
 		Reuse:  vm.Annotations[contract.AnnotationRecycleStrategy] == string(contract.InPlaceReuse),
 		Retain: vm.Annotations[contract.AnnotationReclaimPolicy] != string(contract.Delete),

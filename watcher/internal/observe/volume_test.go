@@ -13,7 +13,7 @@ import (
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/health"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 func TestGoAndLuaJudgeADataVolumeAlike(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
 	"github.com/jumpset/jumpset/health"
-	"github.com/jumpset/jumpset/internal/shipped"
+	"github.com/jumpset/jumpset/manifests"
 )
 
 var argoAPI = schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
@@ -40,7 +40,7 @@ func (r *run) pluginRuns() verdict {
 		return fail("give Argo CD's namespace with --argocd-namespace", "the namespace has no repo server")
 	}
 	pod := deployment.Spec.Template.Spec
-	sidecar := shipped.Object[*appsv1.Deployment](shipped.Sidecar).Spec.Template.Spec.Containers[0]
+	sidecar := manifests.Object[*appsv1.Deployment](manifests.Sidecar).Spec.Template.Spec.Containers[0]
 	// On OpenShift an init container has jumpset's image.
 	hasImage := slices.ContainsFunc(slices.Concat(pod.Containers, pod.InitContainers), func(c corev1.Container) bool {
 		return c.Image == r.image

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // Clusters are where to look.

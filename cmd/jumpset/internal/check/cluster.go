@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
-	"github.com/jumpset/jumpset/internal/shipped"
+	"github.com/jumpset/jumpset/manifests"
 )
 
 func serverVersion(c remote.Cluster) (string, error) {
@@ -75,7 +75,7 @@ func (r *run) list(
 }
 
 func (r *run) policiesAreInForce(c remote.Cluster, remedy string) verdict {
-	wanted := shipped.Object[*admissionv1.ValidatingAdmissionPolicy](shipped.Policy)
+	wanted := manifests.Object[*admissionv1.ValidatingAdmissionPolicy](manifests.Policy)
 	policy, binding := &admissionv1.ValidatingAdmissionPolicy{}, &admissionv1.ValidatingAdmissionPolicyBinding{}
 	switch err := cmp.Or(c.Read(r.ctx, wanted.Name, policy), c.Read(r.ctx, wanted.Name, binding)); {
 	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):

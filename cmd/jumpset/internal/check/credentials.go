@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/kubeconfig"
-	"github.com/jumpset/jumpset/internal/shipped"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/manifests"
 )
 
 // checkCredentials returns the cluster as the watcher reaches it, if it does from here.
@@ -26,14 +26,14 @@ func (r *run) checkCredentials(t *target) (cluster remote.Cluster) {
 		return cluster
 	}
 	r.checkKubeconfig(t, "drivers", contract.KubeconfigKey,
-		rightsOf(shipped.Object[*rbacv1.Role](shipped.Drivers).Rules, t.namespace))
+		rightsOf(manifests.Object[*rbacv1.Role](manifests.Drivers).Rules, t.namespace))
 	key := contract.WatcherKubeconfigKey
 	if t.kubeconfigs[key] == nil {
 		key = contract.KubeconfigKey
 	}
 	return r.checkKubeconfig(t, "watcher", key, slices.Concat(
-		rightsOf(shipped.Object[*rbacv1.Role](shipped.TargetWatcher).Rules, t.namespace),
-		rightsOf(shipped.Object[*rbacv1.ClusterRole](shipped.Nodes).Rules, "")))
+		rightsOf(manifests.Object[*rbacv1.Role](manifests.TargetWatcher).Rules, t.namespace),
+		rightsOf(manifests.Object[*rbacv1.ClusterRole](manifests.Nodes).Rules, "")))
 }
 
 func (r *run) checkKubeconfig(t *target, who, key string, rights []right) remote.Cluster {

@@ -14,8 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // checkJumpstarter makes the handshake that each pool's exporters do.

@@ -18,8 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
-	"github.com/jumpset/jumpset/internal/named"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/refs"
 )
 
 // groups has the API group of each kind that a VM or a disk cannot start without.
@@ -45,7 +45,7 @@ func (r *run) checkNames(c remote.Cluster, t *target) {
 		r.add("named", t.String(), unread(err))
 		return
 	}
-	pools, made, synced := map[named.Object]string{}, map[named.Object]bool{}, map[string]bool{}
+	pools, made, synced := map[refs.Object]string{}, map[refs.Object]bool{}, map[string]bool{}
 	for _, object := range slices.Concat(vms, images) {
 		pool, ours := strings.CutPrefix(object.GetAnnotations()[contract.AnnotationPool],
 			contract.Ref(r.Management.Namespace, ""))
@@ -53,11 +53,11 @@ func (r *run) checkNames(c remote.Cluster, t *target) {
 			continue
 		}
 		text, _ := object.MarshalJSON() // it was decoded from JSON
-		synced[pool], made[named.As(object.GetKind(), c.Namespace, object.GetName())] = true, true
+		synced[pool], made[refs.As(object.GetKind(), c.Namespace, object.GetName())] = true, true
 		for _, disk := range gjson.GetBytes(text, "spec.dataVolumeTemplates.#.metadata.name").Array() {
-			made[named.As("DataVolume", c.Namespace, disk.Str)] = true
+			made[refs.As("DataVolume", c.Namespace, disk.Str)] = true
 		}
-		for _, name := range named.Objects([]byte(gjson.GetBytes(text, "spec").Raw), c.Namespace) {
+		for _, name := range refs.Objects([]byte(gjson.GetBytes(text, "spec").Raw), c.Namespace) {
 			pools[name] = pool
 		}
 	}
@@ -68,7 +68,7 @@ func (r *run) checkNames(c remote.Cluster, t *target) {
 				fail("sync its target Application", "the pool has no VM in namespace %s", c.Namespace))
 		}
 	}
-	byText := func(a, b named.Object) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+	byText := func(a, b refs.Object) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(pools), byText) {
 		if _, needed := groups[name.Kind]; needed && !made[name] {
 			r.add("named", name.Kind+" "+path.Join(name.Namespace, name.Name), r.exists(c, name, pools[name]))
@@ -76,7 +76,7 @@ func (r *run) checkNames(c remote.Cluster, t *target) {
 	}
 }
 
-func (r *run) exists(c remote.Cluster, name named.Object, pool string) verdict {
+func (r *run) exists(c remote.Cluster, name refs.Object, pool string) verdict {
 	mapping, err := c.RESTMapper().RESTMapping(schema.GroupKind{Group: groups[name.Kind], Kind: name.Kind})
 	if err == nil {
 		// With its metadata alone, no Secret's content is fetched.

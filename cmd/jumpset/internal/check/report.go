@@ -7,8 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/jumpset/jumpset/internal/redact"
-	"github.com/jumpset/jumpset/internal/terminal"
+	"github.com/jumpset/jumpset/internal/safe"
 )
 
 // Status is the outcome of one check.
@@ -62,7 +61,7 @@ func unread(err error) verdict {
 }
 
 func (r *Report) add(check, subject string, v verdict) {
-	r.Checks = append(r.Checks, Result{check, subject, cmp.Or(v.status, OK), redact.URLs(v.message), v.remedy})
+	r.Checks = append(r.Checks, Result{check, subject, cmp.Or(v.status, OK), safe.Redact(v.message), v.remedy})
 	r.Failed = r.Failed || v.status == Failed
 }
 
@@ -71,10 +70,10 @@ func (r *Report) String() string {
 	counts := map[Status]int{}
 	for _, result := range r.Checks {
 		counts[result.Status]++
-		fmt.Fprintf(&text, "%-12s %-14s %s\n", result.Status, result.Check, terminal.Printable(result.Subject))
+		fmt.Fprintf(&text, "%-12s %-14s %s\n", result.Status, result.Check, safe.Printable(result.Subject))
 		if result.Status != OK {
 			fmt.Fprintf(&text, "    %s\n    remedy: %s\n",
-				terminal.Printable(result.Message), terminal.Printable(result.Remedy))
+				safe.Printable(result.Message), safe.Printable(result.Remedy))
 		}
 	}
 	fmt.Fprintf(&text, "\n%d ok, %d failed, %d warnings, %d not checked\n",

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/kubeconfig"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // target is a credentials Secret, and a namespace of VMs that it is for.

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
-	"github.com/jumpset/jumpset/internal/shipped"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/manifests"
 )
 
 const installWatcher = "install or upgrade the Helm chart, or apply manifests/watcher"
@@ -35,7 +35,7 @@ func (r *run) checkWatcher() {
 	r.add("watcher", subject, r.watcherRuns(deployment))
 
 	account := &rbacv1.Subject{Namespace: namespace, Name: cmp.Or(pod.ServiceAccountName, "default")}
-	rights := rightsOf(shipped.Object[*rbacv1.Role](shipped.ManagementWatcher).Rules, namespace)
+	rights := rightsOf(manifests.Object[*rbacv1.Role](manifests.ManagementWatcher).Rules, namespace)
 	if lacks, err := r.lacking(r.Management, account, rights); err != nil {
 		r.add("watcher-rights", subject, unread(err))
 	} else {

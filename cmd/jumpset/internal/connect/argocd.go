@@ -19,7 +19,7 @@ import (
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
 	"github.com/jumpset/jumpset/health"
-	"github.com/jumpset/jumpset/internal/shipped"
+	"github.com/jumpset/jumpset/manifests"
 )
 
 // planArgoCD returns the steps that set Argo CD up, unless it must be done by hand.
@@ -81,7 +81,7 @@ func (r *run) addPlugin(argo side, repoServer *appsv1.Deployment, image string) 
 	}); err != nil {
 		return err
 	}
-	wanted := shipped.Object[*appsv1.Deployment](shipped.Sidecar).Spec.Template.Spec
+	wanted := manifests.Object[*appsv1.Deployment](manifests.Sidecar).Spec.Template.Spec
 	before := repoServer.Generation
 	err := r.ensure(argo, repoServer, func() {
 		pod := &repoServer.Spec.Template.Spec

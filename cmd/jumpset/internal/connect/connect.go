@@ -11,8 +11,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
-	"github.com/jumpset/jumpset/internal/terminal"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/safe"
 )
 
 // Options are the choices of one run.
@@ -78,5 +78,5 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func (r *run) say(format string, args ...any) {
-	fmt.Fprintln(r.Log, terminal.Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(r.Log, safe.Printable(fmt.Sprintf(format, args...)))
 }

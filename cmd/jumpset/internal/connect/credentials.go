@@ -21,8 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/kubeconfig"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // identity is an account on the target, and the key of its kubeconfig.

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/jumpset/jumpset/internal/shipped"
+	"github.com/jumpset/jumpset/manifests"
 )
 
 // grant makes the namespace, and what manifests/target and manifests/policy have, less the tokens.
@@ -18,7 +18,7 @@ func (r *run) grant() error {
 	if err := r.ensure(r.target, namespace, func() {}); err != nil {
 		return err
 	}
-	for _, wanted := range shipped.Objects(shipped.Drivers, shipped.TargetWatcher, shipped.Nodes, shipped.Policy) {
+	for _, wanted := range manifests.Objects(manifests.Drivers, manifests.TargetWatcher, manifests.Nodes, manifests.Policy) {
 		if _, isToken := wanted.(*corev1.Secret); isToken {
 			continue
 		}

@@ -10,9 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/internal/revision"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // idlePatience is how long the watcher gets to replace the pods that have no lease.
@@ -137,10 +136,10 @@ func (r *run) onOldTokens() (leased, idle []string, err error) {
 	}
 	current := map[string]string{}
 	for _, config := range configs.Items {
-		current[config.Name] = revision.Of(&config, r.credentials.Data[contract.KubeconfigKey])
+		current[config.Name] = contract.ConfigRevision(&config, r.credentials.Data[contract.KubeconfigKey])
 	}
 	for _, pod := range pods.Items {
-		name, admitted := pod.Labels[contract.LabelExporter], pod.Annotations[revision.Annotation]
+		name, admitted := pod.Labels[contract.LabelExporter], pod.Annotations[contract.AnnotationConfigRevision]
 		switch {
 		case r.replicas[name] == nil || admitted == "" || admitted == current[contract.ConfigSecretName(name)]:
 		case slices.ContainsFunc(leases.Items,

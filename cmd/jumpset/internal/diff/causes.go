@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/redact"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // fields are beginnings of input paths. One that starts with - is excluded.
@@ -155,5 +155,5 @@ func valueOf(setting *render.Setting) string {
 	if setting == nil {
 		return "unset"
 	}
-	return redact.URLs(string(setting.Value))
+	return safe.Redact(string(setting.Value))
 }

@@ -6,8 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/jumpset/jumpset/internal/warm"
-	"github.com/jumpset/jumpset/render/contract"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // rule gives a note when the value at any of some gjson paths has changed.
@@ -121,7 +120,7 @@ func (p *pair) explainChanged(old, now *object) []note {
 }
 
 func explainBoot(old, now *object) []note {
-	switch was, is := old.annotation(warm.AnnotationBoot), now.annotation(warm.AnnotationBoot); {
+	switch was, is := old.annotation(contract.AnnotationBoot), now.annotation(contract.AnnotationBoot); {
 	case was == is:
 		return nil
 	case was == "":
@@ -163,7 +162,7 @@ func explainLabels(old, now *object) []note {
 
 func sameUserAnnotations(old, now *object, path string) bool {
 	was, is := old.get(path).Map(), now.get(path).Map()
-	for _, ours := range []string{contract.AnnotationPool, warm.AnnotationBoot} {
+	for _, ours := range []string{contract.AnnotationPool, contract.AnnotationBoot} {
 		delete(was, ours)
 		delete(is, ours)
 	}

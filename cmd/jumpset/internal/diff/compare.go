@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // object is a rendered object on one cluster. A nil one is absent.

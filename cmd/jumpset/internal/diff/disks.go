@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // disksOf returns the spec of each disk that goes with a VM, by namespace/name.

@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/roster"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 func (p *pair) explainAdded(o *object) note {
@@ -89,8 +88,8 @@ func (o *object) listsReplicas() bool { return o.Kind == "ConfigMap" && o.replic
 // explainRoster is for the ConfigMap of a pool that both sides have.
 func explainRoster(old, now *object) (notes []note) {
 	// The renderer has just written them.
-	was, _ := roster.Decode(old.get(`data.pool\.json`).Str)
-	is, _ := roster.Decode(now.get(`data.pool\.json`).Str)
+	was, _ := contract.DecodePool(old.get(`data.pool\.json`).Str)
+	is, _ := contract.DecodePool(now.get(`data.pool\.json`).Str)
 	add := func(applies bool, n note) {
 		if applies {
 			notes = append(notes, n)
@@ -117,9 +116,9 @@ func explainRoster(old, now *object) (notes []note) {
 	return notes
 }
 
-func listsAll(whole, part *roster.Pool) bool {
-	return !slices.ContainsFunc(part.Replicas, func(r roster.Range) bool {
-		return !slices.ContainsFunc(whole.Replicas, func(w roster.Range) bool {
+func listsAll(whole, part *contract.Pool) bool {
+	return !slices.ContainsFunc(part.Replicas, func(r contract.Range) bool {
+		return !slices.ContainsFunc(whole.Replicas, func(w contract.Range) bool {
 			return w.First <= r.First && r.Last <= w.Last
 		})
 	})

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/jumpset/jumpset/internal/named"
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/refs"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // holdsData are the kinds whose removal deletes a disk, or may.
@@ -26,7 +26,7 @@ const (
 
 type usedObject struct {
 	cluster render.Cluster
-	named.Object
+	refs.Object
 }
 
 func (s side) uses() map[usedObject]use {
@@ -35,13 +35,13 @@ func (s side) uses() map[usedObject]use {
 		if o.pool == "" {
 			continue
 		}
-		for _, other := range named.Objects(o.JSON, o.Namespace) {
+		for _, other := range refs.Objects(o.JSON, o.Namespace) {
 			key := usedObject{o.Cluster, other}
 			uses[key] = max(uses[key], byPools)
 		}
 		if o.Kind == "ConfigMap" {
-			uses[usedObject{o.Cluster, named.As("Secret", o.Namespace, o.get(credentialsPath).Str)}] = asCredentials
-			caBundle := named.As("ConfigMap", o.Namespace, o.get(replicaConfig+"caBundle.name").Str)
+			uses[usedObject{o.Cluster, refs.As("Secret", o.Namespace, o.get(credentialsPath).Str)}] = asCredentials
+			caBundle := refs.As("ConfigMap", o.Namespace, o.get(replicaConfig+"caBundle.name").Str)
 			uses[usedObject{o.Cluster, caBundle}] = byPools
 		}
 	}
@@ -53,7 +53,7 @@ func explainOther(old, now *object, uses func() map[usedObject]use) note {
 	if old == nil {
 		return note{effect: Harmless, summary: "added"}
 	}
-	used := uses()[usedObject{old.Cluster, named.As(old.Kind, old.Namespace, old.Name)}]
+	used := uses()[usedObject{old.Cluster, refs.As(old.Kind, old.Namespace, old.Name)}]
 	if now == nil {
 		return explainRemovedOther(old, used)
 	}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render"
-	"github.com/jumpset/jumpset/render/contract"
 )
 
 // pair is a pool before and after. One of the two is nil if it comes or goes.

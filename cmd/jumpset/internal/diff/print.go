@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/terminal"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/render"
 )
 
@@ -31,7 +31,7 @@ func (r Report) Text(colour bool) string {
 		heading: "%s\n",
 		item:    "  %s\n",
 		detail:  "      %s\n",
-		quote:   terminal.Printable,
+		quote:   safe.Printable,
 		effect:  func(e Effect) string { return string(e) },
 	}
 	if colour {
@@ -54,7 +54,7 @@ func (r Report) Markdown() string {
 
 // codeSpan keeps text from being read as markup, a link or a mention.
 func codeSpan(text string) string {
-	text = terminal.Printable(text)
+	text = safe.Printable(text)
 	if !strings.Contains(text, "`") {
 		return "`" + text + "`"
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
 )
@@ -77,20 +78,20 @@ func (in Input) apart() (units []Unit, err error) {
 
 // Findings joins those of some units. One in a file that overlays share is given
 // once, and names them.
-func Findings(units []Unit) (findings render.Findings) {
-	through := map[render.Finding][]string{}
+func Findings(units []Unit) (findings finding.List) {
+	through := map[finding.Finding][]string{}
 	for _, unit := range units {
-		for _, finding := range unit.Findings {
-			if _, seen := through[finding]; !seen {
-				findings, through[finding] = append(findings, finding), nil
+		for _, found := range unit.Findings {
+			if _, seen := through[found]; !seen {
+				findings, through[found] = append(findings, found), nil
 			}
-			if unit.Overlay != "" && !strings.HasPrefix(finding.File, unit.Overlay+string(filepath.Separator)) {
-				through[finding] = append(through[finding], unit.Overlay)
+			if unit.Overlay != "" && !strings.HasPrefix(found.File, unit.Overlay+string(filepath.Separator)) {
+				through[found] = append(through[found], unit.Overlay)
 			}
 		}
 	}
-	for i, finding := range findings {
-		if names := through[finding]; len(names) > 0 {
+	for i, found := range findings {
+		if names := through[found]; len(names) > 0 {
 			findings[i].Message += " (in " + strings.Join(names, ", ") + ")"
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/redact"
+	"github.com/jumpset/jumpset/internal/safe"
 )
 
 // Repository is the Git work tree that holds a folder.
@@ -36,7 +36,7 @@ func forArgoCD(origin string) string {
 	case filepath.IsAbs(origin):
 		return "file://" + origin
 	case strings.HasPrefix(origin, "http"):
-		return redact.URLs(origin)
+		return safe.Redact(origin)
 	}
 	// SSH needs its user.
 	return origin

@@ -1,0 +1,42 @@
+package contract
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// What an exporter pod mounts, and where.
+const (
+	// ConfigDir is where the Secret named by ConfigSecretName is mounted.
+	ConfigDir = "/etc/jumpstarter/exporters"
+	// ConfigKey holds the ExporterConfig in that Secret, which the pod sees as ConfigFile.
+	ConfigKey  = "config.yaml"
+	ConfigFile = ConfigDir + "/" + ConfigKey
+	// DriversKey holds jumpset's drivers in that Secret, as a zip file for Python's path.
+	DriversKey = "drivers.zip"
+
+	// KubeconfigDir is where KubeconfigKey of the credentials Secret is mounted.
+	KubeconfigDir = "/etc/jumpstarter/kubevirt"
+	// KubeconfigKey holds the drivers' kubeconfig in the credentials Secret.
+	KubeconfigKey = "kubeconfig"
+	// WatcherKubeconfigKey holds the watcher's own kubeconfig, which no pod mounts.
+	WatcherKubeconfigKey = "watcher-kubeconfig"
+)
+
+// ExporterContainer is the name of the container that runs `jmp run`.
+const ExporterContainer = "exporter"
+
+// InsecureTLSVariable is 1 in that container if the exporter is to take any certificate from Jumpstarter.
+const InsecureTLSVariable = "JMP_GRPC_INSECURE"
+
+// SchedulingGate holds every exporter pod until the watcher admits it.
+const SchedulingGate = Group + "/admission"
+
+// AnnotationConfigRevision on a pod is the ConfigRevision that it was admitted with.
+const AnnotationConfigRevision = Group + "/config-revision"
+
+// ConfigRevision identifies all that an exporter reads once, at its start.
+func ConfigRevision(config *corev1.Secret, driversKubeconfig []byte) string {
+	return Hash(slices.Concat(config.Data[ConfigKey], config.Data[DriversKey], driversKubeconfig))
+}

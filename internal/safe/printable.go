@@ -1,0 +1,20 @@
+package safe
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Printable escapes whatever would move the cursor, start a line or hide text.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,95 @@
+//go:build e2e
+
+package watcher_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/jumpset/jumpset/test/cluster"
+)
+
+// check returns the lines of the checks that are not ok.
+func (l *lab) check(flags ...string) (code int, lines string) {
+	result := l.jumpset("",
+		append([]string{"check", "--argocd-namespace", l.management.Namespace, "-o", "json"}, flags...)...)
+	for _, c := range gjson.Get(result.stdout, `checks.#(status!="ok")#`).Array() {
+		assert.NotEmpty(l.t, c.Get("remedy").Str)
+		lines += fmt.Sprintln(c.Get("status"), c.Get("check"), c.Get("message"))
+	}
+	return result.code, lines
+}
+
+// checks has an Argo CD that is only its objects. `make live` plants more faults in a real one.
+func checks(t *testing.T, l *lab) {
+	l.watch("--leader-elect")
+	l.playAll()
+	l.merge(parameters, parameters+"    cloudInitNoCloud: {networkDataSecretRef: {name: network}}\n")
+	admin := []string{"--target-context", "target"}
+	code, lines := l.check(admin...)
+	assert.Equal(t, 1, code)
+	for _, want := range []string{
+		"failed watcher no pod of it is ready", "failed crds the cluster does not serve Application",
+		"failed plugin the namespace has no repo server",
+		"failed health-checks", "failed named pool pool names it", "not checked kubevirt",
+	} {
+		assert.Contains(t, lines, want)
+	}
+
+	l.eventually("Jumpstarter's certificate to be refused", func(c *assert.CollectT) {
+		_, lines = l.check(admin...)
+		assert.Contains(c, lines, "failed jumpstarter its exporters will refuse Jumpstarter")
+	})
+	l.management.Run("create", "configmap", "jumpstarter-service-ca-cert", "--from-literal=ca.crt="+string(l.world.ca))
+	_, lines = l.check(admin...)
+	assert.NotContains(t, lines, " jumpstarter ")
+	l.merge(parameters, parameters+"    exporter: {insecureTLS: true}\n")
+	_, lines = l.check(admin...)
+	assert.Contains(t, lines, "warning jumpstarter its exporters take any certificate")
+
+	argoCD := []string{"--argocd", "--argocd-namespace", l.management.Namespace}
+	assert.Contains(t, l.connect(argoCD...).stderr, "has no Argo CD")
+	for kind, plural := range map[string]string{"Application": "applications", "ApplicationSet": "applicationsets"} {
+		_, err := envtest.InstallCRDs(l.management.Config, envtest.CRDInstallOptions{
+			CRDs: []*apiextensionsv1.CustomResourceDefinition{
+				cluster.Schemaless("argoproj.io", "v1alpha1", kind, plural),
+			},
+			MaxTime: patience,
+		})
+		require.NoError(t, err)
+	}
+	l.management.Run("apply", "-f", "testdata/argocd.yaml")
+	l.management.Run("patch", "application", "pool", "--type=merge",
+		"-p", `{"spec": {"destination": {"namespace": "`+l.target.Namespace+`"}}}`)
+	_, lines = l.check(admin...)
+	assert.Contains(t, lines, "failed plugin argocd-repo-server has no container jumpset-plugin")
+	assert.Contains(t, lines, "failed argocd-cluster Argo CD does not know this cluster")
+	assert.Contains(t, lines, "failed application it needs retry with")
+
+	l.target.Run("create", "secret", "generic", "network")
+	connected := l.connect(argoCD...)
+	require.Zero(t, connected.code, connected.stderr)
+	assert.Contains(t, connected.stdout, "argocd-repo-server to restart")
+	assert.NotContains(t, connected.stdout, "has not restarted")
+	assert.Regexp(t, "^Nothing to change", l.connect(argoCD...).stdout)
+	_, lines = l.check(admin...)
+	assert.NotRegexp(t, "health-checks|argocd-cluster|named|has no container|credentials|policies", lines)
+	_, lines = l.check()
+	assert.Contains(t, lines, "not checked policies", "the pool's own credentials may not read them")
+
+	l.target.Run("patch", "role", "jumpset-drivers", "--type=json", "-p", `[{"op": "remove", "path": "/rules/4"}]`)
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "remove", "path": "/rules/7"}]`)
+	l.eventually("the roles to be judged", func(c *assert.CollectT) {
+		_, lines = l.check(admin...)
+		assert.Contains(c, lines, "failed credentials it may not get virtualmachineinstances/console")
+		assert.Contains(c, lines, "warning credentials it may not list configmaps")
+	})
+	assert.Equal(t, 2, strings.Count(l.connect().stdout, "target: updated Role "))
+}

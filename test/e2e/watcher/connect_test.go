@@ -1,0 +1,112 @@
+//go:build e2e
+
+package watcher_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/test/cluster"
+)
+
+func TestInstallation(t *testing.T) {
+	startSite(t).run(t, map[string]func(*testing.T, *lab){
+		"connect":                  connectsOnce,
+		"rotate":                   rotates,
+		"check, and Argo CD":       checks,
+		"metrics":                  metricsTellTheStory,
+		"status as a mere visitor": statusAsAVisitor,
+	})
+}
+
+func (l *lab) connect(flags ...string) outcome {
+	return l.jumpset("",
+		append([]string{"connect", "--target-context", "target", "--target-namespace", l.target.Namespace},
+			flags...)...)
+}
+
+func (l *lab) credentials(name string) map[string][]byte {
+	return cluster.Get[corev1.Secret](l.management, name).Data
+}
+
+func connectsOnce(t *testing.T, l *lab) {
+	byHand := l.credentials("kubevirt-credentials")
+	require.Zero(t, l.connect().code)
+	assert.Equal(t, byHand, l.credentials("kubevirt-credentials"),
+		"what was set up by hand is adopted, so no exporter restarts")
+
+	second := []string{"--target-namespace", l.target.Namespace + "-b"}
+	refused := l.connect(second...)
+	assert.Equal(t, outcome{1, "", refused.stderr}, refused)
+	assert.Contains(t, refused.stderr, "--secret")
+	assert.Contains(t, l.connect("--target-context", "management").stderr, "reaches another cluster")
+
+	second = append(second, "--secret", "second")
+	planned := l.connect(append(second, "--dry-run")...)
+	require.Zero(t, planned.code, planned.stderr)
+	assert.NotContains(t, l.target.Run("get", "namespaces"), second[1])
+	done := l.connect(second...)
+	require.Zero(t, done.code, done.stderr)
+	assert.Equal(t, strings.Count(planned.stdout, ": would "),
+		strings.Count(done.stdout, ": created "), planned.stdout+done.stdout)
+	assert.Contains(t, done.stdout, "management: created Secret "+l.management.Namespace+"/second\n")
+	assert.Regexp(t, "^Nothing to change", l.connect(second...).stdout)
+
+	for _, namespace := range []string{l.target.Namespace, second[1]} {
+		assert.Equal(t, "yes\n", l.target.Run("auth", "can-i", "list", "nodes",
+			"--as", "system:serviceaccount:"+namespace+":jumpset-watcher"))
+	}
+	issued := l.credentials("second")
+	assert.True(t, l.target.Accepts(issued[contract.KubeconfigKey]))
+	// As if the last step had failed.
+	l.management.Run("delete", "secret", "second")
+	assert.Equal(t, 1, strings.Count(l.connect(second...).stdout, ": created "))
+	assert.Equal(t, issued, l.credentials("second"))
+}
+
+func rotates(t *testing.T, l *lab) {
+	l.watch()
+	l.playAll()
+	l.merge("minReplicas: 1", "minReplicas: 2")
+	l.request("test", "pool-0")
+	session, old := l.awaitServed("test"), l.credentials("kubevirt-credentials")
+	awaitRefused := func(kubeconfigs map[string][]byte) {
+		for key, text := range kubeconfigs {
+			l.eventually("the old "+key+" to be refused", func(c *assert.CollectT) {
+				assert.False(c, l.target.Accepts(text))
+			})
+			assert.True(t, l.target.Accepts(l.credentials("kubevirt-credentials")[key]))
+		}
+	}
+	assert.Contains(t, l.connect("--rotate", "--dry-run").stdout, "would revoke")
+	require.Equal(t, old, l.credentials("kubevirt-credentials"))
+
+	var next map[string][]byte
+	for range 2 {
+		waits := l.connect("--rotate")
+		assert.Equal(t, 1, waits.code)
+		assert.Contains(t, waits.stderr, "leases on pool-0 need them; run this again")
+		if next == nil {
+			next = l.credentials("kubevirt-credentials")
+		}
+	}
+	assert.Equal(t, session, l.serving("test"))
+	l.use("pool-0")
+	l.release("test")
+	ended := l.connect("--rotate")
+	require.Zero(t, ended.code, ended.stderr)
+	assert.Equal(t, next, l.credentials("kubevirt-credentials"), "one rotation issues one pair")
+	install(l.target, "target")
+	awaitRefused(old)
+
+	l.request("second", "pool-0")
+	l.awaitServed("second")
+	require.Zero(t, l.connect("--rotate", "--now").code)
+	awaitRefused(next)
+	awaitRefused(old)
+}

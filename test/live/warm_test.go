@@ -1,0 +1,76 @@
+//go:build live
+
+package live_test
+
+import (
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/test/cluster"
+)
+
+func (l *lab) newWarmPool(name string, pairs ...string) pool {
+	p := l.newPool(name, append(with("powerOn: true"), pairs...)...)
+	l.awaitState(name+"-0", contract.StateAvailable)
+	return p
+}
+
+func aWarmGuestIsKeptRunning(l *lab) {
+	boot := func() types.UID {
+		instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "booted-0")
+		if instance != nil && instance.IsRunning() {
+			return instance.UID
+		}
+		return ""
+	}
+	p := l.newWarmPool("booted")
+	last := boot()
+	require.NotEmpty(l.t, last)
+	awaitNewBoot := func(why string) {
+		eventually(l.t, "a new boot after "+why, func(c *assert.CollectT) {
+			assert.NotContains(c, []types.UID{"", last}, boot())
+			state, cause := l.state("booted-0")
+			assert.Equal(c, []any{contract.StateAvailable, ""}, []any{state, cause})
+		})
+		last = boot()
+	}
+	for _, name := range []string{"alice", "bob"} {
+		s := l.shell(name, ofSet("booted"))
+		found := s.say(name)
+		assert.Equal(l.t, last, found.Boot, "nobody had to power it on")
+		assert.Equal(l.t, []string{"first.img"}, found.Found["root"])
+		s.leave()
+		awaitNewBoot("a lease")
+	}
+
+	l.target.Run("delete", "virtualmachineinstance", "booted-0")
+	awaitNewBoot("the loss of its instance")
+	p.merge(with("cloudInit: '#!/bin/sh'")...)
+	awaitNewBoot("a merge")
+	assert.Contains(l.t, l.target.Run("get", "virtualmachineinstance", "booted-0", "-o", "yaml"), "#!/bin/sh")
+	assert.Equal(l.t, cluster.Get[kubevirtv1.VirtualMachine](l.target, "booted-0").Annotations[contract.AnnotationBoot],
+		cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "booted-0").Annotations[contract.AnnotationBoot])
+	p.awaitHealthy()
+	assert.NotContains(l.t, l.statesOf("booted-0"), "Failed")
+
+	p.merge(with("suspend: true")...)
+	l.awaitState("booted-0", contract.StateStandby, "suspended")
+	eventually(l.t, "the VM to halt", func(c *assert.CollectT) { assert.Empty(c, boot()) })
+	assert.NotEmpty(l.t, l.storage.volumeOf(l.target.Namespace, "booted-0-root"))
+}
+
+func hooksRun(l *lab) {
+	l.newPool("hooks", append(
+		with("exporter: {hooks: {beforeLease: {script: j power on}, afterLease: {script: 'sleep 8; echo all tidy'}}}"),
+		"  template:\n", "  template:\n    spec: {drivers: [{name: group, children: {mains: {ref: power}}}]}\n")...)
+	s := l.shell("alice", "--lease="+l.createLease("alice", ofSet("hooks")))
+	assert.NotEmpty(l.t, s.say("alice").Boot, "the hook has powered it on")
+	assert.Contains(l.t, s.enter("j group mains read"), "voltage")
+	// As at an expiry, the hook runs only when the Lease has ended.
+	l.jmp("alice", "delete leases", l.leasesOf("hooks")[0].Name)
+	l.awaitState("hooks-0", contract.StateAvailable)
+	assert.Contains(l.t, l.run("cat "+logDir(l.t)+"/pod-hooks-0-*"), "all tidy")
+}
