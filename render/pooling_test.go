@@ -167,8 +167,8 @@ func TestOtherReplicasStayByteForByte(t *testing.T) {
 	plain := pool{params: imported + ", powerOn: true, sshAccess: NodePort"}
 	more := func(params string) pool { return pool{params: plain.params, setParams: params} }
 	assert.ElementsMatch(t, []string{
-		"DataVolume/pool-image", "VirtualMachine/pool-0", "Exporter/pool-0", "Deployment/pool-0",
-		"VirtualMachine/pool-1", "Exporter/pool-1", "Deployment/pool-1",
+		"DataVolume/pool-image", "VirtualMachine/pool-0", "Exporter/pool-0", "Deployment/pool-0", "ConfigMap/pool-0",
+		"VirtualMachine/pool-1", "Exporter/pool-1", "Deployment/pool-1", "ConfigMap/pool-1",
 	}, changed(t, plain, more(canary)))
 	for _, params := range []string{"skipReplicas: 0-1", "suspend: true", "rollout: {maxUnavailable: 50%}"} {
 		assert.Equal(t, []string{poolConfigMap}, changed(t, plain, more(params)), params)

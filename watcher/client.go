@@ -25,7 +25,7 @@ type Client struct {
 func NewClient(ctx context.Context, management *rest.Config, namespace string, target *rest.Config) (*Client, error) {
 	c := &Client{config: management, changed: make(chan struct{}, 1)}
 	listener := kube.Listener{Object: func(client.Object, []string) { c.notify() }, Health: c.notify}
-	c.observer.Targets = targets.NewConnections(ctx, kube.Dial, func(targets.Target) kube.Listener { return listener })
+	c.observer.Targets = targets.NewConnections(ctx, kube.Dial, listener)
 	c.observer.Targets.Instead = target
 	var err error
 	if c.observer.Management, err = kube.Dial(ctx, management, namespace, listener); err != nil {
@@ -45,11 +45,9 @@ func (c *Client) notify() {
 }
 
 // replica reads a replica once both clusters have answered or failed to.
-func (c *Client) replica(
-	ctx context.Context, name string, freshness lifecycle.Freshness,
-) (seen *observe.Replica, err error) {
+func (c *Client) replica(ctx context.Context, name string) (seen *observe.Replica, err error) {
 	err = c.synced(ctx, func() error {
-		if seen, err = c.observer.Replica(ctx, name, freshness); err == nil && seen.Syncing {
+		if seen, err = c.observer.Replica(ctx, name, lifecycle.Cached); err == nil && seen.Syncing {
 			return kube.ErrSyncing
 		}
 		return err

@@ -29,14 +29,14 @@ func describeReplica(seen *observe.Replica) ReplicaStatus {
 		row.VM = "Unknown"
 		row.note(seen.Facts.Obstacle.Cause)
 		reason := seen.Facts.Obstacle.Reason
-		if reason == lifecycle.ReasonTargetUnreachable && row.Reason != string(reason) {
+		if reason == contract.ReasonTargetUnreachable && row.Reason != string(reason) {
 			row.note("the watcher's address for the target may work only inside the cluster; from here, give --target-context")
 		}
 	}
 	if seen.VM != nil {
 		row.VM = cmp.Or(string(seen.VM.Status.PrintableStatus), "New")
 		// A guest that the watcher is booting has yet to be ready.
-		if row.Reason != string(lifecycle.ReasonBooting) ||
+		if row.Reason != string(contract.ReasonBooting) ||
 			seen.VM.Status.PrintableStatus != kubevirtv1.VirtualMachineStatusRunning {
 			row.note(observe.Trouble(seen.VM))
 		}
@@ -69,7 +69,7 @@ func (row *ReplicaStatus) describeExporter(seen *observe.Replica) {
 		row.Reason, row.Cause = string(seen.Facts.Obstacle.Reason), seen.Facts.Obstacle.Cause
 		return
 	}
-	if status := seen.Facts.Reported; status.State != "" {
+	if status := contract.StatusOf(exporter); status.State != "" {
 		row.State, row.Reason, row.Cause, row.Since = status.State, string(status.Reason), status.Cause, status.Since
 	} else {
 		row.Cause = fmt.Sprintf("no watcher has reported on it; install one in namespace %s, as docs/watcher.md says",
@@ -78,17 +78,15 @@ func (row *ReplicaStatus) describeExporter(seen *observe.Replica) {
 			row.note(seen.Facts.Obstacle.Cause)
 		}
 	}
-	if row.Exporter = "Offline"; seen.Facts.Exporter.Online && (seen.Facts.Exporter.Registered || seen.Lease != nil) {
+	row.Exporter = "Offline"
+	if seen.Facts.Exporter.Leasable || seen.Facts.Exporter.Online && seen.Lease != nil {
 		row.Exporter = cmp.Or(exporter.Status.ExporterStatus, "Online")
-	}
-	if end := seen.Facts.Exits.End; !strings.Contains(row.Cause, end) {
-		row.note("its last exporter ended with " + end)
 	}
 	if strings.HasSuffix(exporter.Status.ExporterStatus, "HookFailed") {
 		row.note(fmt.Sprintf("a hook has failed: %s; read `kubectl logs deployment/%s`",
 			observe.Brief(exporter.Status.StatusMessage), exporter.Name))
 	}
-	if exporter.Spec.Enabled != nil && !*exporter.Spec.Enabled {
+	if exporter.Disabled() {
 		row.Exporter = "Disabled"
 		row.note("its Exporter is disabled, so it is not woken; set spec.enabled to true")
 	}

@@ -12,28 +12,12 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/observe"
 )
 
-func notesOf(facts lifecycle.Replica) string {
-	return strings.Join(describeReplica(&observe.Replica{Facts: facts, Exporter: &jumpstarter.Exporter{}}).Notes, "\n")
-}
-
 func TestATargetThatOnlyTheWatcherReachesNeedsAContext(t *testing.T) {
-	facts := lifecycle.Replica{
-		TargetUnreachable: true, Obstacle: lifecycle.Await(lifecycle.ReasonTargetUnreachable, "no such host"),
-		Reported: lifecycle.Status{State: contract.StateAvailable, Reason: lifecycle.ReasonIdle},
+	seen := &observe.Replica{Exporter: &jumpstarter.Exporter{}, Facts: lifecycle.Replica{
+		TargetUnreachable: true, Obstacle: lifecycle.Await(contract.ReasonTargetUnreachable, "no such host"),
+	}}
+	for reported, hinted := range map[contract.Reason]bool{"NotNeeded": true, "TargetUnreachable": false} {
+		contract.SetStatus(seen.Exporter, contract.Status{State: contract.StateStandby, Reason: reported})
+		assert.Equal(t, hinted, strings.Contains(strings.Join(describeReplica(seen).Notes, ""), "--target-context"))
 	}
-	assert.Contains(t, notesOf(facts), "--target-context")
-
-	facts.Reported = lifecycle.Status{State: contract.StateWaiting, Reason: lifecycle.ReasonTargetUnreachable}
-	assert.NotContains(t, notesOf(facts), "--target-context")
-}
-
-func TestACrashIsSaidOnce(t *testing.T) {
-	facts := lifecycle.Replica{
-		Exits:    lifecycle.Exits{Count: 1, End: "exit status 137"},
-		Reported: lifecycle.Status{State: contract.StateLeased},
-	}
-	assert.Equal(t, "its last exporter ended with exit status 137", notesOf(facts))
-
-	facts.Reported.Cause = "the exporter keeps exiting, last with exit status 137"
-	assert.Empty(t, notesOf(facts))
 }

@@ -3,13 +3,12 @@ package watcher
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
 // RefusedError says that a replica is in no state to be reset.
@@ -23,7 +22,7 @@ func refuse(format string, args ...any) error { return RefusedError{fmt.Sprintf(
 // to last, it first calls confirm with their names, and stops on its error.
 //
 // The request covers the disks as they were seen: should a lease use them before
-// the watcher acts, or the watcher not be running to see that, it is dropped.
+// the watcher acts, it is dropped.
 func (c *Client) Reset(ctx context.Context, replica string, confirm func(disks []string) error) error {
 	seen, err := c.resettable(ctx, replica)
 	if err != nil {
@@ -42,12 +41,12 @@ func (c *Client) Reset(ctx context.Context, replica string, confirm func(disks [
 		}
 	}
 	asking := seen.Exporter.DeepCopy()
-	stored.SetResetRequest(asking, lifecycle.ResetRequest{Token: token, Made: time.Now()})
+	contract.Annotate(asking, contract.AnnotationResetRequest, token)
 	return c.observer.Management.Client().Patch(ctx, asking, client.MergeFrom(seen.Exporter))
 }
 
 func (c *Client) resettable(ctx context.Context, replica string) (*observe.Replica, error) {
-	seen, err := c.replica(ctx, replica, lifecycle.FreshAll)
+	seen, err := c.replica(ctx, replica)
 	switch {
 	case err != nil:
 		return nil, err
@@ -55,20 +54,22 @@ func (c *Client) resettable(ctx context.Context, replica string) (*observe.Repli
 		return nil, refuse("namespace %s has no replica %s; `jumpset status` lists them",
 			c.observer.Management.Namespace(), replica)
 	// A lease that only waits for the VM is served sooner for the reset.
-	case seen.Lease != nil && (seen.VM == nil || lifecycle.InUse(seen.Facts)):
+	case seen.Lease != nil && lifecycle.ResetToken(seen.Facts) == "":
 		return nil, refuse("%s is leased to %s (lease %s); try again when that has ended",
 			replica, seen.Lease.Spec.ClientRef.Name, seen.Lease.Name)
 	case seen.Facts.Quarantined:
 		return nil, refuse("%s is quarantined; first take its index out of the set's quarantine annotation", replica)
 	case seen.VM == nil:
 		return nil, refuse("cannot tell what %s would lose: %s", replica, seen.Facts.Obstacle.Cause)
+	case lifecycle.ResetToken(seen.Facts) == "":
+		return nil, refuse("the last lease of %s is still letting go of it; try again in a moment", replica)
 	}
 	return seen, nil
 }
 
 func lastingDisks(seen *observe.Replica) (names []string) {
 	for _, disk := range seen.Facts.VM.Disks {
-		if disk.Stored() && (!seen.Facts.VM.Disposable() || !seen.Facts.VM.Record.Exists) {
+		if disk.Stored() && !seen.Facts.VM.Disposable() {
 			names = append(names, seen.VM.Namespace+"/"+disk.Name)
 		}
 	}

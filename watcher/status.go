@@ -7,14 +7,16 @@ import (
 	"slices"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/control"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
-	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
 // Status is the state of a namespace's pools. None of its lists is null in JSON.
@@ -35,7 +37,7 @@ type PoolStatus struct {
 	// Ready says that a replica is available or, in a pool that keeps none warm,
 	// that a lease would wake one.
 	Ready bool `json:"ready"`
-	// Faulty says that a replica has failed, an import is failing, or the drivers are refused.
+	// Faulty says that a replica has failed or has an alarm, or that no watcher is running.
 	Faulty   bool            `json:"faulty"`
 	Replicas []ReplicaStatus `json:"replicas"`
 }
@@ -84,41 +86,57 @@ type AddressStatus struct {
 // Status reports on one set, or on all when set is empty.
 func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 	var configMaps []*corev1.ConfigMap
-	var waiting []contract.WaitingLease
+	var demands []lifecycle.Demand
 	err := c.synced(ctx, func() error {
 		read := kube.Read(ctx, c.observer.Management, false)
-		configMaps = kube.ConfigMaps.Find(read, kube.KeyReplicas)
-		members := new(observe.Census).Members(read)
-		waiting = lifecycle.Explain(members, observe.Demands(read), time.Now())
-		waiting = slices.DeleteFunc(waiting, func(lease contract.WaitingLease) bool {
-			return set != "" && !slices.Contains(lease.Pools, set)
-		})
+		configMaps, demands = kube.ConfigMaps.Find(read, kube.KeyReplicas), observe.Waiting(read)
 		return read.Err()
 	})
 	if err != nil {
 		return nil, err
 	}
+	var members []lifecycle.Member
 	sets := map[string][]*observe.Replica{}
 	for _, configMap := range configMaps {
-		if name := setOf(configMap); set == "" || name == set {
-			seen, err := c.replica(ctx, configMap.Name, lifecycle.Cached)
-			if err != nil {
-				return nil, err
-			}
-			sets[name] = append(sets[name], seen)
+		name := setOf(configMap)
+		if set != "" && name != set {
+			continue
+		}
+		seen, err := c.replica(ctx, configMap.Name)
+		if err != nil {
+			return nil, err
+		}
+		sets[name] = append(sets[name], seen)
+		if member, ok := reportedMember(seen); ok {
+			members = append(members, member)
 		}
 	}
 
 	status := &Status{
 		Namespace: c.observer.Management.Namespace(), Ready: len(sets) > 0,
-		Warnings: c.watcherDown(ctx), Pools: []PoolStatus{}, Waiting: waiting,
+		Warnings: c.watcherDown(ctx), Pools: []PoolStatus{},
+		Waiting: slices.DeleteFunc(lifecycle.Explain(members, demands, time.Now()),
+			func(lease contract.WaitingLease) bool { return set != "" && len(lease.Pools) == 0 }),
 	}
 	for name, replicas := range sets {
-		pool := c.describePool(ctx, name, replicas, len(status.Warnings) == 0)
+		pool := describePool(name, replicas, len(status.Warnings) == 0)
 		status.Pools, status.Ready = append(status.Pools, pool), status.Ready && pool.Ready
 	}
 	slices.SortFunc(status.Pools, func(a, b PoolStatus) int { return cmp.Compare(a.Name, b.Name) })
 	return status, nil
+}
+
+// reportedMember is as near to the watcher's own as its reports allow.
+func reportedMember(seen *observe.Replica) (member lifecycle.Member, ok bool) {
+	if seen.Exporter == nil {
+		return member, false
+	}
+	status := contract.StatusOf(seen.Exporter)
+	status.State = cmp.Or(status.State, contract.StateWaiting)
+	member, ok = seen.Member(status, seen.Facts.Listing)
+	member.Since, member.CameUp = status.Since, contract.LastAvailable(seen.Exporter)
+	member.Wish.Awake = seen.Facts.Holds.Management
+	return member, ok
 }
 
 func setOf(configMap *corev1.ConfigMap) string {
@@ -128,75 +146,88 @@ func setOf(configMap *corev1.ConfigMap) string {
 	return configMap.Labels[contract.LabelSet]
 }
 
-func (c *Client) describePool(ctx context.Context, name string, replicas []*observe.Replica, watched bool) PoolStatus {
+func describePool(name string, replicas []*observe.Replica, watched bool) PoolStatus {
 	// By index, since the names differ in nothing else.
 	slices.SortStableFunc(replicas, func(a, b *observe.Replica) int {
 		return cmp.Compare(len(a.Facts.Name), len(b.Facts.Name))
 	})
-	pool := PoolStatus{Name: name}
+	pool := PoolStatus{Name: name, Faulty: !watched}
 	var leased int32
-	var wakeable *contract.Replica
+	// A replica on standby is no surer to come up than one like it that has failed.
+	wakeable, failed := map[string]contract.Scaling{}, map[string]bool{}
 	for _, seen := range replicas {
 		row := describeReplica(seen)
-		alarm := c.alarmOf(ctx, seen)
+		alarm := alarmOf(seen)
 		row.note(alarm)
 		pool.Faulty = pool.Faulty || alarm != "" || row.State == contract.StateFailed
 		pool.Replicas = append(pool.Replicas, row)
+		awaitsImage := slices.ContainsFunc(row.Disks, func(d DiskStatus) bool { return d.Image != "" })
 		switch {
 		case seen.Lease != nil:
 			leased++
-		case seen.Exporter == nil || seen.Exporter.Spec.Enabled != nil && !*seen.Exporter.Spec.Enabled:
-		case row.State == contract.StateAvailable && seen.Facts.Exporter.Online && seen.Facts.Exporter.Registered:
+		case seen.Spec == nil, seen.Exporter == nil, seen.Exporter.Disabled():
+		case row.State == contract.StateFailed:
+			failed[seen.Spec.Variant] = true
+		case row.State == contract.StateAvailable && seen.Facts.Exporter.Leasable:
 			pool.Ready = true
-		case row.State == contract.StateStandby && row.Reason != string(lifecycle.ReasonLeftGit) &&
-			seen.Facts.Listing != lifecycle.Suspended &&
-			!slices.ContainsFunc(row.Disks, func(d DiskStatus) bool { return d.Image != "" }):
-			wakeable = seen.Spec
+		case row.State == contract.StateStandby && seen.Facts.Listing == lifecycle.Listed && !awaitsImage:
+			wakeable[seen.Spec.Variant] = seen.Spec.Scaling
 		}
 	}
-	if wakeable != nil && watched && wakeable.Scaling.MinAvailableReplicas == 0 &&
-		leased >= wakeable.Scaling.MinReplicas {
-		pool.Ready = true
+	for variant, scaling := range wakeable {
+		keepsNoneWarm := scaling.MinAvailableReplicas == 0 && leased >= scaling.MinReplicas
+		if watched && keepsNoneWarm && !failed[variant] {
+			pool.Ready = true
+		}
 	}
 	return pool
 }
 
-// alarmOf is the watcher's word where the target cannot be asked.
-func (c *Client) alarmOf(ctx context.Context, seen *observe.Replica) string {
-	if seen.VM == nil {
-		return seen.Facts.Reported.Alarm
-	}
-	for _, disk := range seen.Facts.VM.Disks {
-		if disk.Source.Problem != "" {
-			return disk.Source.Problem
+// alarmOf is the watcher's, but for a failing import, which that tells of only for a replica that is awake.
+func alarmOf(seen *observe.Replica) string {
+	if seen.VM != nil {
+		for _, disk := range seen.Facts.VM.Disks {
+			if disk.Source.Problem != "" {
+				return disk.Source.Problem
+			}
 		}
 	}
-	c.observer.Targets.TryDrivers(ctx, seen.Target, targets.Of(seen.Spec), seen.VM.Name)
-	if seen.Target.Drivers == nil {
-		return seen.Facts.Reported.Alarm
+	if seen.Exporter == nil {
+		return ""
 	}
-	return seen.Target.Refusal()
+	return contract.StatusOf(seen.Exporter).Alarm
 }
 
-// clockSkew is how far this machine's clock may differ from the watcher's.
-const clockSkew = time.Minute
+// renewal is several times as long as a leader takes to renew its lead.
+const renewal = 10 * time.Second
 
 // watcherDown warns if a watcher has led this namespace and none does now.
 func (c *Client) watcherDown(ctx context.Context) []string {
-	warnings := []string{}
-	// Whoever may not read the election only goes without the warning.
+	first := c.election(ctx)
+	if first == nil {
+		return []string{}
+	}
+	// This machine's clock may be wrong, so a lead that seems old is watched for its next renewal.
+	leads := func(ctx context.Context) (bool, error) {
+		election := cmp.Or(c.election(ctx), first)
+		recent := election.Spec.RenewTime != nil && time.Since(election.Spec.RenewTime.Time).Abs() < renewal
+		return recent || election.ResourceVersion != first.ResourceVersion, nil
+	}
+	if ptr.Deref(first.Spec.HolderIdentity, "") != "" &&
+		wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, renewal, true, leads) == nil {
+		return []string{}
+	}
+	return []string{fmt.Sprintf(
+		"no watcher is running, so states may be old and no replica will start; read `kubectl logs -n %s deployment/%s`",
+		first.Namespace, control.Name)}
+}
+
+// election is nil also for whoever may not read it, who only goes without the warning.
+func (c *Client) election(ctx context.Context) (election *coordinationv1.Lease) {
 	_ = synced(ctx, func() error {
 		read := kube.Read(ctx, c.observer.Management, false)
-		if election := kube.Elections.Get(read, control.Name); election != nil && read.Err() == nil {
-			spec := election.Spec
-			if spec.HolderIdentity == nil || *spec.HolderIdentity == "" || spec.RenewTime == nil ||
-				time.Since(spec.RenewTime.Time) > clockSkew {
-				warnings = append(warnings,
-					fmt.Sprintf("no watcher is running, so states may be old and no replica will start; read `kubectl logs -n %s deployment/%s`",
-						election.Namespace, control.Name))
-			}
-		}
+		election = kube.Locks.Get(read, control.Name)
 		return read.Err()
 	})
-	return warnings
+	return election
 }

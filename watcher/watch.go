@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -57,7 +58,9 @@ func Watch(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	watcher.WishesAtOnce = control.Workers
+	if err := metrics.Registry.Register(watcher); err != nil {
+		return err
+	}
 	if err := addWorkers(mgr, watcher); err != nil {
 		return err
 	}

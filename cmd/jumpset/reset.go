@@ -22,8 +22,7 @@ func newResetCommand() *cobra.Command {
 to the pool. It refuses a replica that is leased or quarantined, and asks before
 a disk is lost that Retain or InPlaceReuse would keep.
 
-The request is dropped if a lease gets the replica before the watcher acts, or
-could have while the watcher was down.`,
+The request is dropped if a lease gets the replica before the watcher acts.`,
 		Example: `  jumpset reset android-2 -n jumpstarter-lab
 
   # In a script

@@ -16,9 +16,10 @@ func newStatusCommand() *cobra.Command {
 addresses, and says why each waiting lease waits. For anything that is stuck it
 names the cause and the next step.
 
-It exits 1 if there is no such pool, a replica has failed, an import is failing or
-the target refuses the drivers. With --wait it exits 0 as soon as every pool can
-be leased, and 1 if the time runs out.`,
+It exits 1 if there is no such pool, or if anything needs a person: a replica that
+has failed, a failing import, a lease that nothing will serve, a watcher that is
+down. With --wait it exits 0 as soon as every pool can be leased, and 1 if the
+time runs out.`,
 		Example: `  jumpset status -n jumpstarter-lab
 
   # Every namespace

@@ -1,8 +1,9 @@
-// Package contract is what the renderer, the watcher and the health checks
-// agree on: object names, labels, annotations and the replica ConfigMap.
+// Package contract is all that jumpset stores in clusters, and so all that the renderer,
+// the watcher, the drivers and the health checks agree on. None of it may change meaning.
 //
-// All of it is stored in users' clusters, so none of it may change meaning. The
-// package knows nothing of ExporterSets, files or API servers.
+// Git renders a Replica, a Pool, and the labels and annotations of this file. The watcher
+// writes a Status, a Lock, an ImageUse and its holds. The package knows nothing of
+// ExporterSets, files or API servers, nor of what earlier releases stored.
 package contract
 
 // Group is the API group and key prefix of everything jumpset defines.

@@ -33,8 +33,18 @@ const InsecureTLSVariable = "JMP_GRPC_INSECURE"
 // SchedulingGate holds every exporter pod until the watcher admits it.
 const SchedulingGate = Group + "/admission"
 
-// AnnotationConfigRevision on a pod is the ConfigRevision that it was admitted with.
-const AnnotationConfigRevision = Group + "/config-revision"
+// What the watcher stores about an exporter's config.
+const (
+	// AnnotationConfigRevision on a pod is the ConfigRevision that it was admitted with.
+	AnnotationConfigRevision = Group + "/config-revision"
+	// AnnotationTies on a pod has a hash for each part of that config which it is useless without.
+	AnnotationTies = Group + "/ties"
+	// AnnotationNode on a config Secret is the node whose address it has.
+	AnnotationNode = Group + "/node"
+)
+
+// LeaseDriver is the name of the driver that takes a VM's Lock for each lease. It has no commands.
+const LeaseDriver = "jumpset lease"
 
 // ConfigRevision identifies all that an exporter reads once, at its start.
 func ConfigRevision(config *corev1.Secret, driversKubeconfig []byte) string {

@@ -24,6 +24,8 @@ type Replica struct {
 	Index int    `json:"index"`
 	// Pool names the ConfigMap that lists the set's replicas. The first release rendered none.
 	Pool string `json:"pool,omitempty"`
+	// Variant is the same for replicas that have the same overrides, and so tend to fail alike.
+	Variant string `json:"variant,omitempty"`
 	// Quarantined takes the replica offline after any lease.
 	Quarantined bool    `json:"quarantined,omitempty"`
 	Scaling     Scaling `json:"scaling"`

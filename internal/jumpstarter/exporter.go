@@ -24,6 +24,9 @@ type Exporter struct {
 	Status ExporterStatus `json:"status,omitempty"`
 }
 
+// Disabled says that only a lease which allows for that is given it.
+func (e *Exporter) Disabled() bool { return e.Spec.Enabled != nil && !*e.Spec.Enabled }
+
 // ExporterSpec is the spec of an Exporter.
 type ExporterSpec struct {
 	Username *string `json:"username,omitempty"`

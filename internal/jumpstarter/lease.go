@@ -55,3 +55,9 @@ func (l *Lease) Waiting() bool {
 	return !l.Status.Ended && l.Status.ExporterRef.Name == "" &&
 		meta.IsStatusConditionTrue(l.Status.Conditions, "Pending")
 }
+
+// Booked says that Jumpstarter waits for the lease's time before it looks for an exporter.
+func (l *Lease) Booked() bool {
+	unassigned := !l.Status.Ended && l.Status.ExporterRef.Name == ""
+	return unassigned && !l.Spec.BeginTime.IsZero() && !l.Waiting()
+}

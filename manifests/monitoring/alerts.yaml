@@ -55,6 +55,14 @@ spec:
           annotations:
             summary: Pool {{ $labels.set }} has failed replicas.
             description: Run `jumpset status {{ $labels.set }} -n {{ $labels.namespace }}`.
+        - alert: JumpsetPoolAlarm
+          expr: >-
+            max by (namespace, set) (jumpset_pool_alarms{namespace="jumpstarter-lab"}) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: Pool {{ $labels.set }} goes on, but something in it needs a person.
+            description: Run `jumpset status {{ $labels.set }} -n {{ $labels.namespace }}`.
         - alert: JumpsetImportFailing
           expr: >-
             max by (namespace, set, image) (jumpset_import_failing{namespace="jumpstarter-lab"}) == 1

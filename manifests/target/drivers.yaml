@@ -42,6 +42,10 @@ rules:
   - apiGroups: [upload.cdi.kubevirt.io]
     resources: [uploadtokenrequests]
     verbs: [create]
+  # Taking the VM's lock for each lease.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, update]
   # Seeing that a disk has gone, and the size of one that takes its source's.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]

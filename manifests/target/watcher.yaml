@@ -16,7 +16,11 @@ kind: Role
 metadata:
   name: jumpset-watcher
 rules:
-  # The record of use, and prune holds. It cannot delete a VM.
+  # Each VM's lock, which says who has used it.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, patch]
+  # Prune holds. It cannot delete a VM.
   - apiGroups: [kubevirt.io]
     resources: [virtualmachines]
     verbs: [get, list, watch, patch]

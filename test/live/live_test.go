@@ -51,6 +51,9 @@ func TestLive(t *testing.T) {
 	l.sideBySide("queue",
 		scenario{"four clients", fourQueuedClients},
 		scenario{"scale-down", scaleDownWithAStandingQueue},
+		scenario{"two leases", twoLeasesOnOneExporter("ExitAndReplace", "first.img")},
+		scenario{"two leases, reused", twoLeasesOnOneExporter("InPlaceReuse", "first.img", "first", "again", "resumed")},
+		scenario{"booked", aBookedLeaseWakesItsReplica},
 		scenario{"manual syncs", manualSyncsHaltNothing},
 	)
 	l.sideBySide("warm", scenario{"hooks", hooksRun}, scenario{"guest", aWarmGuestIsKeptRunning}, scenario{

@@ -96,18 +96,27 @@ func powerOnGivesKubeVirtsReason(l *lab) {
 		},
 	}
 	create(l.target, quota)
-	l.newGuestPool("stuck", append(containerDisk("registry.example.com/typo:1"),
+	p := l.newGuestPool("stuck", append(containerDisk("registry.example.com/typo:1"),
 		with("priorityClassName: rationed")...)...)
 
 	s := l.shell("alice", ofSet("stuck"))
 	assert.Contains(l.t, s.enter("! j power on"), "exceeded quota: no-room")
 	s.assertPower(false)
+	l.awaitState("stuck-0", contract.StateLeased, "exceeded quota: no-room")
+	l.awaitSuccess("! jumpset status stuck --target-context target")
 	s.enter("j power off")
 	l.target.Run("delete", "resourcequota", quota.Name)
 	assert.Regexp(l.t, "ErrImagePull|ImagePullBackOff", s.enter("! j power on"))
 	s.enter("j power off")
 	assert.Nil(l.t, cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "stuck-0"))
 	s.leave()
+
+	// The next lease would meet the same.
+	l.awaitState("stuck-0", contract.StateFailed, "ImagePull")
+	l.run("! jumpset status stuck --target-context target --wait --timeout 5s")
+	p.merge("registry.example.com/typo:1", diskImage)
+	l.awaitState("stuck-0", contract.StateAvailable)
+	assert.Nil(l.t, cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "stuck-0"))
 }
 
 // containerDisk returns the pair that has testdata/pool.yaml boot from one.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -91,4 +92,48 @@ func scaleDownWithAStandingQueue(l *lab) {
 		}
 	}
 	require.Equal(l.t, 2, waiting, "the queue still stands")
+}
+
+// twoLeasesOnOneExporter forces what Jumpstarter's controller does in a race. The
+// controller then names either lease to the exporter, and goes from one to the other with no gap.
+func twoLeasesOnOneExporter(strategy string, found ...string) func(*lab) {
+	return func(l *lab) {
+		set := "two-" + strings.ToLower(strategy)
+		replica := set + "-0"
+		l.newPool(set, "  minReplicas:", "  recycleStrategy: "+strategy+"\n  minReplicas:")
+		first := l.createLease("alice", ofSet(set))
+		alice := l.shell("alice", "--lease="+first)
+		alice.visit("first")
+
+		second := l.createLease("bob", ofSet(set))
+		l.management.Run("patch", "leases.jumpstarter.dev", second, "--subresource=status", "--type=merge",
+			"-p", `{"status": {"exporterRef": {"name": "`+replica+`"}}}`)
+		l.awaitSuccess("{ jumpset status " + set + " --target-context target || true; } | grep 'lease " + second + " is assigned'")
+		assert.Equal(l.t, []string{"first.img", "first"}, alice.say("again").Found["root"])
+		alice.leave()
+
+		pod := l.management.Run("get", "pods", "-l", contract.LabelExporter+"="+replica, "-o", "name")
+		l.management.Run("delete", pod, "--grace-period=1")
+		alice = l.shell("alice", "--lease="+first)
+		assert.Equal(l.t, []string{"first.img", "first", "again"}, alice.say("resumed").Found["root"])
+		alice.leave()
+
+		l.jmp("alice", "delete leases", first)
+		l.awaitSuccess("kubectl --context target get leases.coordination.k8s.io " + contract.LockName(replica) +
+			" -o yaml | grep " + second)
+		bob := l.shell("bob", "--lease="+second)
+		assert.Equal(l.t, found, bob.visit("second").Found["root"])
+		bob.leave()
+		l.jmp("bob", "delete leases", second)
+	}
+}
+
+func aBookedLeaseWakesItsReplica(l *lab) {
+	l.newPool("booked", "minReplicas: 1", "minReplicas: 0")
+	l.awaitState("booked-0", contract.StateStandby)
+	lease := strings.TrimSpace(l.jmp("alice", "create lease", ofSet("booked"), "--duration=1h", "--output=name",
+		"--begin-time="+time.Now().Add(9*time.Minute).UTC().Format(time.RFC3339)))
+	l.awaitState("booked-0", contract.StateAvailable)
+	assert.True(l.t, cluster.Get[jumpstarter.Lease](l.management, lease).Booked())
+	l.jmp("alice", "delete leases", lease)
 }

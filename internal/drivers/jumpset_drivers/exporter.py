@@ -12,7 +12,7 @@ import yaml
 from anyio.abc import ObjectStream, SocketStream
 from jumpstarter.driver import Driver, export, exportstream
 
-from . import adb, console, flash, lease, power
+from . import adb, console, control, flash, lease, lock, power
 from .cluster import Object
 
 
@@ -143,14 +143,15 @@ class Adbd(Driver):
 
 
 @cache
-def _sessions(exporter_config: str) -> lease.Sessions:
+def _install_gate(exporter_config: str, machine: power.Machine) -> None:
     config = yaml.safe_load(Path(exporter_config).read_bytes())
-    return lease.Sessions(Path.home(), once=config["exitOnLeaseEnd"])
+    gate = lease.Gate(lock.Lock(machine.cluster, machine.name), Path.home(), machine.flashing)
+    control.install(gate, once=config["exitOnLeaseEnd"])
 
 
 @dataclass(kw_only=True)
-class Lease(Driver):
-    """Has no commands. Jumpstarter makes every driver anew for each session, and resets and closes it."""
+class Lease(_OfMachine):
+    """Has no commands. Jumpstarter resets every driver for each session, of which the first only registers it."""
 
     exporter_config: str
 
@@ -159,7 +160,4 @@ class Lease(Driver):
         return "jumpstarter.client.DriverClient"
 
     def reset(self) -> None:
-        _sessions(self.exporter_config).open()
-
-    def close(self) -> None:
-        _sessions(self.exporter_config).close()
+        _install_gate(self.exporter_config, self._machine)

@@ -53,7 +53,7 @@ class State:
         return self.start_pending or self.alive
 
 
-@dataclass
+@dataclass(eq=False)
 class Machine:
     cluster: Cluster
     name: str

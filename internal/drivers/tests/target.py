@@ -47,7 +47,7 @@ class Target:
     def __init__(self):
         size = {"requests": {"storage": "3Gi"}}
         self.vm = {
-            "metadata": {"uid": "vm-uid"},
+            "metadata": {"uid": "vm-uid", "annotations": {}},
             "spec": {
                 "dataVolumeTemplates": [
                     template("vm-root", resources=size, storageClassName="fast"),
@@ -72,6 +72,9 @@ class Target:
         self.lingering = {}
         self.contents = {}
         self.cdi = {}
+        self.lock, self.lock_version = {"pod": "pod-uid"}, 1
+        # What the watcher writes to the lock just before the drivers do.
+        self.overtaking = None
         self.token = "token"
         # What goes wrong.
         self.instance_trouble = None
@@ -80,6 +83,7 @@ class Target:
         self.ignores_acpi = False
         # What has happened.
         self.used = set()
+        self.lock_reads = 0
         self.boots = []
         self.stops = []
         self.consoles = []
@@ -232,6 +236,21 @@ class Target:
             await socket.send_bytes(message.data.upper())
         self.consoles.remove(socket)
         return socket
+
+    def get_leases(self, name, _body):
+        self.lock_reads += 1
+        annotations = {"gitops.jumpstarter.dev/lock": json.dumps(self.lock)}
+        stored = {"metadata": {"resourceVersion": str(self.lock_version), "annotations": annotations}}
+        return stored if name == "jumpset-lock.vm" and self.lock is not None else None
+
+    def update_leases(self, _name, body):
+        if self.overtaking:
+            self.lock, self.lock_version, self.overtaking = self.lock | self.overtaking, self.lock_version + 1, None
+        if body["metadata"]["resourceVersion"] != str(self.lock_version):
+            return refuse(409, "the object has been modified")
+        self.lock = json.loads(body["metadata"]["annotations"]["gitops.jumpstarter.dev/lock"])
+        self.lock_version += 1
+        return body
 
     def get_datavolumes(self, name, _body):
         return self.volumes.get(name)

@@ -7,6 +7,7 @@ from target import RIGHTS, condition
 from jumpset_drivers import flash
 from jumpset_drivers.cluster import DriverError
 from jumpset_drivers.console import Console
+from jumpset_drivers.lock import Lock
 
 
 async def chunks(*parts):
@@ -151,4 +152,5 @@ async def test_the_role_has_no_right_to_spare(target, machine, root, proxy):
     await target.end_guest("Failed")
     target.requests = [{"action": "Start"}]
     await machine.off()
+    await Lock(machine.cluster, machine.name).take("a", "")
     assert target.used == RIGHTS

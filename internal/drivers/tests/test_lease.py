@@ -1,46 +1,148 @@
-import os
-import signal
+import asyncio
+from contextlib import suppress
 
 import pytest
 from conftest import until
 
-from jumpset_drivers.cluster import DriverError
-from jumpset_drivers.lease import Sessions
+from jumpset_drivers.lease import Gate
+from jumpset_drivers.lock import Lock
+
+STRATEGY = "gitops.jumpstarter.dev/recycle-strategy"
+
+
+class Pod:
+    """An exporter behind a gate, which notes each beginning and end with the lock's holder at that moment."""
+
+    def __init__(self, target, machine, home):
+        self.target, self.told = target, []
+        self.gate = Gate(Lock(machine.cluster, machine.name), home, machine.flashing)
+        self.hear, self.served = self.gate.hear, 0
+
+    async def run(self):
+        while True:
+            await self.gate.serve(self)
+            self.served += 1
+
+    async def begin(self, lease):
+        self.told.append(("begin", lease, self.target.lock["lease"]))
+
+    async def end(self):
+        self.told.append(("end", self.target.lock["lease"]))
+
+    async def serves(self, lease):
+        self.hear(lease)
+        await until(lambda: self.told[-1:] == [("begin", lease, lease)])
+
+    async def finishes(self):
+        served = self.served
+        self.hear("")
+        await until(lambda: self.served > served)
+
+    async def polls(self):
+        """Returns once it has read the lock a few more times."""
+        reads = self.target.lock_reads
+        await until(lambda: self.target.lock_reads > reads + 3)
 
 
 @pytest.fixture
-def signals(monkeypatch):
-    sent = []
-    monkeypatch.setattr(os, "kill", lambda _pid, number: sent.append(number))
-    return sent
+async def pod(target, machine, tmp_path):
+    pod = Pod(target, machine, tmp_path)
+    running = asyncio.create_task(pod.run())
+    yield pod
+    running.cancel()
+    with suppress(asyncio.CancelledError):
+        await running
 
 
-def registered(home, once):
-    sessions = Sessions(home, once=once)
-    sessions.open()
-    assert not (home / ".leased").exists()
-    sessions.close()
-    return sessions
+def reuse(target):
+    target.vm["metadata"]["annotations"][STRATEGY] = "InPlaceReuse"
 
 
-async def test_a_pod_serves_one_lease(tmp_path, signals):
-    sessions = registered(tmp_path, once=True)
-    assert signals == []
-    sessions.open()
-    assert signals == [signal.SIGHUP]
-    sessions.close()
-    with pytest.raises(DriverError, match="its VM is used"):
-        sessions.open()
-    assert signals == [signal.SIGHUP, signal.SIGTERM]
+async def test_a_lease_has_the_lock_from_before_its_session_until_after_it(pod, target, tmp_path):
+    target.lock["booted"] = "kept"
+    await pod.serves("a")
+    assert (tmp_path / ".leased").exists()
+    await until((tmp_path / ".pulse").exists)
+    await pod.finishes()
+    assert pod.told == [("begin", "a", "a"), ("end", "a")]
+    assert target.lock == {"pod": "pod-uid", "lease": "", "ended": False, "dirty": "Used", "epoch": 1, "booted": "kept"}
+    assert not (tmp_path / ".leased").exists()
 
 
-async def test_the_wrapper_can_tell_a_lease_from_none(tmp_path, signals):
-    sessions = registered(tmp_path, once=False)
-    for _ in range(2):
-        sessions.open()
-        assert (tmp_path / ".leased").exists()
-        await until((tmp_path / ".pulse").exists)
-        (tmp_path / ".pulse").unlink()
-        sessions.close()
-        assert not (tmp_path / ".leased").exists()
-    assert signals == []
+@pytest.mark.parametrize(
+    ("lock", "words"),
+    [
+        ({}, "not on offer"),
+        ({"pod": "pod-uid", "dirty": "Used"}, "has yet to be reset"),
+        ({"pod": "pod-uid", "dirty": "Used", "lease": "a", "ended": True}, "has yet to be reset"),
+        (None, "answers 404"),
+    ],
+)
+async def test_a_lease_waits_until_it_can_have_the_vm(pod, target, caplog, lock, words):
+    target.lock = lock
+    pod.hear("b")
+    await pod.polls()
+    assert (pod.told, target.lock) == ([], lock)
+    assert caplog.text.count(words) == 1
+    target.lock = {"pod": "pod-uid"}
+    await pod.serves("b")
+
+
+async def test_the_watcher_wins_if_it_closes_the_lock_first(pod, target):
+    target.overtaking = {"pod": ""}
+    pod.hear("a")
+    await pod.polls()
+    assert (pod.told, target.lock) == ([], {"pod": ""})
+
+
+async def test_a_switch_to_exit_and_replace_needs_no_watcher(pod, target):
+    reuse(target)
+    for lease in "ab":
+        await pod.serves(lease)
+        await pod.finishes()
+    target.vm["metadata"]["annotations"][STRATEGY] = "ExitAndReplace"
+    pod.hear("c")
+    await pod.polls()
+    assert (pod.told[-1], target.lock["epoch"]) == (("end", "b"), 2)
+
+
+async def test_a_lease_that_follows_with_no_gap_is_served_once_the_first_is_known_to_have_ended(pod, target):
+    reuse(target)
+    await pod.serves("a")
+    pod.hear("b")
+    await pod.polls()
+    assert pod.told == [("begin", "a", "a")]
+    target.lock["ended"] = True
+    await pod.serves("b")
+    assert pod.told == [("begin", "a", "a"), ("end", "a"), ("begin", "b", "b")]
+
+
+async def test_the_shortest_gap_ends_a_lease(pod, target):
+    reuse(target)
+    await pod.serves("a")
+    pod.hear("")
+    await pod.serves("b")
+
+
+async def test_a_new_pod_resumes_the_holder_whichever_lease_is_named(pod, target):
+    target.lock = {"lease": "a", "dirty": "Used"}
+    pod.hear("b")
+    await pod.polls()
+    assert pod.told == [("begin", "a", "a")]
+
+
+async def test_a_lock_that_could_not_be_given_back_holds_up_no_later_lease(pod, target):
+    reuse(target)
+    await pod.serves("a")
+    target.token = "another"
+    await pod.finishes()
+    assert target.lock["lease"] == "a"
+    target.token = "token"
+    await pod.serves("b")
+
+
+async def test_a_flash_that_is_being_finished_keeps_the_lock(pod, target, machine):
+    await pod.serves("a")
+    async with machine.flashing:
+        await pod.finishes()
+    assert target.lock["lease"] == "a"

@@ -12,7 +12,7 @@ import (
 func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.ConfigMap {
 	config := contract.Replica{
 		Format: contract.ReplicaFormat, Set: pool.Name, Index: replica.Index, Pool: contract.PoolName(pool.Name),
-		Quarantined: pool.Quarantined[replica.Index],
+		Variant: pool.Variant, Quarantined: pool.Quarantined[replica.Index],
 		Scaling: contract.Scaling{
 			MinReplicas: pool.Set.MinReplicas, MinAvailableReplicas: pool.Set.MinAvailableReplicas,
 			ScaleDownCooldown: pool.Set.ScaleDownCooldown, BindingMode: pool.Class.BindingMode,

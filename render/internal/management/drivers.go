@@ -8,13 +8,6 @@ import (
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 
-// leaseDriver is the name of the driver that follows the pod's leases. It has no commands.
-const leaseDriver = "jumpset lease"
-
-type leaseConfig struct {
-	ExporterConfig string `json:"exporter_config"`
-}
-
 // machineConfig tells a driver which VM is its own.
 type machineConfig struct {
 	Kubeconfig string `json:"kubeconfig"`
@@ -29,6 +22,12 @@ type storageConfig struct {
 	UploadProxyCA  string `json:"upload_proxy_ca,omitempty"`
 }
 
+// leaseConfig is what the lease driver takes besides.
+type leaseConfig struct {
+	machineConfig
+	ExporterConfig string `json:"exporter_config"`
+}
+
 // machine makes the entries of one replica's exporter config.
 type machine struct {
 	pool    *spec.Pool
@@ -41,8 +40,8 @@ func drivers(pool *spec.Pool, replica spec.Replica) map[string]contract.Driver {
 	for _, driver := range pool.Set.Template.Spec.Drivers {
 		all[driver.Name] = m.instance(driver.Instance)
 	}
-	all[leaseDriver] = contract.Driver{
-		Type: spec.OwnDriver + "Lease", Config: canonical.Object(leaseConfig{contract.ConfigFile}),
+	all[contract.LeaseDriver] = contract.Driver{
+		Type: spec.OwnDriver + "Lease", Config: canonical.Object(leaseConfig{m.ownVM(), contract.ConfigFile}),
 	}
 	return all
 }
@@ -55,11 +54,15 @@ func (m machine) ownDrivers(given json.RawMessage) map[string]contract.Driver {
 	return all
 }
 
-func (m machine) config(class string, given json.RawMessage) json.RawMessage {
-	config := storageConfig{machineConfig: machineConfig{
+func (m machine) ownVM() machineConfig {
+	return machineConfig{
 		Kubeconfig: contract.KubeconfigDir + "/" + contract.KubeconfigKey,
 		Namespace:  m.pool.Params.Namespace, VMName: m.replica.Name,
-	}}
+	}
+}
+
+func (m machine) config(class string, given json.RawMessage) json.RawMessage {
+	config := storageConfig{machineConfig: m.ownVM()}
 	_ = json.Unmarshal(given, &config.machineConfig) // absent, or else spec has checked it
 	if storage := m.pool.Params.Storage; class == spec.StorageDriver {
 		config.UploadProxyURL, config.UploadProxyCA = storage.UploadProxyURL, storage.UploadProxyCA

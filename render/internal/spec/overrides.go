@@ -94,6 +94,7 @@ func (p *Pool) variant(overrides chosen, indexes []int) *Pool {
 	labels := &v.Set.Template.Metadata.Labels
 	for i, override := range p.Params.Overrides {
 		if at := p.ParamsAt.Key("overrides").Index(i); overrides[i] && at.Sound() {
+			v.Variant = strings.TrimSpace(v.Variant + " " + override.Replicas.String())
 			own := at.Key("parameters")
 			if own.Given() {
 				parameters = tree.Merge(parameters, own.Node())

@@ -27,6 +27,8 @@ type Pool struct {
 	// Variants are the pool as each group of its replicas has it. They are the pool
 	// itself if it has no overrides, and only they have the fields from Disks on.
 	Variants []*Pool
+	// Variant names a variant by its overrides, as their `replicas` are written.
+	Variant string
 	// OwnImage says that an override has changed a variant's disks, and Selected
 	// that it has labels too.
 	OwnImage, Selected bool

@@ -19,48 +19,61 @@ import (
 	"github.com/jumpset/jumpset/test/cluster"
 )
 
-// mutant replaces a piece of a file of watcher/internal/lifecycle.
+// mutant replaces a piece of a file of watcher/internal.
 type mutant struct{ rule, file, old, replacement string }
 
 var mutants = []mutant{
-	{"held while awake", "protect.go", "d.leased() || d.pod.Admitted || d.wanted() && !d.Quarantined", "d.leased()"},
-	{"leftovers are released", "protect.go", "case d.Holds.Leftovers &&", "case false &&"},
-	{"the queue is closed", "protect.go", "case d.Exporter.QueueOpen &&", "case false &&"},
-	{"a switch of policy closes it", "protect.go", "d.pod.Outdated || d.VM != nil && !d.VM.Reuse ||", ""},
-	{"an unlisted replica has left Git", "replica.go", "l == NotListed ||", ""},
-	{"so has one with no pool", "replica.go", "poolPatience = 2 * time.Minute", "poolPatience = 2000 * time.Hour"},
-	{"pods and leases are read afresh", "decide.go", "plan.Needs = plan.needs(", "plan.Needs = ^users & plan.needs("},
-	{"a lease keeps its VM", "decide.go", "case d.inUse():", "case false:"},
-	{"a quarantined VM is left alone", "decide.go", "case d.Quarantined:", "case false:"},
-	{"only a person resets under Retain", "decide.go", "vm.spent() && vm.Disposable():", "vm.spent():"},
-	{"ended leases are counted", "record.go", "if lease.Ended && !record.Counted.has(lease) {", "if false {"},
-	{"a lease never inherits a used VM", "record.go", "case first, shared &&", "case first, true &&"},
-	{
-		"either of two leases may be the user", "record.go", "d.isActive(d.VM.Record.Lease) || undecided",
-		"d.isActive(d.VM.Record.Lease) || undecided && false",
-	},
-	{"and neither resumes", "record.go", "case !shared && record.together(lease):", "case false:"},
-	{"an unknown past is kept", "record.go", "UnknownPast: d.VM.hasDisks() && !d.VM.Reuse", "UnknownPast: false"},
-	{
-		"a request covers what its author saw", "reset.go", "request.Token != d.resetToken()",
-		"request.Token != d.resetToken() && !vm.Record.Used",
-	},
-	{"a disk goes after its guest", "reset.go", "return plan, !d.VM.running()", "return plan, true"},
-	{"a new image spares lasting disks", "disks.go", "disk.Outdated && d.VM.Disposable() &&", "disk.Outdated &&"},
-	{"a warm VM is booted", "decide.go", "if d.VM.awaitsBoot() &&", "if false &&"},
-	{"and gets new disks with new user data", "renew.go", "chosen = Disk.Stored", "chosen = d.replaceable"},
-	{"unless they are meant to last", "renew.go", `record.Booted != "" && d.VM.Disposable()`, `record.Booted != ""`},
-	{"a hook may finish", "pods.go", "d.AfterLeaseHook == 0 ||", "true ||"},
-	{
-		"one pod at a time", "pods.go", "case d.pod.Admitted:\n\t\treturn d.tendPod()",
-		"case d.pod.Admitted && gated < 0:\n\t\treturn d.tendPod()",
-	},
-	{"even if the last only lingers", "pods.go", "gated >= 0 && !d.departing.Admitted:", "gated >= 0:"},
-	{"a pod that has had its lease gets a deadline", "pods.go", "return DismissPod", "return EvictPod"},
-	{"a kept disk gets a shutdown", "reset.go", "case !keepsData && (", "case (!keepsData || true) && ("},
-	{"a finished instance is cleared", "reset.go", "case vm.On || vm.Finished:", "case vm.On:"},
-	{"a lost pod is replaced", "pods.go", "return d.pod.NodeLost &&", "return false &&"},
-	{"so is one that misses its lease", "pods.go", "case !d.Exporter.Idle:", "case true:"},
+	// Who has the VM.
+	{"a lease keeps its VM", "lifecycle/vm.go", "case d.held():\n\t\treturn VMLeased", "case false:\n\t\treturn VMLeased"},
+	{"until its session has closed", "lifecycle/lock.go", `d.lock.Pod == "" && d.lock.Lease == ""`, `d.lock.Pod == ""`},
+	{"or its exporter is gone", "lifecycle/lock.go", "lock.Ended && !d.pod.Live()", "lock.Ended"},
+	{"the end of a lease is noted", "lifecycle/lock.go", "lock.Ended = true", "lock.Ended = false"},
+	{"the lock is closed first", "lifecycle/lock.go", "case need != offer, pod.Evicted:", "case pod.Evicted:"},
+	{"a pod with no lock may have the VM", "lifecycle/lock.go", "!vm.HasLock && d.pod.Live()", "false"},
+	{"the queue is closed", "lifecycle/lock.go", "if d.Exporter.QueueOpen &&", "if false &&"},
+	{"held while awake", "lifecycle/holds.go", " || d.pod.Admitted || d.intent.awake()", ""},
+	{"leftovers are released", "lifecycle/holds.go", "case d.Holds.Leftovers &&", "case false &&"},
+
+	// What becomes of its disks.
+	{"a quarantined VM is left alone", "lifecycle/intent.go", "case d.Quarantined, ", "case "},
+	{"so is one whose pool is unreadable", "lifecycle/intent.go", ", d.Listing == Unreadable:", ":"},
+	{"only a person resets under Retain", "lifecycle/vm.go", "used && vm.Disposable()", "used"},
+	{"an unknown past is kept", "observe/management.go", "!migrated && r.Facts.VM.HasDisks()", "!migrated && false"},
+	{"a request covers what its author saw", "lifecycle/lock.go", "d.lock.Epoch, d.lock.Dirty)", `0, "")`},
+	{"a disk goes after its guest", "lifecycle/disks.go", "if d.VM.Running() {", "if false {"},
+	{"a kept disk gets a shutdown", "lifecycle/vm.go", "case !keepsData && (", "case (!keepsData || true) && ("},
+	{"a finished instance is cleared", "lifecycle/vm.go", "case vm.On, vm.Finished:", "case vm.On:"},
+	{"a new image spares lasting disks", "lifecycle/disks.go", "case !d.VM.Disposable():", "case false:"},
+	{"a warm VM is booted", "lifecycle/vm.go", "case d.awaitsBoot():", "case false:"},
+	{"and gets new disks with a new spec", "lifecycle/vm.go", `lock.Booted != "" && d.VM.Disposable()`, "false"},
+	{"a stranded clone is replaced in a lease", "lifecycle/vm.go", "step: d.mendDisks(), ", ""},
+	{"a PVC that lingers is awaited", "observe/disks.go", "Claim: claim != nil}", "Claim: claim != nil && volume != nil}"},
+
+	// That every lease is served, or the status says why not.
+	{"a lost pod is replaced", "lifecycle/pod.go", "case pod.NodeLost &&", "case false &&"},
+	{"so is one that misses its lease", "lifecycle/pod.go", `if d.awaited != "" {`, "if false {"},
+	{"and one that never registers", "lifecycle/pod.go", "&& !pod.Evicted {", "&& false {"},
+	{"and one whose config is outdated", "observe/pods.go", "described.Outdated = described.Admitted", "described.Outdated = false"},
+	{"a missing pool has left Git", "lifecycle/decide.go", `d.lasted(overdue, "pool", "")`, "false"},
+	{"every wait has a deadline", "lifecycle/clock.go", "if p.deadline > 0 &&", "if false &&"},
+	{"so has a run of exits", "lifecycle/exits.go", `!d.lasted(patience, "exits", "")`, "true"},
+	{"a starving lease is an alarm", "lifecycle/decide.go", `if d.Wish.Starved != "" {`, "if false {"},
+	{"also one that is assigned", "lifecycle/decide.go", "if taken && ", "if false && taken && "},
+	{"and a VM that cannot start", "observe/guest.go", "if machine.On() && !boot.Runs {", "if false {"},
+	{"a failure counts against its variant", "observe/pools.go", "Variant: r.Spec.Variant, ", ""},
+
+	// What is read, and when.
+	{"steps rest on live facts", "lifecycle/plan.go", "default:\n\t\treturn Live", "default:\n\t\treturn Cached"},
+	{"some on all of them", "lifecycle/plan.go", "return AllLive", "return Live"},
+	{"the pods are live", "observe/observe.go", "r.asAsked(management, lifecycle.Live)", "management"},
+	{"and the lock", "observe/target.go", "kube.Locks.Get(r.asAsked(read, lifecycle.Live), ", "kube.Locks.Get(r.asAsked(read, lifecycle.Live).Cached(), "},
+	{"and the VM", "observe/target.go", "kube.VMs.Get(read, ", "kube.VMs.Get(read.Cached(), "},
+	{"and the lock's lease", "observe/management.go", "read.Fresh(true), holder", "read, holder"},
+	{"what a task has read brings it back", "control/controller.go", "{ c.readers.add(subject, t) }", "{}"},
+	{"so does a cluster's return", "control/controller.go", "c.readers.add(anyHealth, t)", ""},
+	{"and a new wish", "control/scale.go", "c.enqueue(Task{Replica: member.Name})", ""},
+	{"a target that has left Git is found", "control/scale.go", "c.findTargets(read)", ""},
+	{"by the ledger", "control/steps.go", "if len(p.seen.Holds.Target) > 0 {", "if false {"},
 }
 
 var brokenHistory = regexp.MustCompile(`seed \d+: .*`)
@@ -80,12 +93,12 @@ func TestEveryRuleMatters(t *testing.T) {
 }
 
 func (m mutant) overlay(t *testing.T) string {
-	original := filepath.Join(cluster.Root(t), "watcher", "internal", "lifecycle", m.file)
+	original := filepath.Join(cluster.Root(t), "watcher", "internal", m.file)
 	source, err := os.ReadFile(original)
 	require.NoError(t, err)
 	require.Equal(t, 1, strings.Count(string(source), m.old), "the rule must stand once in %s", m.file)
 
-	mutated, overlay := filepath.Join(t.TempDir(), m.file), filepath.Join(t.TempDir(), "overlay.json")
+	mutated, overlay := filepath.Join(t.TempDir(), "mutated.go"), filepath.Join(t.TempDir(), "overlay.json")
 	require.NoError(t, os.WriteFile(mutated, []byte(strings.Replace(string(source), m.old, m.replacement, 1)), 0o600))
 	text, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{original: mutated}})
 	require.NoError(t, err)

@@ -5,6 +5,7 @@ package watcher_test
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -23,21 +24,23 @@ import (
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 func TestAddresses(t *testing.T) {
 	startSite(t).run(t, map[string]func(*testing.T, *lab){
-		"config appears and follows":    configAppearsAndFollows,
-		"quiet when nothing changes":    quietWhenNothingChanges,
-		"node ports":                    nodePorts,
-		"target outage":                 targetOutage,
-		"a target that hangs":           targetHangs,
-		"a target that says only 429":   targetIsOverloaded,
-		"bad credentials":               badCredentials,
-		"two watchers":                  twoWatchers,
-		"pool removed":                  poolRemoved,
-		"somebody else's VM":            somebodyElsesVM,
-		"a role that allows too little": roleAllowsTooLittle,
+		"config appears and follows":      configAppearsAndFollows,
+		"quiet when nothing changes":      quietWhenNothingChanges,
+		"node ports":                      nodePorts,
+		"target outage":                   targetOutage,
+		"a target that hangs":             targetHangs,
+		"a target that says only 429":     targetIsOverloaded,
+		"bad credentials":                 badCredentials,
+		"two watchers":                    twoWatchers,
+		"pool removed":                    poolRemoved,
+		"somebody else's VM":              somebodyElsesVM,
+		"a role that allows too little":   roleAllowsTooLittle,
+		"a role lists and does not watch": roleListsAndDoesNotWatch,
 	})
 }
 
@@ -47,7 +50,7 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	l.sync(render.Management)
 	l.awaitState("pool-0", contract.StateWaiting, "VirtualMachine", "sync the target")
 	l.sync(render.Target)
-	l.play(l.issueTokens, l.kubelet, l.reportOnline, l.kubeVirt, l.cdi)
+	l.play(l.exporters, l.kubeVirt, l.world.CDI)
 
 	l.moveService("pool-0-ssh", "192.0.2.10")
 	l.moveService("pool-0-adb", "2001:db8::10")
@@ -71,8 +74,8 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 
 	l.moveService("pool-0-ssh", "192.0.2.20")
 	l.awaitRunning(func(c config) bool { return c.Export["ssh"].Config["host"] == "192.0.2.20" })
-	l.setSecret("pool-0-exporter", map[string][]byte{"token": []byte(tokenPrefix + "new")})
-	l.awaitRunning(func(c config) bool { return c.Token == tokenPrefix+"new" })
+	l.setSecret("pool-0-exporter", map[string][]byte{"token": []byte(fake.TokenPrefix + "new")})
+	l.awaitRunning(func(c config) bool { return c.Token == fake.TokenPrefix+"new" })
 	l.management.Run("create", "configmap", "jumpstarter-service-ca-cert", "--from-literal=ca.crt=PEM")
 	l.awaitRunning(func(c config) bool { return string(c.TLS.CA) == "PEM" })
 	l.merge("drivers: []", `drivers: [{name: relay, type: lab.driver.Relay, config: {initial: "on"}}]`)
@@ -89,17 +92,17 @@ func assertComplete(t *testing.T, l *lab, c config) {
 	vm := map[string]any{
 		"namespace": l.target.Namespace, "vm_name": "pool-0", "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
 	}
+	lease := maps.Clone(vm)
+	lease["exporter_config"] = contract.ConfigFile
 	want := config{
 		APIVersion: "jumpstarter.dev/v1alpha1", Kind: "ExporterConfig",
-		Endpoint: l.world.endpoint, ExitOnLeaseEnd: true,
-		Token: tokenPrefix + string(cluster.Get[jumpstarter.Exporter](l.management, "pool-0").UID),
+		Endpoint: l.world.Endpoint, ExitOnLeaseEnd: true,
+		Token: fake.TokenPrefix + string(cluster.Get[jumpstarter.Exporter](l.management, "pool-0").UID),
 		Export: map[string]driver{
-			"power":   {"jumpset_drivers.exporter.Power", vm},
-			"console": {"jumpset_drivers.exporter.Console", vm},
-			"storage": {"jumpset_drivers.exporter.Storage", vm},
-			"jumpset lease": {
-				"jumpset_drivers.exporter.Lease", map[string]any{"exporter_config": contract.ConfigFile},
-			},
+			"power":         {"jumpset_drivers.exporter.Power", vm},
+			"console":       {"jumpset_drivers.exporter.Console", vm},
+			"storage":       {"jumpset_drivers.exporter.Storage", vm},
+			"jumpset lease": {"jumpset_drivers.exporter.Lease", lease},
 			"ssh": {
 				"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.10", "port": 22.0},
 			},
@@ -119,8 +122,8 @@ func (l *lab) awaitRunning(wanted func(config) bool) {
 	l.eventually("an exporter with the new config", func(c *assert.CollectT) {
 		l.standIns.Lock()
 		defer l.standIns.Unlock()
-		running := l.world.running("pool-0")
-		assert.True(c, running != nil && wanted(running.config))
+		running := l.world.Running("pool-0")
+		assert.True(c, running != nil && wanted(parseConfig(c, running.Config)))
 	})
 }
 
@@ -192,7 +195,7 @@ func (l *lab) heartbeat(replica string, at time.Time) {
 
 func nodePorts(t *testing.T, l *lab) {
 	l.watch()
-	l.play(l.issueTokens)
+	l.play(l.world.ExporterController)
 	l.merge("sshAccess: LoadBalancer", "sshAccess: NodePort")
 	l.awaitState("pool-0", contract.StateWaiting, "pool-0-", "no Ready node")
 
@@ -217,7 +220,10 @@ func (l *lab) setNode(name string, ready bool, addresses ...corev1.NodeAddress) 
 	require.NoError(l.t, cluster.EditStatus(l.target, node, func(node *corev1.Node) {
 		node.Status.Addresses = slices.Concat(node.Status.Addresses, addresses)
 		node.Status.Conditions = []corev1.NodeCondition{
-			{Type: corev1.NodeReady, Status: corev1.ConditionStatus(condition("Ready", ready).Status)},
+			{Type: corev1.NodeReady, Status: corev1.ConditionFalse},
+		}
+		if ready {
+			node.Status.Conditions[0].Status = corev1.ConditionTrue
 		}
 	}))
 }

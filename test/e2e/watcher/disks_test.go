@@ -14,6 +14,7 @@ import (
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 func newImage(t *testing.T, l *lab) {
@@ -65,7 +66,7 @@ func retainAndQuarantine(t *testing.T, l *lab) {
 
 	quarantine := "  annotations: {" + contract.AnnotationQuarantine + ": \"0\"}\n"
 	l.merge("reclaimPolicy: Delete", "reclaimPolicy: Retain", "  name: pool\n", "  name: pool\n"+quarantine)
-	l.steadily(func() { require.NotNil(t, l.serving("test").exporter) })
+	l.steadily(func() { require.NotNil(t, l.serving("test")) })
 	l.release("test")
 	l.awaitState("pool-0", contract.StateQuarantined)
 	l.steadily(func() { require.True(t, l.runs("pool-0")) })
@@ -105,6 +106,7 @@ func inPlaceReuse(t *testing.T, l *lab) {
 	l.awaitServed("second")
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
 	l.release("second")
+	l.awaitState("pool-0", contract.StateStandby)
 	require.Equal(t, 0, l.jumpset("", "reset", "pool-0", "--yes").code)
 	l.eventually("the reset", func(c *assert.CollectT) { assert.NotEqual(c, disk, l.rootDisk("pool-0")) })
 }
@@ -129,7 +131,7 @@ func stateBehindALongName(t *testing.T, l *lab) {
 	l.eventually("the state to be wiped", func(c *assert.CollectT) { assert.Empty(c, state()) })
 	l.awaitState(set+"-0", contract.StateAvailable)
 
-	left := newClaim(metav1.ObjectMeta{
+	left := fake.NewClaim(metav1.ObjectMeta{
 		Namespace: l.target.Namespace, Name: "left", Labels: map[string]string{"persistent-state-for": set + "-0"},
 	})
 	require.NoError(t, l.target.Create(t.Context(), left))
@@ -143,11 +145,11 @@ func slowStorage(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateAvailable)
 	l.awaitImageHeld("pool-0")
 
-	l.change(func(w *world) { w.provisioning = true })
+	l.change(func(w *world) { w.Provisioning = true })
 	l.merge("ubuntu-24.04", "ubuntu-26.04", "minReplicas: 1", "minReplicas: 2")
 	l.awaitState("pool-1", contract.StatePreparing, "to import")
 	l.steadily(func() { require.Empty(t, l.rootDisk("pool-1"), "a lasting disk waits for the new image") })
-	l.change(func(w *world) { w.provisioning = false })
+	l.change(func(w *world) { w.Provisioning = false })
 	l.awaitState("pool-1", contract.StateAvailable)
 	assert.NotEqual(t, l.image("pool-0"), l.image("pool-1"))
 	assert.NotContains(t, l.history("pool-1"), "Failed")

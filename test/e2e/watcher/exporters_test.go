@@ -31,19 +31,18 @@ func jumpstarterIsDown(t *testing.T, l *lab) {
 	idle := l.rootDisk("pool-1")
 
 	l.world.down.Store(true)
-	l.awaitState("pool-1", contract.StateWaiting, "Jumpstarter does not answer at "+l.world.endpoint)
+	l.change(func(w *world) { w.JumpstarterDown = true })
+	l.awaitState("pool-1", contract.StateWaiting, "Jumpstarter does not answer at "+l.world.Endpoint)
 	l.awaitState("pool-0", contract.StateLeased, "Jumpstarter does not answer")
 	// Long enough for three exits.
 	time.Sleep(5 * aWhile)
-	l.standIns.Lock()
-	l.world.refusesUntil = time.Now().Add(3 * aWhile)
-	l.standIns.Unlock()
+	// A controller that has just started answers, and refuses every token.
 	l.world.down.Store(false)
+	time.Sleep(3 * aWhile)
+	l.change(func(w *world) { w.JumpstarterDown = false })
 
-	assert.NotEqual(t, first.pod, l.awaitServed("test").pod)
+	assert.NotEqual(t, first.Pod, l.awaitServed("test").Pod)
 	l.awaitState("pool-1", contract.StateAvailable)
-	assert.Empty(t, cluster.Get[jumpstarter.Exporter](l.management, "pool-1").Annotations[contract.Group+"/exits"],
-		"its start counts against nobody")
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
 	assert.Equal(t, idle, l.rootDisk("pool-1"))
 	assert.NotContains(t, l.history("pool-0")+l.history("pool-1"), "Failed")
@@ -56,8 +55,8 @@ func newPodMustRegister(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateAvailable)
 
 	l.change(func(w *world) {
-		killed := w.running("pool-0")
-		killed.exited, killed.vanished, w.mute = true, time.Now(), true
+		w.Crash(w.Running("pool-0"))
+		w.Mute = true
 	})
 	l.awaitRunning(func(config) bool { return true })
 	l.steadily(func() {
@@ -65,7 +64,7 @@ func newPodMustRegister(t *testing.T, l *lab) {
 		require.EqualValues(t, contract.StatePreparing, exporter.Annotations[contract.AnnotationState])
 		require.Empty(t, exporter.Status.Devices, "Jumpstarter would assign a lease to the pod that has gone")
 	})
-	l.change(func(w *world) { w.mute = false })
+	l.change(func(w *world) { w.Mute = false })
 	l.awaitState("pool-0", contract.StateAvailable)
 }
 

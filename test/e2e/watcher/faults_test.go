@@ -11,15 +11,16 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 func targetOutage(t *testing.T, l *lab) {
@@ -120,14 +121,14 @@ func badCredentials(t *testing.T, l *lab) {
 	}))
 	l.awaitState("pool-1", contract.StateFailed, "watcher-kubeconfig", "runs a program")
 
-	expire := func(u *clientcmdapi.AuthInfo) { u.Token = tokenPrefix + "expired" }
+	expire := func(u *clientcmdapi.AuthInfo) { u.Token = fake.TokenPrefix + "expired" }
 	l.setCredentials(l.drivers, changed(l.own, expire))
 	l.awaitState("pool-1", contract.StateFailed, "does not accept the credentials")
 	assert.Nil(t, l.configSecret("pool-1"))
 
 	l.setCredentials(changed(l.drivers, expire), l.own)
 	l.awaitState("pool-1", contract.StateStandby)
-	assert.Contains(t, l.jumpset("", "status").stdout, "the target refuses the drivers")
+	l.awaitAlarm("the target refuses the drivers")
 
 	l.awaitState("pool-0", contract.StateAvailable)
 	pods := func() string { return l.management.Run("get", "pods", "-l", contract.LabelExporter, "-o", "name") }
@@ -231,8 +232,7 @@ func somebodyElsesVM(t *testing.T, l *lab) {
 	assert.Nil(t, l.configSecret("pool-1"))
 	assert.True(t, l.runs("pool-0"))
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
-	assert.NotContains(t, cluster.Get[kubevirtv1.VirtualMachine](l.target, "pool-0").Annotations,
-		contract.Group+"/record")
+	assert.Nil(t, cluster.Get[coordinationv1.Lease](l.target, contract.LockName("pool-0")))
 }
 
 func roleAllowsTooLittle(t *testing.T, l *lab) {
@@ -244,7 +244,7 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 
 	// One fault at a time, since a replica names only the first that it meets.
 	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
-		"-p", `[{"op": "replace", "path": "/rules/4/verbs", "value": ["list", "watch"]}]`)
+		"-p", `[{"op": "replace", "path": "/rules/5/verbs", "value": ["list", "watch"]}]`)
 	l.eventually("the role to change", func(c *assert.CollectT) {
 		answer, _, _ := l.target.TryKubectl(t, "", "auth", "can-i", "get", "datavolumes", "-n", l.target.Namespace,
 			"--as", "system:serviceaccount:"+l.target.Namespace+":jumpset-watcher")
@@ -255,10 +255,24 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
 
 	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
-		"-p", `[{"op": "add", "path": "/rules/4/verbs/-", "value": "get"}]`)
+		"-p", `[{"op": "add", "path": "/rules/5/verbs/-", "value": "get"}]`)
 	l.awaitState("pool-0", contract.StateFailed, "CreateDisk pool-0-root", "check its roles")
 	assert.Equal(t, "lab.example.com", l.config(t, "pool-0").Export["ssh"].Config["host"])
 
 	install(l.target, "target")
 	l.awaitState("pool-0", contract.StateAvailable)
+}
+
+func roleListsAndDoesNotWatch(t *testing.T, l *lab) {
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[
+		{"op": "test", "path": "/rules/8/resources", "value": ["configmaps", "events"]},
+		{"op": "replace", "path": "/rules/8/verbs", "value": ["list"]}]`)
+	l.watch()
+	l.playAll()
+	l.merge()
+	for _, lease := range []string{"first", "second"} {
+		l.request(lease, "")
+		l.awaitServed(lease)
+	}
+	assert.NotContains(t, l.history("pool-0")+l.history("pool-1"), "Failed")
 }

@@ -3,7 +3,6 @@
 package watcher_test
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -27,6 +25,7 @@ import (
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 // fleet is a lab with large pools, for benchmarks. Each replica has three load
@@ -37,10 +36,7 @@ type fleet struct {
 	replicas []string
 }
 
-const (
-	awakeOneIn      = 10
-	awakeAnnotation = contract.Group + "/awake"
-)
+const awakeOneIn = 10
 
 // newFleet leaves it at rest, with the watcher that has brought it there.
 func newFleet(b *testing.B, pools, size int) (*fleet, *process) {
@@ -60,7 +56,7 @@ func newFleet(b *testing.B, pools, size int) (*fleet, *process) {
 	f.restore()
 	w := f.watch()
 	// The stand-ins poll, which at this size would leave the API servers no time.
-	stop := f.play(f.cdi, f.kubelet, f.reportOnline, func(context.Context) {
+	stop := f.play(f.world.CDI, f.exporters, func() {
 		time.Sleep(time.Duration(len(f.replicas)) * 4 * time.Millisecond)
 	})
 	f.awaitRest(w)
@@ -119,11 +115,11 @@ func (f *fleet) settle(object client.Object) (made []client.Object) {
 	case *jumpstarter.Exporter:
 		// Left to choose, the watcher could wake one that has no pod: no controller makes any here.
 		if f.startsAwake(o.Name) {
-			o.Annotations[awakeAnnotation] = "true"
+			o.Annotations[contract.AnnotationHeld] = "true"
 		}
 		o.Status.Credential, o.Status.Endpoint = &corev1.LocalObjectReference{Name: o.Name + "-exporter"},
-			f.world.endpoint
-		token := tokenPrefix + strings.Repeat("x", 400)
+			f.world.Endpoint
+		token := fake.TokenPrefix + strings.Repeat("x", 400)
 		return []client.Object{&corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Name: o.Status.Credential.Name},
 			Data:       map[string][]byte{"token": []byte(token)},
@@ -140,16 +136,15 @@ func (f *fleet) settle(object client.Object) (made []client.Object) {
 	return nil
 }
 
-// addEndedLeases gives every replica a past, as Jumpstarter leaves it. It all lies
-// before the VM's record, as after a reset.
+// addEndedLeases gives every replica a past, as Jumpstarter leaves it.
 func (f *fleet) addEndedLeases(each int) {
 	f.request("past", "")
 	lease := cluster.Get[jumpstarter.Lease](f.management, "past")
 	exporters := cluster.List[jumpstarter.ExporterList](f.management).Items
 	require.NoError(f.t, cluster.EditStatus(f.management, lease, func(lease *jumpstarter.Lease) {
 		lease.Status = jumpstarter.LeaseStatus{Ended: true, BeginTime: metav1.Unix(-1, 0)}
-		meta.SetStatusCondition(&lease.Status.Conditions, condition("Pending", true))
-		meta.SetStatusCondition(&lease.Status.Conditions, condition("Ready", false))
+		fake.SetCondition(&lease.Status.Conditions, "Pending", true)
+		fake.SetCondition(&lease.Status.Conditions, "Ready", false)
 	}))
 	lease.Labels = map[string]string{jumpstarter.LabelLeaseEnded: "true"}
 	var past []client.Object

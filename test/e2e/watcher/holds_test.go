@@ -94,7 +94,7 @@ func replicaLeavesGit(t *testing.T, l *lab) {
 	assert.True(t, cluster.Get[jumpstarter.Lease](l.management, "queued").Waiting())
 
 	l.merge("maxReplicas: 1", "maxReplicas: 2")
-	assert.Equal(t, "pool-1", l.awaitServed("queued").replica, "listed again, it returns")
+	assert.Equal(t, "pool-1", l.awaitServed("queued").Replica, "listed again, it returns")
 	assert.Equal(t, disk, l.rootDisk("pool-1"))
 }
 

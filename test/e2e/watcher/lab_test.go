@@ -1,8 +1,8 @@
 //go:build e2e
 
 // Package watcher_test runs the jumpset binary between two real API servers,
-// under the roles in manifests/. The files named standin_ play the parts of
-// Argo CD, Jumpstarter, the kubelet, KubeVirt and CDI.
+// under the roles in manifests/. Package fake plays Jumpstarter, the kubelet,
+// KubeVirt and CDI, and argocd_test.go Argo CD.
 package watcher_test
 
 import (
@@ -99,7 +99,7 @@ func (s *site) newLab(t testing.TB) *lab {
 
 	l.drivers, l.own = l.targetKubeconfig("drivers"), l.targetKubeconfig("watcher")
 	l.setCredentials(l.drivers, l.own)
-	l.serveJumpstarter()
+	l.makeWorld()
 	return l
 }
 
@@ -145,14 +145,14 @@ func (l *lab) steadily(check func()) {
 
 // play runs stand-ins until they are stopped or the test ends. Like controllers,
 // they shrug off errors and try again.
-func (l *lab) play(parts ...func(context.Context)) (stop func()) {
+func (l *lab) play(parts ...func()) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(tick) {
 			l.standIns.Lock()
 			for _, part := range parts {
-				part(ctx)
+				part()
 			}
 			l.standIns.Unlock()
 		}
@@ -171,5 +171,5 @@ func (l *lab) change(change func(*world)) {
 
 // playAll runs every stand-in.
 func (l *lab) playAll() {
-	l.play(l.prune, l.loadBalancer, l.issueTokens, l.assignLeases, l.kubelet, l.reportOnline, l.kubeVirt, l.cdi)
+	l.play(l.prune, l.loadBalancer, l.world.LeaseController, l.exporters, l.kubeVirt, l.world.CDI)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 func TestLifecycle(t *testing.T) {
@@ -34,6 +35,12 @@ func TestLifecycle(t *testing.T) {
 		"a new pod must register":      newPodMustRegister,
 		"state behind a long name":     stateBehindALongName,
 		"slow storage":                 slowStorage,
+		"a VM that cannot start":       aVMThatCannotStart,
+		"a mistyped canary":            mistypedCanary,
+		"a merge before power-on":      mergeBeforePowerOn,
+		"a stuck finalizer":            stuckFinalizer,
+		"an unreadable pool":           unreadablePool,
+		"a reset request is overtaken": resetRequestIsOvertaken,
 		"mistakes name their cause":    mistakesNameTheirCause,
 	})
 }
@@ -59,7 +66,7 @@ func growsResetsAndShrinks(t *testing.T, l *lab) {
 		l.request(lease, "")
 	}
 	for _, lease := range []string{"a", "b", "c"} {
-		replica := l.awaitServed(lease).replica
+		replica := l.awaitServed(lease).Replica
 		used[replica] = l.use(replica)
 	}
 	require.Len(t, used, 3)
@@ -67,7 +74,7 @@ func growsResetsAndShrinks(t *testing.T, l *lab) {
 
 	l.request("queued", "")
 	l.release("a")
-	next := l.awaitServed("queued").replica
+	next := l.awaitServed("queued").Replica
 	assert.NotEqual(t, used[next], l.rootDisk(next))
 	assert.False(t, l.runs(next))
 
@@ -97,9 +104,9 @@ func noMergeEndsALease(t *testing.T, l *lab) {
 	disk := l.use("pool-2")
 	l.awaitState("pool-2", contract.StateLeased)
 
-	l.change(func(*world) { first.exited = true })
+	l.change(func(w *world) { w.Crash(first) })
 	resumed := l.awaitServed("test")
-	assert.NotEqual(t, first.pod, resumed.pod)
+	assert.NotEqual(t, first.Pod, resumed.Pod)
 
 	rendered := func() string {
 		selector := contract.LabelReplica + "=pool-2"
@@ -129,7 +136,7 @@ func noMergeEndsALease(t *testing.T, l *lab) {
 func resetWipesOnlyItsOwn(t *testing.T, l *lab) {
 	for _, name := range []string{"pool-0-shared", "pool-0-backup", "persistent-state-for-pool-0-other"} {
 		require.NoError(t,
-			l.target.Create(t.Context(), newClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: name})))
+			l.target.Create(t.Context(), fake.NewClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: name})))
 	}
 	l.watch()
 	l.playAll()
@@ -163,7 +170,7 @@ func killedAfterEveryStep(t *testing.T, l *lab) {
 	l.merge("maxReplicas: 3", "maxReplicas: 1")
 	kills := 0
 	until := func(lease string) {
-		for deadline := time.Now().Add(2 * patience); l.serving(lease).exporter == nil; kills++ {
+		for deadline := time.Now().Add(2 * patience); l.serving(lease) == nil; kills++ {
 			require.True(t, time.Now().Before(deadline), "lease %s was never served", lease)
 			w := l.watch()
 			select {
@@ -190,7 +197,7 @@ func killedAfterEveryStep(t *testing.T, l *lab) {
 }
 
 func exporterKeepsDying(t *testing.T, l *lab) {
-	l.world.crashing = true
+	l.world.Crashing = true
 	l.watch()
 	l.playAll()
 	l.merge("maxReplicas: 3", "maxReplicas: 1")
@@ -198,7 +205,7 @@ func exporterKeepsDying(t *testing.T, l *lab) {
 	assert.Contains(t, l.management.Run("events", "--for", "exporter/pool-0"), "starting | its last words")
 	disk := l.rootDisk("pool-0")
 
-	l.change(func(w *world) { w.crashing = false })
+	l.change(func(w *world) { w.Crashing = false })
 	l.awaitState("pool-0", contract.StateAvailable)
 	assert.Equal(t, disk, l.rootDisk("pool-0"), "an unused disk is not cloned again")
 }

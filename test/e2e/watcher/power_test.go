@@ -91,8 +91,8 @@ func aResetCutsThePower(t *testing.T, l *lab) {
 
 func aPendingStartIsTakenBack(t *testing.T, l *lab) {
 	l.watch()
-	l.play(l.loadBalancer, l.issueTokens, l.assignLeases, l.kubelet, l.reportOnline, l.kubeVirt)
-	stopCDI := l.play(l.cdi)
+	l.play(l.loadBalancer, l.world.LeaseController, l.exporters, l.kubeVirt)
+	stopCDI := l.play(l.world.CDI)
 	l.merge("bindingMode: Immediate", "bindingMode: WaitForFirstConsumer")
 	l.request("test", "pool-0")
 	l.awaitServed("test")
@@ -102,6 +102,6 @@ func aPendingStartIsTakenBack(t *testing.T, l *lab) {
 	l.release("test")
 
 	l.awaitState("pool-0", contract.StateAvailable)
-	l.play(l.cdi)
+	l.play(l.world.CDI)
 	l.steadily(func() { require.False(t, l.runs("pool-0") || l.image("pool-0") != "") })
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 	"github.com/jumpset/jumpset/watcher"
 )
 
@@ -175,7 +176,7 @@ func (l *lab) status(t require.TestingT) (status watcher.Status) {
 }
 
 func (l *lab) assertNoSecrets(text string) {
-	for _, secret := range []string{tokenPrefix, user(l.drivers).Token, user(l.own).Token} {
+	for _, secret := range []string{fake.TokenPrefix, user(l.drivers).Token, user(l.own).Token} {
 		assert.False(l.t, strings.Contains(text, secret), "a token was printed")
 	}
 }

@@ -26,7 +26,8 @@ func TestQueue(t *testing.T) {
 		"reuse ends in mid-lease":            reuseEndsInMidLease,
 		"two leases on one exporter":         twoLeasesOnOneExporter,
 		"a lost node":                        lostNode,
-		"a role without status":              roleWithoutStatus,
+		"a cancelled lease":                  cancelledLease,
+		"a booked lease":                     bookedLease,
 	})
 }
 
@@ -49,14 +50,9 @@ func (l *lab) awaitQueueClosed(replica string) {
 
 // assign gives a lease to the first replica, as Jumpstarter does only in a race. It is for the turn between stand-ins.
 func (l *lab) assign(lease string) {
-	const replica = "pool-0"
-	l.request(lease, replica)
-	require.NoError(l.t, cluster.EditStatus(l.management, cluster.Get[jumpstarter.Lease](l.management, lease),
-		func(lease *jumpstarter.Lease) {
-			lease.Status.ExporterRef.Name = replica
-			lease.Status.BeginTime = metav1.Now()
-			lease.Status.Conditions = []metav1.Condition{}
-		}))
+	l.request(lease, "pool-0")
+	l.world.Assign(cluster.Get[jumpstarter.Lease](l.management, lease),
+		cluster.Get[jumpstarter.Exporter](l.management, "pool-0"))
 }
 
 func queuedLeaseWaitsForANewPod(t *testing.T, l *lab) {
@@ -74,7 +70,7 @@ func queuedLeaseWaitsForANewPod(t *testing.T, l *lab) {
 		assert.True(c, cluster.Get[jumpstarter.Lease](l.management, "queued").Active())
 	})
 	assert.NotEqual(t, disk, l.rootDisk("pool-0"), "it is not assigned before the reset")
-	assert.NotEqual(t, first.pod, l.awaitServed("queued").pod)
+	assert.NotEqual(t, first.Pod, l.awaitServed("queued").Pod)
 
 	// Jumpstarter looks at its waiting leases again when a label changes, but not when an exporter registers.
 	labels := cluster.Get[jumpstarter.Exporter](l.management, "pool-0").Labels
@@ -101,7 +97,8 @@ func strandedLease(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateRetained)
 
 	l.change(func(*world) { l.assign("stranded") })
-	l.steadily(func() { require.Nil(t, l.serving("stranded").exporter) })
+	l.steadily(func() { require.Nil(t, l.serving("stranded")) })
+	l.awaitAlarm("lease stranded is assigned to it")
 	require.Equal(t, 0, l.jumpset("", "reset", "pool-0", "--yes").code)
 	l.awaitServed("stranded")
 	assert.NotEqual(t, disk, l.rootDisk("pool-0"))
@@ -112,12 +109,11 @@ func leaseFollowsWithNoGap(t *testing.T, l *lab) {
 	l.playAll()
 	l.merge(reused...)
 	l.request("first", "")
-	l.awaitServed("first")
+	first := l.awaitServed("first")
 	disk := l.use("pool-0")
 
 	l.change(func(*world) { l.release("first"); l.assign("second") })
-	l.awaitState("pool-0", contract.StateLeased, "has not picked up its lease")
-	l.awaitServed("second")
+	assert.Equal(t, first.Pod, l.awaitServed("second").Pod)
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
 }
 
@@ -136,7 +132,7 @@ func reuseEndsInMidLease(t *testing.T, l *lab) {
 	l.awaitQueueClosed("pool-0")
 	l.steadily(func() { require.Equal(t, first, l.serving("first")) })
 	l.release("first")
-	assert.True(t, l.awaitServed("queued").config.ExitOnLeaseEnd)
+	assert.True(t, l.awaitServed("queued").Once())
 	assert.NotEqual(t, disk, l.rootDisk("pool-0"))
 }
 
@@ -159,6 +155,9 @@ func twoLeasesOnOneExporter(t *testing.T, l *lab) {
 		require.Equal(t, served, l.serving("a"))
 		require.True(t, l.runs("pool-0"))
 	})
+	l.change(func(w *world) { w.Crash(served) })
+	l.awaitServed("a")
+	require.Equal(t, disk, l.rootDisk("pool-0"), "the lock says whose it is")
 	l.release("a")
 	l.eventually("the reset", func(c *assert.CollectT) { assert.NotEqual(c, disk, l.rootDisk("pool-0")) })
 }
@@ -171,34 +170,40 @@ func lostNode(t *testing.T, l *lab) {
 	first := l.awaitServed("test")
 	disk := l.use("pool-0")
 
-	// All that Kubernetes does for minutes is to call the pod not ready.
-	l.change(func(*world) {
-		first.exited, first.nodeLost, first.vanished = true, true, time.Now().Add(-time.Minute)
-		for _, pod := range cluster.List[corev1.PodList](l.management).Items {
-			require.NoError(t, cluster.EditStatus(l.management, &pod, func(pod *corev1.Pod) {
-				pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}}
-			}))
-		}
-	})
-	assert.NotEqual(t, first.pod, l.awaitServed("test").pod)
+	l.change(func(w *world) { w.Pace.Silence = 0; w.LoseNode(first) })
+	assert.NotEqual(t, first.Pod, l.awaitServed("test").Pod)
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
 	assert.True(t, l.runs("pool-0"))
 }
 
-// roleWithoutStatus has the Role of the first release, so the queue stays open.
-func roleWithoutStatus(t *testing.T, l *lab) {
-	l.management.Run("patch", "role", "jumpset-watcher", "--type=json", "-p",
-		`[{"op": "test", "path": "/rules/1/resources/0", "value": "exporters/status"}, {"op": "remove", "path": "/rules/1"}]`)
+// cancelledLease ends between the exporter's taking it and its saying so, and the next is assigned at once.
+func cancelledLease(t *testing.T, l *lab) {
 	l.watch()
 	l.playAll()
 	l.merge(poolOfOne...)
-	l.request("first", "")
-	l.awaitServed("first")
-	disk := l.use("pool-0")
-	l.awaitState("pool-0", contract.StateLeased, "exporters/status")
+	l.request("cancelled", "")
+	first := l.awaitServed("cancelled")
+	disk := l.rootDisk("pool-0")
 
-	l.request("queued", "")
-	l.release("first")
-	l.awaitServed("queued")
+	l.change(func(*world) { l.release("cancelled"); l.assign("next") })
+	assert.NotEqual(t, first.Pod, l.awaitServed("next").Pod)
 	assert.NotEqual(t, disk, l.rootDisk("pool-0"))
+}
+
+func bookedLease(t *testing.T, l *lab) {
+	l.watch()
+	l.playAll()
+	l.merge("minReplicas: 1", "minReplicas: 0")
+	for replica, ahead := range map[string]time.Duration{"pool-1": 9 * time.Minute, "pool-2": time.Hour} {
+		require.NoError(t, l.management.Create(t.Context(), &jumpstarter.Lease{
+			ObjectMeta: metav1.ObjectMeta{Namespace: l.management.Namespace, Name: replica},
+			Spec: jumpstarter.LeaseSpec{
+				ClientRef:   corev1.LocalObjectReference{Name: "ci"},
+				ExporterRef: corev1.LocalObjectReference{Name: replica}, BeginTime: metav1.NewTime(time.Now().Add(ahead)),
+			},
+		}))
+	}
+	l.awaitState("pool-1", contract.StateAvailable)
+	assert.Equal(t, []contract.State{contract.StateStandby, contract.StateAvailable, contract.StateStandby}, l.states(t))
+	assert.Empty(t, l.status(t).Waiting)
 }

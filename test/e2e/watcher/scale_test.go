@@ -13,7 +13,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +20,7 @@ import (
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 const (
@@ -108,7 +108,7 @@ func (f *fleet) changeAddresses() (delays []time.Duration) {
 }
 
 // wakeForBurst times from the first of many leases, for one pool whose awake replicas are
-// all spoken for, until as many more replicas have been told to wake.
+// all spoken for, until as many more replicas have been woken, and are held.
 func (f *fleet) wakeForBurst() time.Duration {
 	ask := func(prefix string) (jobs []func() error) {
 		for i := range burst {
@@ -117,7 +117,7 @@ func (f *fleet) wakeForBurst() time.Duration {
 				f.request(name, "")
 				return cluster.EditStatus(f.management, cluster.Get[jumpstarter.Lease](f.management, name),
 					func(lease *jumpstarter.Lease) {
-						meta.SetStatusCondition(&lease.Status.Conditions, condition("Pending", true))
+						fake.SetCondition(&lease.Status.Conditions, "Pending", true)
 					})
 			})
 		}
@@ -129,13 +129,13 @@ func (f *fleet) wakeForBurst() time.Duration {
 	defer exporters.Stop()
 	asleep := map[string]bool{}
 	for _, e := range cluster.List[jumpstarter.ExporterList](f.management).Items {
-		asleep[e.Name] = e.Annotations[awakeAnnotation] == ""
+		asleep[e.Name] = e.Annotations[contract.AnnotationHeld] == ""
 	}
 	start := time.Now()
 	f.inParallel(ask("burst-"))
 	for event := range exporters.ResultChan() {
 		e := event.Object.(*jumpstarter.Exporter)
-		if e.Annotations[awakeAnnotation] != "" && asleep[e.Name] {
+		if e.Annotations[contract.AnnotationHeld] != "" && asleep[e.Name] {
 			if woken[e.Name] = true; len(woken) == burst {
 				break
 			}

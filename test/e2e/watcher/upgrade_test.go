@@ -18,6 +18,7 @@ import (
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 // The releases that began each format of what is stored.
@@ -82,14 +83,14 @@ func (u upgrade) inMidLease(t *testing.T, l *lab) {
 	}
 	// The changelog's remedy for an idle exporter of InPlaceReuse, which does not stop.
 	l.change(func(w *world) {
-		if e := w.running("reused-1"); e != nil && !e.endsItself {
-			e.exited = true
+		if e := w.Running("reused-1"); e != nil && e.Stock {
+			w.Crash(e)
 		}
 	})
 	for _, pool := range slices.DeleteFunc(slices.Clone(pools), func(pool string) bool { return pool == "kept" }) {
 		l.awaitHeld(pool + "-1")
 		l.eventually(pool+"-1 to run jumpset's drivers", func(c *assert.CollectT) {
-			l.change(func(w *world) { assert.True(c, w.running(pool+"-1") != nil && w.running(pool+"-1").endsItself) })
+			l.change(func(w *world) { assert.True(c, w.Running(pool+"-1") != nil && !w.Running(pool+"-1").Stock) })
 		})
 		l.awaitState(pool+"-1", contract.StateAvailable)
 	}
@@ -117,7 +118,7 @@ func (u upgrade) inMidLease(t *testing.T, l *lab) {
 // putInMidLease gives each pool a replica that is leased, and one that has been. It
 // returns a check that no VM, disk or lease has changed since.
 func (l *lab) putInMidLease(pools []string) (undisturbed func()) {
-	sessions, used := map[string]session{}, map[string]types.UID{}
+	sessions, used := map[string]*fake.Exporter{}, map[string]types.UID{}
 	for _, pool := range pools {
 		l.request(pool+"-before", pool+"-1")
 		l.request(pool, pool+"-0")

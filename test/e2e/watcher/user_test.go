@@ -22,6 +22,7 @@ import (
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 // config is an ExporterConfig, as Jumpstarter defines it.
@@ -50,10 +51,15 @@ func (l *lab) configSecret(replica string) *corev1.Secret {
 	return cluster.Get[corev1.Secret](l.management, contract.ConfigSecretName(replica))
 }
 
+func parseConfig(t assert.TestingT, text string) (c config) {
+	assert.NoError(t, yaml.UnmarshalStrict([]byte(text), &c))
+	return c
+}
+
 // config is empty until it is published.
 func (l *lab) config(t assert.TestingT, replica string) (c config) {
 	if secret := l.configSecret(replica); secret != nil {
-		assert.NoError(t, yaml.UnmarshalStrict(secret.Data[contract.ConfigKey], &c))
+		return parseConfig(t, string(secret.Data[contract.ConfigKey]))
 	}
 	return c
 }
@@ -121,30 +127,25 @@ func (l *lab) request(lease, replica string) {
 	}))
 }
 
-// session is a lease that an exporter serves.
-type session struct {
-	*exporter
-	pod types.UID
-}
-
-func (l *lab) serving(lease string) (s session) {
-	l.standIns.Lock()
-	defer l.standIns.Unlock()
-	for pod, e := range l.world.exporters {
-		if e.serving == lease && !e.exited {
-			s = session{e, pod}
+// serving is nil unless an exporter has a session for a lease.
+func (l *lab) serving(lease string) (server *fake.Exporter) {
+	l.change(func(w *world) {
+		for _, e := range w.Exporters {
+			if e.Lease == lease && !e.Ended {
+				server = e
+			}
 		}
-	}
-	return s
+	})
+	return server
 }
 
-func (l *lab) awaitServed(lease string) (s session) {
+func (l *lab) awaitServed(lease string) (server *fake.Exporter) {
 	l.t.Helper()
 	l.eventually("lease "+lease+" to be served", func(c *assert.CollectT) {
-		s = l.serving(lease)
-		assert.NotNil(c, s.exporter)
+		server = l.serving(lease)
+		assert.NotNil(c, server)
 	})
-	return s
+	return server
 }
 
 // powerOn asks what the power driver would, with its rights.
@@ -152,13 +153,14 @@ func (l *lab) powerOn(replica string) {
 	l.t.Helper()
 	if l.git.renderer != "" {
 		// The drivers of an earlier release had the right to do this.
-		vm := cluster.Get[kubevirtv1.VirtualMachine](l.target, replica)
-		require.NoError(l.t, setStrategy(l.target, vm, kubevirtv1.RunStrategyAlways))
+		l.target.Run("patch", "virtualmachine", replica, "--type=merge", "-p", `{"spec": {"runStrategy": "Always"}}`)
 		return
 	}
-	require.NoError(l.t, discovery.NewDiscoveryClientForConfigOrDie(l.asDrivers()).RESTClient().Put().
-		AbsPath(subresources, "namespaces", l.target.Namespace, "virtualmachines", replica, "start").
-		Body([]byte("{}")).Do(context.Background()).Error())
+	l.eventually("KubeVirt to take the start", func(c *assert.CollectT) {
+		assert.NoError(c, discovery.NewDiscoveryClientForConfigOrDie(l.asDrivers()).RESTClient().Put().
+			AbsPath(subresources, "namespaces", l.target.Namespace, "virtualmachines", replica, "start").
+			Body([]byte("{}")).Do(context.Background()).Error())
+	})
 }
 
 // flash makes a volume as the storage driver would, with its rights.
@@ -214,13 +216,5 @@ func (l *lab) image(replica string) string {
 	return ""
 }
 
-func (l *lab) release(name string) {
-	lease := cluster.Get[jumpstarter.Lease](l.management, name)
-	require.NoError(l.t, cluster.EditStatus(l.management, lease, func(lease *jumpstarter.Lease) {
-		lease.Status.Ended = true
-	}))
-	// Its Exporter may be pruned at once, and the Lease with it.
-	require.NoError(l.t, client.IgnoreNotFound(cluster.Edit(l.management, lease, func(lease *jumpstarter.Lease) {
-		lease.Labels = map[string]string{jumpstarter.LabelLeaseEnded: "true"}
-	})))
-}
+// release does not wait for the fakes' turn to end, so it can be a part of a change.
+func (l *lab) release(name string) { l.world.End(cluster.Get[jumpstarter.Lease](l.management, name)) }

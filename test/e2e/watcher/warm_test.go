@@ -13,6 +13,7 @@ import (
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 func TestWarm(t *testing.T) {
@@ -87,7 +88,7 @@ func rolloutStops(t *testing.T, l *lab) {
 
 func existingDisks(t *testing.T, l *lab) {
 	require.NoError(t,
-		l.target.Create(t.Context(), newClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0-root"})))
+		l.target.Create(t.Context(), fake.NewClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0-root"})))
 	disk := l.rootDisk("pool-0")
 	l.watch()
 	l.playAll()

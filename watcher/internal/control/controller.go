@@ -33,7 +33,7 @@ const (
 	targetWorkers = 8
 )
 
-// Task is a replica, a target or, when it is neither, the scaling of all sets.
+// Task is a replica, a target or, when it is neither, what concerns all sets.
 type Task struct {
 	Replica string
 	Target  targets.Target
@@ -47,31 +47,24 @@ type Queue interface {
 // Controller is the watcher, less its process.
 type Controller struct {
 	observe.Observer
-	// WishesAtOnce is how many writes scaling may have under way. One by one, each
-	// would queue behind the requests of all the replicas that it has already woken.
-	WishesAtOnce int
 	// answers says whether Jumpstarter does, at an endpoint.
 	answers func(ctx context.Context, endpoint string) bool
 
 	// queue is nil until this process leads.
-	queue atomic.Pointer[Queue]
-	// watchedSince is when it last began to lead with the management cluster in view.
-	watchedSince atomic.Pointer[time.Time]
-	slots        sync.Map
+	queue   atomic.Pointer[Queue]
+	readers readers
+	slots   sync.Map
 	// turns spaces out the tries of a task that meets a stale cache or a busy target.
 	turns workqueue.TypedRateLimiter[Task]
 
-	// census and images spare the tasks that are about all replicas from reading them all.
-	census observe.Census
-	images sync.Map
-	// cloning has the replicas that a change to an image, or another source, may move.
-	cloning sync.Map
-	// sources has what each of those last meant to them.
-	sources sync.Map
-	// lastSteps has those that the caches may not show yet, by replica.
-	lastSteps sync.Map
-
-	meter meter
+	// census is what the passes over the replicas and scaling have to tell each other.
+	census census
+	// targets has those whose task has been started.
+	targets sync.Map
+	// lastPasses has a lastPass for each replica.
+	lastPasses sync.Map
+	// scaling is what that task leaves for its next run.
+	scaling scalingMemory
 	// importing has the UIDs of the images that were seen before they had imported.
 	importing sync.Map
 }
@@ -82,38 +75,41 @@ func New(
 	answers func(context.Context, string) bool,
 ) (*Controller, error) {
 	c := &Controller{
-		answers: answers,
-		turns:   workqueue.NewTypedItemExponentialFailureRateLimiter[Task](50*time.Millisecond, time.Second),
+		answers: answers, readers: readers{of: map[kube.Subject]map[Task]struct{}{}},
+		turns: workqueue.NewTypedItemExponentialFailureRateLimiter[Task](50*time.Millisecond, time.Second),
 	}
-	c.Targets = targets.NewConnections(ctx, dial, c.targetListener)
+	listener := kube.Listener{Object: c.changed, Health: c.healthChanged}
+	c.Targets = targets.NewConnections(ctx, dial, listener)
 	var err error
-	c.Management, err = dial(ctx, config, namespace, kube.Listener{Object: c.managementChanged, Health: c.beginAgain})
+	c.Management, err = dial(ctx, config, namespace, listener)
 	return c, err
 }
 
 // Lead has the controller put its tasks on a queue from now on.
 func (c *Controller) Lead(queue Queue) {
 	c.queue.Store(&queue)
-	c.beginAgain()
+	c.enqueue(Task{})
+	c.healthChanged()
 }
 
 // Health starts the management cluster's caches, and is nil once they work.
 func (c *Controller) Health() error {
-	return c.cached().Open(kube.ConfigMaps.Kind, kube.Exporters.Kind, kube.Leases.Kind,
+	return c.cached(context.Background()).Open(kube.ConfigMaps.Kind, kube.Exporters.Kind, kube.Leases.Kind,
 		kube.Deployments.Kind, kube.Pods.Kind, kube.Secrets.Kind).Err()
 }
 
 // cached reads the management cluster's caches, whose health Reconcile checks.
-func (c *Controller) cached() *kube.Reader {
-	return kube.Read(context.Background(), c.Management, false)
+func (c *Controller) cached(ctx context.Context) *kube.Reader {
+	return kube.Read(ctx, c.Management, false)
 }
 
 // Reconcile does one task.
 func (c *Controller) Reconcile(ctx context.Context, t Task) (reconcile.Result, error) {
+	c.readers.add(anyHealth, t)
 	if healthy := c.Health() == nil; !healthy {
-		// Recovery enqueues everything.
 		return reconcile.Result{}, nil
 	}
+	ctx = kube.Noting(ctx, func(subject kube.Subject) { c.readers.add(subject, t) })
 	var after time.Duration
 	var err error
 	switch {

@@ -12,9 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
-	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
 func (p *pass) deleteDisk(ctx context.Context, name string) error {
@@ -23,7 +21,14 @@ func (p *pass) deleteDisk(ctx context.Context, name string) error {
 		disk = volume
 	}
 	// In the foreground, CDI's pod for an unfinished upload and its scratch PVC would wait for each other for ever.
-	err := kube.Delete(ctx, p.seen.Target.Cluster, disk, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	policy := metav1.DeletePropagationBackground
+	if p.plan.VM == lifecycle.VMLeased {
+		// KubeVirt may make the disk again at once, and that one would adopt the PVC.
+		policy = metav1.DeletePropagationForeground
+	}
+	// A disk that has changed since it was read may no longer be empty.
+	err := p.seen.Target.Cluster.Client().Delete(ctx, disk, client.PropagationPolicy(policy),
+		client.Preconditions{UID: new(disk.GetUID()), ResourceVersion: new(disk.GetResourceVersion())})
 	if err == nil && p.seen.Exporter != nil {
 		p.event(ctx, corev1.EventTypeNormal, "DiskDeleted", "Deleted disk "+disk.GetNamespace()+"/"+name)
 	}
@@ -39,10 +44,7 @@ func (p *pass) createDisk(ctx context.Context, step lifecycle.Step) error {
 		},
 		Spec: template.Spec,
 	}
-	owner := metav1.NewControllerRef(vm, kubevirtv1.VirtualMachineGroupVersionKind)
-	// Blocking would need the right to update the VM's finalizers.
-	owner.BlockOwnerDeletion = nil
-	disk.OwnerReferences = []metav1.OwnerReference{*owner}
+	disk.OwnerReferences = ownedBy(vm)
 	metav1.SetMetaDataLabel(&disk.ObjectMeta, kubevirtv1.CreatedByLabel, string(vm.UID))
 	metav1.SetMetaDataAnnotation(&disk.ObjectMeta, "cdi.kubevirt.io/allowClaimAdoption", "true")
 	disk.Spec.PriorityClassName = cmp.Or(disk.Spec.PriorityClassName, vm.Spec.Template.Spec.PriorityClassName)
@@ -61,6 +63,13 @@ func (p *pass) createDisk(ctx context.Context, step lifecycle.Step) error {
 	return err
 }
 
+func ownedBy(vm *kubevirtv1.VirtualMachine) []metav1.OwnerReference {
+	owner := metav1.NewControllerRef(vm, kubevirtv1.VirtualMachineGroupVersionKind)
+	// Blocking would need the right to update the VM's finalizers.
+	owner.BlockOwnerDeletion = nil
+	return []metav1.OwnerReference{*owner}
+}
+
 // cloneInstead makes a disk from the last good image, in that image's storage,
 // since the merge that brought a bad URL may have changed the size too.
 func (p *pass) cloneInstead(ctx context.Context, disk *cdiv1.DataVolume, name string) error {
@@ -70,6 +79,6 @@ func (p *pass) cloneInstead(ctx context.Context, disk *cdiv1.DataVolume, name st
 		return err
 	}
 	disk.Spec.Source.PVC.Name, disk.Spec.Storage, disk.Spec.PVC = name, image.Spec.Storage, image.Spec.PVC
-	stored.Set(disk, contract.AnnotationDiskRevision, "from-"+name)
+	contract.Annotate(disk, contract.AnnotationDiskRevision, "from-"+name)
 	return nil
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -29,20 +30,11 @@ func histogram(name, help string) *prometheus.HistogramVec {
 }
 
 var (
-	active = gauge("watcher_active",
-		"1 while this watcher leads and can read the management cluster. Otherwise it is absent.")
-
 	targetUp       = gauge("target_up", "1 if the watcher can read a target, else 0.", "secret", "target_namespace")
 	driversRefused = gauge("drivers_refused", "1 if a target refuses the drivers' kubeconfig, else 0.",
 		"secret", "target_namespace")
 	importFailing = gauge("import_failing", "1 if an image does not import, else 0.",
 		"secret", "target_namespace", "set", "image")
-
-	replicaState  = gauge("replica_state", "1 for the state that each replica is in.", "set", "replica", "state")
-	poolReplicas  = gauge("pool_replicas", "A pool's replicas in each state.", "set", "state")
-	waitingLeases = gauge("waiting_leases", "Leases in the namespace that wait for an exporter.")
-	poolWaiting   = gauge("pool_waiting_leases", "Waiting leases that a pool could serve.", "set")
-	waitingSince  = gauge("pool_waiting_since_seconds", "When the oldest of those was made, in Unix time.", "set")
 
 	leaseWait  = histogram("lease_wait", "From a lease's request to its assignment.")
 	resetTime  = histogram("reset", "From the start of a reset until the old disks are gone.")
@@ -61,16 +53,16 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-func measureChange(set string, old, status lifecycle.Status) {
-	// Any other way out of a reset, such as a lease that slips in, only interrupts it.
-	wiped := status.State == contract.StatePreparing ||
-		status.Reason == lifecycle.ReasonNotNeeded || status.Reason == lifecycle.ReasonExporterStarting
-	if old.State == contract.StateResetting && wiped {
-		resetTime.WithLabelValues(set).Observe(status.Since.Sub(old.Since).Seconds())
-	}
-	booted := status.Reason == lifecycle.ReasonExporterStarting || status.State == contract.StateLeased
-	if old.Reason == lifecycle.ReasonBooting && booted {
-		bootTime.WithLabelValues(set).Observe(status.ReasonSince.Sub(old.ReasonSince).Seconds())
+// measurePhase is for a VM that has left a phase.
+func measurePhase(set string, left lifecycle.VMPhase, took time.Duration, plan lifecycle.Plan) {
+	// Any other way out of a reset only interrupts it.
+	wiped := slices.Contains([]lifecycle.VMPhase{lifecycle.VMCloning, lifecycle.VMBooting, lifecycle.VMReady}, plan.VM) ||
+		plan.VM == lifecycle.VMResting && plan.Intent == lifecycle.Rest
+	switch {
+	case wiped && (left == lifecycle.VMUsed || left == lifecycle.VMOutdated):
+		resetTime.WithLabelValues(set).Observe(took.Seconds())
+	case left == lifecycle.VMBooting && plan.VM == lifecycle.VMReady:
+		bootTime.WithLabelValues(set).Observe(took.Seconds())
 	}
 }
 

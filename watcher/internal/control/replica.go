@@ -6,41 +6,57 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
-const retryRead = 5 * time.Second
+const (
+	// retryRead is for a read that fails while the watches go on, since no event tells of its end.
+	retryRead = 5 * time.Second
+	// echo is how long the caches get to show a step. Taking it again would only cost the reads that show it to be done.
+	echo = 250 * time.Millisecond
+)
 
 // pass is one reconcile of a replica: observe, decide, take one step, report.
 // The step's own event brings the next pass.
 type pass struct {
 	*Controller
-	name      string
-	freshness lifecycle.Freshness
-	seen      *observe.Replica
-	plan      lifecycle.Plan
-	// queueRefusal is why the watcher may not close the queue. It then goes on without.
-	queueRefusal error
+	name string
+	last lastPass
+	seen *observe.Replica
+	plan lifecycle.Plan
+}
+
+// lastPass is what one pass leaves for the next.
+type lastPass struct {
+	memory lifecycle.Memory
+	// step is the last that was taken, at stepped.
+	step    lifecycle.Step
+	stepped time.Time
+	// phase is the VM's, since entered.
+	phase   lifecycle.VMPhase
+	entered time.Time
 }
 
 func (c *Controller) reconcileReplica(ctx context.Context, name string) (time.Duration, error) {
 	p := &pass{Controller: c, name: name}
-	// Before it reads, so that no change falls between the two.
-	c.cloning.Store(name, true)
-	if err := p.observe(ctx, lifecycle.Cached); err != nil {
+	if last, ok := c.lastPasses.Load(name); ok {
+		p.last = last.(lastPass)
+	}
+	if err := p.decide(ctx, lifecycle.Cached); err != nil {
 		return 0, err
 	}
-	if !p.seen.Facts.HeedsSources() {
-		c.cloning.Delete(name)
-	}
-	if wait := p.awaitOwnStep(); wait > 0 {
+	if wait := echo - time.Since(p.last.stepped); wait > 0 && p.plan.Step == p.last.step {
 		return wait, nil
+	}
+	defer p.remember(ctx)
+	if p.seen.Syncing {
+		return 0, nil
 	}
 	var published error
 	if p.seen.Config.Differs(p.seen.Published) {
@@ -53,80 +69,82 @@ func (c *Controller) reconcileReplica(ctx context.Context, name string) (time.Du
 		return 0, acted
 	}
 	err := cmp.Or(published, acted)
-	if refused(err) {
-		p.plan.State, p.plan.Reason, p.plan.Cause = contract.StateFailed, lifecycle.ReasonWatcherRefused, err.Error()
-	}
-	wait, reported := p.report(ctx)
-	return p.plan.Within(wait).After, cmp.Or(err, reported)
+	wait, reported := p.report(ctx, err)
+	return min(cmp.Or(wait, p.plan.After), cmp.Or(p.plan.After, wait)), cmp.Or(err, reported)
 }
 
-// taken is a replica's last step.
-type taken struct {
-	step lifecycle.Step
-	at   time.Time
-}
-
-// awaitOwnStep gives the caches a moment to show a step, when another change has come
-// first. Taking it again would only cost the reads that show it to be done.
-func (p *pass) awaitOwnStep() time.Duration {
-	const moment = 250 * time.Millisecond
-	if last, ok := p.lastSteps.Load(p.name); ok && last.(taken).step == p.plan.Step {
-		return moment - time.Since(last.(taken).at)
-	}
-	p.lastSteps.Delete(p.name)
-	return 0
-}
-
-func (p *pass) observe(ctx context.Context, freshness lifecycle.Freshness) error {
+// decide observes the replica, and makes the plan.
+func (p *pass) decide(ctx context.Context, freshness lifecycle.Freshness) error {
 	seen, err := p.Replica(ctx, p.name, freshness)
 	if err != nil {
 		return err
 	}
-	// A read can fail while the watches go on, and then no event tells of its end.
+	if wish, known := p.census.wishOf(p.name); known {
+		seen.Facts.Wish = wish
+	} else if seen.Spec != nil {
+		seen.Facts.Wish = lifecycle.FirstWish(seen.Facts)
+	}
+	if e := seen.Exporter; e != nil && seen.Facts.Silent() && !p.answers(ctx, e.Status.Endpoint) {
+		seen.Facts.Exporter.Outage = lifecycle.Await(contract.ReasonJumpstarterUnreachable,
+			"Jumpstarter does not answer at %s; check its controller, or read `kubectl logs --previous deployment/%s`",
+			e.Status.Endpoint, p.name)
+	}
 	faltered := p.seen != nil && seen.Facts.TargetUnreachable && !p.seen.Facts.TargetUnreachable
-	p.seen, p.freshness = seen, freshness
-	if p.decide(ctx); faltered {
+	p.seen, p.plan = seen, lifecycle.Decide(seen.Facts, p.last.memory, time.Now())
+	p.plan.Status.Alarm = cmp.Or(p.plan.Status.Alarm, seen.Alarm())
+	if faltered {
 		p.plan.After = retryRead
 	}
 	return nil
 }
 
-func (p *pass) decide(ctx context.Context) {
-	facts := p.seen.Facts
-	facts.WatchedSince = *p.watchedSince.Load()
-	facts.Exporter.QueueOpen = facts.Exporter.QueueOpen && p.queueRefusal == nil
-	facts.Exporter.Outage = func() lifecycle.Problem {
-		if e := p.seen.Exporter; e != nil && e.Status.Endpoint != "" && !p.answers(ctx, e.Status.Endpoint) {
-			return lifecycle.Await(lifecycle.ReasonJumpstarterUnreachable,
-				"Jumpstarter does not answer at %s; check its controller, or read `kubectl logs --previous deployment/%s`",
-				e.Status.Endpoint, p.name)
-		}
-		return lifecycle.Problem{}
-	}
-	p.plan = lifecycle.Decide(facts, time.Now())
-}
-
 // act takes the plan's step, once the facts behind it are as fresh as it needs.
 func (p *pass) act(ctx context.Context) error {
-	if !p.plan.Step.Action.WaitsForTarget() || p.seen.Spec == nil {
-		return p.confirmAndStep(ctx)
+	if p.plan.Step.Action == "" {
+		return nil
 	}
-	return p.withSlot(targets.Of(p.seen.Spec), func() error { return p.confirmAndStep(ctx) })
+	var target targets.Target
+	if p.seen.Spec != nil {
+		target = targets.Of(p.seen.Spec)
+	}
+	return p.withSlot(target, func() error {
+		for freshness := lifecycle.Cached; freshness < p.plan.Step.Action.Needs(); {
+			freshness = p.plan.Step.Action.Needs()
+			if err := p.decide(ctx, freshness); err != nil {
+				return err
+			}
+		}
+		return p.step(ctx)
+	})
 }
 
-func (p *pass) confirmAndStep(ctx context.Context) error {
-	for !p.freshness.Has(p.plan.Needs) {
-		if err := p.observe(ctx, p.freshness|p.plan.Needs); err != nil {
-			return err
-		}
+// remember keeps what the next pass, scaling and the metrics need to know of this one.
+func (p *pass) remember(ctx context.Context) {
+	member, isMember := p.seen.Member(p.plan.Status, p.plan.Listing)
+	if exits := p.plan.Memory.Exits; isMember && exits.End != "" && exits.Last != p.last.memory.Exits.Last {
+		log.FromContext(ctx).Info("An exporter has ended", "end", exits.End)
+		p.event(ctx, corev1.EventTypeWarning, "ExporterExited", "The exporter has ended with "+exits.End)
 	}
-	err := p.step(ctx)
-	if p.plan.Step.Action == lifecycle.CloseQueue && refused(err) {
-		p.queueRefusal = err
-		p.decide(ctx)
-		return p.confirmAndStep(ctx)
+	if p.plan.VM != p.last.phase {
+		measurePhase(member.Set, p.last.phase, time.Since(p.last.entered), p.plan)
+		p.last.phase, p.last.entered = p.plan.VM, time.Now()
 	}
-	return err
+	p.last.memory = p.plan.Memory
+	member.Wish, member.Outdated = p.seen.Facts.Wish, p.plan.Outdated
+	if isMember {
+		p.startTarget(targets.Of(p.seen.Spec))
+	} else {
+		p.census.remove(p.name)
+	}
+	news := !isMember || p.census.put(member)
+	if p.seen.ConfigMap == nil && p.seen.Exporter == nil {
+		p.lastPasses.Delete(p.name)
+	} else {
+		p.lastPasses.Store(p.name, p.last)
+	}
+	if news {
+		p.enqueue(Task{})
+	}
 }
 
 func (p *pass) publish(ctx context.Context) error {
@@ -138,7 +156,7 @@ func (p *pass) publish(ctx context.Context) error {
 		err = kube.Patch(ctx, p.Management, p.seen.Published, func(s *corev1.Secret) {
 			config := config.DeepCopy()
 			s.Data, s.OwnerReferences = config.Data, config.OwnerReferences
-			stored.Set(s, stored.Node, config.Annotations[stored.Node])
+			contract.Annotate(s, contract.AnnotationNode, config.Annotations[contract.AnnotationNode])
 		})
 	}
 	if err == nil {

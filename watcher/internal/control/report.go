@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,78 +13,75 @@ import (
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
+	"github.com/jumpset/jumpset/watcher/internal/migrate"
 )
 
 // brief is how long a replica may be Resetting or Preparing before each step of that is
 // reported. Every write to an Exporter has Argo CD compare its Application again.
 const brief = 2 * time.Second
 
-func (c *Controller) count(ctx context.Context, action, object string) {
+func (p *pass) count(ctx context.Context, action, object string) {
 	actions.WithLabelValues(action).Inc()
-	log.FromContext(ctx).Info("Acted", "action", action, "object", object)
+	log.FromContext(ctx).Info("Acted", "action", action, "object", object,
+		"intent", p.plan.Intent, "vm", p.plan.VM, "pod", p.plan.Pod)
 }
 
-// report writes the replica's state on its Exporter, if it has changed. If that is not
+// report writes the replica's status on its Exporter, if it has changed. If that is not
 // worth a write yet, it returns when it will be.
-func (p *pass) report(ctx context.Context) (wait time.Duration, err error) {
-	plan, warnings := p.plan, p.seen.Warnings
+func (p *pass) report(ctx context.Context, failure error) (wait time.Duration, err error) {
+	status, step := &p.plan.Status, p.plan.Step.Action
+	if refused(failure) {
+		status.State, status.Reason = contract.StateFailed, contract.ReasonWatcherRefused
+		status.Cause, step = safe.Redact(failure.Error()), ""
+	}
 	// After a write to the Exporter, this one would conflict.
 	wroteExporter := slices.Contains([]lifecycle.Action{
-		lifecycle.Hold, lifecycle.CloseQueue, lifecycle.Release, lifecycle.WriteExits, lifecycle.DropResetRequest,
-	}, plan.Step.Action) && plan.Reason != lifecycle.ReasonWatcherRefused
-	if p.seen.Exporter == nil || p.seen.Syncing || wroteExporter {
+		lifecycle.Hold, lifecycle.CloseQueue, lifecycle.Release, lifecycle.DropResetRequest,
+	}, step) && failure == nil
+	if p.seen.Exporter == nil || wroteExporter {
 		return 0, nil
 	}
-	if p.queueRefusal != nil {
-		warnings = append(warnings, p.queueRefusal.Error())
+	old, next := contract.StatusOf(p.seen.Exporter), *status
+	for _, warning := range p.seen.Warnings {
+		next.Cause = strings.TrimPrefix(next.Cause+". Also, "+warning, ". Also, ")
 	}
-	causes := slices.DeleteFunc(append([]string{plan.Cause}, warnings...), func(s string) bool { return s == "" })
-	plan.Cause = strings.Join(causes, ". Also, ")
-	old := p.seen.Facts.Reported
-	status := old.Next(plan, time.Now())
-	if status.Alarm = p.seen.Alarm(); status == old {
+	next.Since = old.Since
+	if next.State != old.State {
+		next.Since = time.Now()
+	}
+	wait = brief - time.Since(old.Since)
+	switch {
+	case next == old:
 		return 0, nil
-	}
-	// The step's own event brings a pass with more to say.
-	if plan.Step.Action != "" && status.State == old.State && status.Cause == "" {
-		return 0, nil
-	}
-	// A boot is timed from its reports.
-	timed := old.Reason == lifecycle.ReasonBooting || status.Reason == lifecycle.ReasonBooting
-	if wait := brief - time.Since(old.Since); wait > 0 && routine(old, status) &&
-		len(warnings) == 0 && !timed && status.Alarm == old.Alarm {
+	case routine(old, next) && 0 < wait && wait <= brief:
 		return wait, nil
 	}
-	return 0, p.writeStatus(ctx, old, status, len(warnings) > 0)
+	return 0, p.writeStatus(ctx, old, next)
 }
 
 // routine says that a replica has only come to the next step of its reset or its start.
-func routine(old, status lifecycle.Status) bool {
-	return status.State == old.State &&
-		(status.State == contract.StateResetting || status.State == contract.StatePreparing)
+func routine(old, status contract.Status) bool {
+	passing := status.State == contract.StateResetting || status.State == contract.StatePreparing
+	return passing && status.State == old.State && status.Alarm == old.Alarm
 }
 
 // writeStatus also puts the change in the log, the metrics and, unless it is routine, an Event.
-func (p *pass) writeStatus(ctx context.Context, old, status lifecycle.Status, warned bool) error {
+func (p *pass) writeStatus(ctx context.Context, old, status contract.Status) error {
 	if err := p.editExporter(ctx, func(e *jumpstarter.Exporter) {
-		if stored.SetStatus(e, status); status.State == contract.StateAvailable && old.State != status.State {
-			e.Labels[stored.LabelAvailable] = strconv.FormatInt(status.Since.UnixMilli(), 10)
-		}
+		migrate.Exporter(e)
+		contract.SetStatus(e, status)
 	}); err != nil {
 		return explain(err, "write the state of Exporter "+p.seen.Exporter.Name)
 	}
 	log.FromContext(ctx).Info("Changed state", "state", status.State, "reason", status.Reason, "cause", status.Cause)
-	if p.seen.Spec != nil {
-		measureChange(p.seen.Spec.Set, old, status)
-	}
 	if status.Alarm != old.Alarm && status.Alarm != "" {
 		p.event(ctx, corev1.EventTypeWarning, "Alarm", status.Alarm)
 	}
 
 	kind := corev1.EventTypeNormal
-	if status.State == contract.StateFailed || warned {
+	if status.State == contract.StateFailed || len(p.seen.Warnings) > 0 {
 		kind = corev1.EventTypeWarning
 	} else if routine(old, status) || status.State == old.State && status.Cause == "" {
 		return nil

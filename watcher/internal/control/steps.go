@@ -8,33 +8,29 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	kubevirtv1 "kubevirt.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
+	"github.com/jumpset/jumpset/watcher/internal/migrate"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
-// timeToClose is what an exporter gets after its last lease, to close its drivers and sign off.
-const timeToClose = 15 * time.Second
-
 func (p *pass) step(ctx context.Context) error {
 	step := p.plan.Step
-	if step.Action == "" || step.Action == lifecycle.WriteExits && p.seen.Exporter == nil ||
-		step.Action == lifecycle.ScaleUp && p.seen.Deployment == nil {
+	if step.Action == "" || step.Action == lifecycle.ScaleUp && p.seen.Deployment == nil {
 		return nil
 	}
 	if err := p.apply(ctx, step); err != nil {
 		return explain(err, strings.TrimSpace(fmt.Sprint("do ", step.Action, " ", step.Name)))
 	}
-	p.lastSteps.Store(p.name, taken{step, time.Now()})
+	p.last.step, p.last.stepped = step, time.Now()
 	p.count(ctx, string(step.Action), step.Name)
 	return nil
 }
@@ -42,42 +38,19 @@ func (p *pass) step(ctx context.Context) error {
 func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 	switch seen := p.seen; step.Action {
 	case lifecycle.Hold:
-		// A hold must be found again, but is worth more than its entry: the target's task reports a refusal.
-		if len(seen.Holds.Target) > 0 {
-			if err := p.setListed(ctx, targets.Of(seen.Spec), true); err != nil && !refused(err) {
-				return err
-			}
-		}
-		return seen.Holds.Place(ctx)
-	case lifecycle.WriteRecord:
-		return kube.Patch(ctx, seen.Target.Cluster, seen.VM, func(vm *kubevirtv1.VirtualMachine) {
-			stored.SetRecord(vm, step.Record)
-		})
+		return p.hold(ctx)
+	case lifecycle.Migrate:
+		return migrate.VM(ctx, seen.Target.Cluster, seen.VM)
+	case lifecycle.MakeLock, lifecycle.OpenLock, lifecycle.UpdateLock, lifecycle.MarkDirty, lifecycle.MarkClean:
+		return p.writeLock(ctx, step.Lock)
 	case lifecycle.CreateDisk:
 		return p.createDisk(ctx, step)
-	case lifecycle.MakeManual:
-		return seen.MakeManual(ctx, seen.Target.Cluster)
 	case lifecycle.BootVM:
-		return seen.Start(ctx, seen.Target.Cluster, func(vm *kubevirtv1.VirtualMachine) {
-			stored.SetRecord(vm, step.Record)
-		})
+		return seen.Start(ctx, seen.Target.Cluster, func() error { return p.writeLock(ctx, step.Lock) })
 	case lifecycle.ScaleUp:
 		return p.scaleTo(ctx, 1)
 	case lifecycle.AdmitPod:
-		return kube.Patch(ctx, p.Management, p.pod(step.Name), func(pod *corev1.Pod) {
-			pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, observe.IsGate)
-			stored.Set(pod, contract.AnnotationConfigRevision, seen.Revision())
-			if seen.Config.Secret != nil && !seen.Config.Differs(seen.Published) {
-				stored.Set(pod, stored.Ties, strings.Join(seen.Config.Ties(seen.Target.DriversKubeconfig), " "))
-			}
-			if stored.Set(pod, stored.Mode, string(step.Mode)); step.Lease != "" {
-				stored.SetClosed(pod, step.Lease)
-			}
-		})
-	case lifecycle.ClosePod:
-		return kube.Patch(ctx, p.Management, p.pod(step.Name), func(pod *corev1.Pod) {
-			stored.SetClosed(pod, step.Lease)
-		})
+		return kube.Patch(ctx, p.Management, p.pod(step.Name), p.admit)
 	case lifecycle.CloseQueue:
 		return kube.PatchStatus(ctx, p.Management, seen.Exporter, func(e *jumpstarter.Exporter) {
 			e.Status.Devices = nil
@@ -86,10 +59,9 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 		return p.scaleTo(ctx, 0)
 	case lifecycle.EvictPod:
 		return kube.Delete(ctx, p.Management, p.pod(step.Name))
-	case lifecycle.DismissPod:
-		return kube.Delete(ctx, p.Management, p.pod(step.Name), client.GracePeriodSeconds(timeToClose.Seconds()))
 	case lifecycle.KillPod:
-		return kube.Delete(ctx, p.Management, p.pod(step.Name), client.GracePeriodSeconds(observe.KillGrace.Seconds()))
+		// This is the least that still waits for the word of its node.
+		return kube.Delete(ctx, p.Management, p.pod(step.Name), client.GracePeriodSeconds(1))
 	case lifecycle.ForgetPod:
 		return kube.Delete(ctx, p.Management, p.pod(step.Name), client.GracePeriodSeconds(0))
 	case lifecycle.HaltVM:
@@ -102,22 +74,59 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 		return seen.Holds.Release(ctx)
 	case lifecycle.ReleaseLeftovers:
 		return seen.Holds.ReleaseLeftovers(ctx)
-	case lifecycle.WriteExits:
-		return p.writeExits(ctx, step.Exits)
 	case lifecycle.DropResetRequest:
-		return p.editExporter(ctx, func(e *jumpstarter.Exporter) {
-			stored.SetResetRequest(e, lifecycle.ResetRequest{})
-		})
+		return p.dropResetRequest(ctx)
 	}
 	return fmt.Errorf("unknown action %s", step.Action)
 }
 
-// writeExits also puts a new exit where it outlasts the count: in an Event and the log.
-func (p *pass) writeExits(ctx context.Context, exits lifecycle.Exits) error {
-	err := p.editExporter(ctx, func(e *jumpstarter.Exporter) { stored.SetExits(e, exits) })
-	if err == nil && exits.End != "" {
-		log.FromContext(ctx).Info("An exporter has ended", "end", exits.End)
-		p.event(ctx, corev1.EventTypeWarning, "ExporterExited", "The exporter has ended with "+exits.End)
+func (p *pass) hold(ctx context.Context) error {
+	// A hold must be found again, but is worth more than its entry: the target's task reports a refusal.
+	if len(p.seen.Holds.Target) > 0 {
+		if err := p.setListed(ctx, targets.Of(p.seen.Spec), true); err != nil && !refused(err) {
+			return err
+		}
+	}
+	return p.seen.Holds.Place(ctx)
+}
+
+// writeLock fails if an exporter has written the lock since it was read.
+func (p *pass) writeLock(ctx context.Context, lock contract.Lock) error {
+	vm, cluster := p.seen.VM, p.seen.Target.Cluster
+	edit := func(stored *coordinationv1.Lease) {
+		stored.Labels = map[string]string{
+			contract.LabelSet: vm.Labels[contract.LabelSet], contract.LabelReplica: p.name,
+		}
+		stored.OwnerReferences = ownedBy(vm)
+		contract.SetLock(stored, lock)
+	}
+	if p.seen.Lock != nil {
+		return kube.Patch(ctx, cluster, p.seen.Lock, edit)
+	}
+	stored := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: vm.Namespace, Name: contract.LockName(vm.Name)},
+	}
+	edit(stored)
+	return cluster.Client().Create(ctx, stored)
+}
+
+func (p *pass) admit(pod *corev1.Pod) {
+	seen := p.seen
+	pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, observe.IsGate)
+	contract.Annotate(pod, contract.AnnotationConfigRevision, seen.Revision())
+	if seen.Config.Secret != nil && !seen.Config.Differs(seen.Published) {
+		ties := seen.Config.Ties(seen.Target.DriversKubeconfig)
+		contract.Annotate(pod, contract.AnnotationTies, strings.Join(ties, " "))
+	}
+}
+
+func (p *pass) dropResetRequest(ctx context.Context) error {
+	err := p.editExporter(ctx, func(e *jumpstarter.Exporter) {
+		contract.Annotate(e, contract.AnnotationResetRequest, "")
+	})
+	if err == nil && p.seen.Facts.VM.Lock.Dirty != contract.ReasonResetRequested {
+		p.event(ctx, corev1.EventTypeWarning, "ResetDropped",
+			"Its disks have been used or replaced since `jumpset reset` looked at them; run that again")
 	}
 	return err
 }

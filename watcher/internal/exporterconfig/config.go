@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 
+	"github.com/jumpset/jumpset/internal/canonical"
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/watcher/internal/address"
@@ -71,5 +72,5 @@ func Encode(replica *contract.Replica, values Values) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return toYAML11(text)
+	return canonical.YAML11(text)
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/address"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
 // Sources are where a replica's config comes from.
@@ -64,14 +63,14 @@ func Resolve(s Sources) Config {
 	c.values, c.vm = values, contract.Ref(s.Spec.Target.Namespace, s.Spec.Target.VirtualMachine)
 	text, err := encodeOnce(s.Spec, values)
 	if err != nil {
-		c.Problem = lifecycle.Fault(lifecycle.ReasonConfigUnreadable,
+		c.Problem = lifecycle.Fault(contract.ReasonConfigUnreadable,
 			"ConfigMap %s has a driver that cannot be written; render it again", s.Exporter.Name)
 		return c
 	}
 	c.Secret = newSecret(s.Exporter, map[string][]byte{
 		contract.ConfigKey: text, contract.DriversKey: drivers.Archive(),
 	})
-	stored.Set(c.Secret, stored.Node, c.node)
+	contract.Annotate(c.Secret, contract.AnnotationNode, c.node)
 	return c
 }
 
@@ -106,7 +105,7 @@ func (c Config) Differs(published *corev1.Secret) bool {
 	return c.Secret != nil && (published == nil ||
 		!maps.EqualFunc(published.Data, c.Secret.Data, bytes.Equal) ||
 		!metav1.IsControlledBy(published, &metav1.ObjectMeta{UID: c.Secret.OwnerReferences[0].UID}) ||
-		published.Annotations[stored.Node] != c.node)
+		published.Annotations[contract.AnnotationNode] != c.node)
 }
 
 // Ties are hashes of what an exporter is useless without: its credentials and
@@ -137,7 +136,7 @@ func newSecret(exporter *jumpstarter.Exporter, data map[string][]byte) *corev1.S
 	}
 }
 
-func (c *Config) await(reason lifecycle.Reason, format string, args ...any) {
+func (c *Config) await(reason contract.Reason, format string, args ...any) {
 	c.Problem = c.Problem.Or(lifecycle.Await(reason, format, args...))
 }
 
@@ -149,7 +148,7 @@ func (c *Config) token(s Sources) (token string) {
 		}
 	}
 	if token == "" || s.Exporter.Status.Endpoint == "" {
-		c.await(lifecycle.ReasonNoToken,
+		c.await(contract.ReasonNoToken,
 			"waiting for the token and endpoint of Exporter %s; check that Jumpstarter's controller runs and watches namespace %s",
 			s.Exporter.Name, s.Exporter.Namespace)
 	}
@@ -165,7 +164,7 @@ func (c *Config) controllerCA(s Sources) []byte {
 		pem, found = configMap.Data[where.Key]
 	}
 	if !found && s.Spec.CABundle != nil {
-		c.await(lifecycle.ReasonConfigPending,
+		c.await(contract.ReasonConfigPending,
 			"waiting for key %s of ConfigMap %s; create it, or correct the class's caBundleConfigMapRef",
 			where.Key, where.Name)
 	}
@@ -177,22 +176,24 @@ func (c *Config) resolvePorts(s Sources) {
 		return kube.Nodes.All(s.Target)
 	}}
 	if s.Published != nil {
-		resolver.Node = s.Published.Annotations[stored.Node]
+		resolver.Node = s.Published.Annotations[contract.AnnotationNode]
 	}
 	for _, port := range s.Spec.Ports {
 		resolved, err := resolvePort(resolver, s.Services, port)
 		switch unread := s.Target.Err(); {
 		case unread != nil:
-			problem := lifecycle.Await(lifecycle.ReasonNoAddress,
+			problem := lifecycle.Await
+			if kube.IsRefused(unread) {
+				problem = lifecycle.Fault
+			}
+			c.Problem = c.Problem.Or(problem(contract.ReasonNoAddress,
 				"Service %s needs a node's address, but the target cannot be read: %v; run `jumpset connect` to let the watcher read Nodes, or set service.host",
-				port.Service, unread)
-			problem.NeedsPerson = kube.IsRefused(unread)
-			c.Problem = c.Problem.Or(problem)
+				port.Service, unread))
 		case err == nil:
 			c.Addresses[port.Name], c.node = resolved, cmp.Or(resolved.Node, c.node)
 			resolver.Node = cmp.Or(c.node, resolver.Node)
 		case port.Driver != "":
-			c.await(lifecycle.ReasonNoAddress, "Service %s/%s %v", s.Spec.Target.Namespace, port.Service, err)
+			c.await(contract.ReasonNoAddress, "Service %s/%s %v", s.Spec.Target.Namespace, port.Service, err)
 		}
 	}
 }

@@ -13,20 +13,15 @@ import (
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
 // image is a DataVolume that one set's disks are cloned from.
 type image struct {
 	name     string
 	imported bool
-	// serves lists the disks, such as "root", that it is the last good image of.
-	serves []string
 	// cloning says that an unfinished disk is being cloned from it.
 	cloning bool
-	// retired is when it stopped serving the disks in served, while it is kept for a revert.
-	retired time.Time
-	served  []string
+	contract.ImageUse
 }
 
 // use is a disk, such as "root", that some VM's template clones from an image.
@@ -34,7 +29,7 @@ type use struct{ disk, image string }
 
 // needed says whether to hold an image. That is for as long as it is in use, because
 // Argo CD prunes it in the very sync that brings its successor, long before that has imported.
-func (i image) needed() bool { return len(i.serves)+len(i.served) > 0 || i.imported && i.cloning }
+func (i image) needed() bool { return len(i.Serves)+len(i.Served) > 0 || i.imported && i.cloning }
 
 // withServes returns a set's images with serves as it should be.
 func withServes(images []image, uses []use) []image {
@@ -46,13 +41,13 @@ func withServes(images []image, uses []use) []image {
 	for i, image := range images {
 		var serves []string
 		for _, use := range uses {
-			standsIn := !imported[use.image] && slices.Contains(image.serves, use.disk)
+			standsIn := !imported[use.image] && slices.Contains(image.Serves, use.disk)
 			if image.imported && (use.image == image.name || standsIn) {
 				serves = append(serves, use.disk)
 			}
 		}
 		slices.Sort(serves)
-		kept[i].serves = slices.Compact(serves)
+		kept[i].Serves = slices.Compact(serves)
 	}
 	return kept
 }
@@ -61,16 +56,16 @@ func withServes(images []image, uses []use) []image {
 // the first of those is due to go, or 0.
 func withRetired(before, after []image, keep time.Duration, now time.Time) (due time.Duration) {
 	for i := range after {
-		if len(after[i].serves) == 0 && len(before[i].serves) > 0 {
-			after[i].retired, after[i].served = now, before[i].serves
+		if len(after[i].Serves) == 0 && len(before[i].Serves) > 0 {
+			after[i].Retired, after[i].Served = now, before[i].Serves
 		}
 	}
 	for i, kept := range after {
 		superseded := slices.ContainsFunc(after, func(other image) bool {
-			return other.retired.After(kept.retired) && slices.Equal(other.served, kept.served)
+			return other.Retired.After(kept.Retired) && slices.Equal(other.Served, kept.Served)
 		})
-		if left := kept.retired.Add(keep).Sub(now); left <= 0 || superseded || len(kept.serves) > 0 {
-			after[i].retired, after[i].served = time.Time{}, nil
+		if left := kept.Retired.Add(keep).Sub(now); left <= 0 || superseded || len(kept.Serves) > 0 {
+			after[i].Retired, after[i].Served = time.Time{}, nil
 		} else {
 			due = min(cmp.Or(due, left), left)
 		}
@@ -85,20 +80,9 @@ type pool struct {
 	keepPrevious time.Duration
 }
 
-// Images is what one target's VMs clone.
-type Images struct{ kube.Digest[cloner] }
-
-// cloner is a VM in a pool.
-type cloner struct {
-	pool string
-	uses []use
-}
-
-// Hold holds the images that a management namespace needs, and releases the others.
+// Images holds the images that a management namespace needs, and releases the others.
 // It returns when to do so again though nothing has changed, or 0.
-func (i *Images) Hold(
-	ctx context.Context, management, target kube.Cluster, now time.Time,
-) (after time.Duration, failed error) {
+func Images(ctx context.Context, management, target kube.Cluster, now time.Time) (after time.Duration, failed error) {
 	read, replicas := kube.Read(ctx, target, false), kube.Read(ctx, management, false)
 	cloning, pools := map[string]bool{}, map[string]*pool{}
 	for _, volume := range kube.Volumes.Find(read, kube.KeyImages) {
@@ -109,15 +93,15 @@ func (i *Images) Hold(
 			pools[name].volumes = append(pools[name].volumes, volume)
 		}
 	}
-	for _, vm := range i.cloners(read, replicas) {
-		for _, use := range vm.uses {
-			if p := pools[vm.pool]; p != nil && !slices.Contains(p.uses, use) {
+	for _, vm := range kube.VMs.All(read) {
+		p := pools[vm.Annotations[contract.AnnotationPool]]
+		for _, use := range usesOf(vm) {
+			if p != nil && !slices.Contains(p.uses, use) && inAPool(replicas, vm.Name, vm.Namespace) {
 				p.uses = append(p.uses, use)
 			}
 		}
 	}
 	if err := errors.Join(read.Err(), replicas.Err()); err != nil {
-		i.Forget()
 		return 0, err
 	}
 	for _, p := range pools {
@@ -125,16 +109,6 @@ func (i *Images) Hold(
 		after, failed = min(cmp.Or(after, due), cmp.Or(due, after)), errors.Join(failed, err)
 	}
 	return after, failed
-}
-
-func (i *Images) cloners(target, management *kube.Reader) []cloner {
-	return i.Values(func() []string { return kube.Names(kube.VMs.All(target)) }, func(name string) (cloner, bool) {
-		vm := kube.VMs.Get(target, name)
-		if vm == nil || !inAPool(management, name, vm.Namespace) {
-			return cloner{}, false
-		}
-		return cloner{vm.Annotations[contract.AnnotationPool], usesOf(vm)}, true
-	})
 }
 
 func usesOf(vm *kubevirtv1.VirtualMachine) (uses []use) {
@@ -151,7 +125,7 @@ func usesOf(vm *kubevirtv1.VirtualMachine) (uses []use) {
 
 func keepPrevious(management *kube.Reader, stem string) time.Duration {
 	if configMap := kube.ConfigMaps.Get(management, contract.PoolName(stem)); configMap != nil {
-		if listed, err := kube.RosterOf(configMap); err == nil {
+		if listed, err := kube.PoolOf(configMap); err == nil {
 			return listed.Rollout.KeepPrevious.Duration
 		}
 	}
@@ -173,27 +147,20 @@ func (p *pool) hold(
 ) (time.Duration, error) {
 	images := make([]image, len(p.volumes))
 	for i, v := range p.volumes {
-		images[i] = image{
-			name:     v.Name,
-			imported: v.Status.Phase == cdiv1.Succeeded,
-			serves:   stored.ServesOf(v),
-			cloning:  cloning[v.Name],
-		}
-		images[i].retired, images[i].served = stored.RetiredOf(v)
+		images[i] = image{v.Name, v.Status.Phase == cdiv1.Succeeded, cloning[v.Name], contract.ImageUseOf(v)}
 	}
 	kept := withServes(images, p.uses)
 	due := withRetired(images, kept, p.keepPrevious, now)
 	// A successor is held before the image that it follows is let go.
 	for _, held := range []bool{true, false} {
 		for i, image := range kept {
-			unchanged := slices.Equal(image.serves, images[i].serves) && image.retired.Equal(images[i].retired)
+			unchanged := slices.Equal(image.Serves, images[i].Serves) && image.Retired.Equal(images[i].Retired)
 			if image.needed() != held || settled(p.volumes[i], held) && unchanged {
 				continue
 			}
 			if err := kube.Patch(ctx, target, p.volumes[i], func(v *cdiv1.DataVolume) {
-				v.Annotations = Set(v.Annotations, held)
-				stored.SetServes(v, image.serves)
-				stored.SetRetired(v, image.retired, image.served)
+				v.Annotations = contract.WithHold(v.Annotations, held)
+				contract.SetImageUse(v, image.ImageUse)
 			}); err != nil {
 				return 0, fmt.Errorf("on %s: %w", image.name, err)
 			}

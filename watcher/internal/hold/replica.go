@@ -1,3 +1,6 @@
+// Package hold keeps Argo CD from pruning live objects for a while: which objects carry a
+// replica's or an image's holds, and where to find them again. When a replica is held is
+// for package lifecycle to say.
 package hold
 
 import (
@@ -12,6 +15,7 @@ import (
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
+	"github.com/jumpset/jumpset/watcher/internal/migrate"
 )
 
 // Object is an object in a cluster.
@@ -20,11 +24,14 @@ type Object struct {
 	Cluster kube.Cluster
 }
 
-func (o Object) held() bool { return Held(o.GetAnnotations()) }
+func (o Object) held() bool { return contract.IsHeld(o.GetAnnotations()) }
 
 // settled says that it needs no write to have a hold, or to have none.
 func settled(object client.Object, held bool) bool {
-	return held && Whole(object.GetAnnotations()) || !held && !Held(object.GetAnnotations())
+	if held {
+		return contract.IsWhollyHeld(object.GetAnnotations())
+	}
+	return !contract.IsHeld(object.GetAnnotations())
 }
 
 func setAll(ctx context.Context, objects []Object, held bool) error {
@@ -33,7 +40,7 @@ func setAll(ctx context.Context, objects []Object, held bool) error {
 			continue
 		}
 		err := kube.Patch(ctx, o.Cluster, o.Object, func(o client.Object) {
-			o.SetAnnotations(Set(o.GetAnnotations(), held))
+			o.SetAnnotations(contract.WithHold(o.GetAnnotations(), held))
 		})
 		if err != nil {
 			return fmt.Errorf("on %s: %w", o.GetName(), err)
@@ -84,6 +91,8 @@ func (r Replica) ReleaseLeftovers(ctx context.Context) error {
 		switch machine := (kube.Machine{VM: vm, Instance: kube.Instances.Get(read, vm.Name)}); {
 		case read.Err() != nil:
 			return read.Err()
+		case machine.On() && !machine.Manual():
+			return migrate.VM(ctx, o.Cluster, vm)
 		case machine.On() || machine.Finished():
 			return machine.Stop(ctx, o.Cluster, nil)
 		}
@@ -97,8 +106,7 @@ func (r *Replica) AddLeftovers(ctx context.Context, target kube.Cluster, namespa
 	read := kube.Read(ctx, target, false)
 	consider := func(object client.Object) {
 		same := func(o Object) bool { return o.GetUID() == object.GetUID() }
-		if Held(object.GetAnnotations()) && ours(object, namespace) && !slices.ContainsFunc(r.Target, same) &&
-			!slices.ContainsFunc(r.Leftovers, same) {
+		if heldFor(object, namespace) && !slices.ContainsFunc(slices.Concat(r.Target, r.Leftovers), same) {
 			r.Leftovers = append(r.Leftovers, Object{object, target})
 		}
 	}
@@ -119,16 +127,17 @@ func ours(object client.Object, namespace string) bool {
 	return strings.HasPrefix(object.GetAnnotations()[contract.AnnotationPool], contract.Ref(namespace, ""))
 }
 
-// Each calls tell with every object in a target that has a hold of a management namespace's.
-func Each(target *kube.Reader, namespace string, tell func(object client.Object, keys []string)) {
-	consider := func(object client.Object, keys []string) {
-		if Held(object.GetAnnotations()) && ours(object, namespace) {
-			tell(object, keys)
-		}
-	}
-	kube.VMs.Each(target, consider)
-	kube.Volumes.Each(target, consider)
-	kube.Services.Each(target, consider)
-	// The watcher need not be allowed to read these.
-	kube.Secrets.Each(target.Cached(), consider)
+func heldFor(object client.Object, namespace string) bool {
+	return contract.IsHeld(object.GetAnnotations()) && ours(object, namespace)
+}
+
+// Any says whether a target has any hold of a management namespace's.
+func Any(target *kube.Reader, namespace string) bool {
+	// The watcher need not be allowed to read Secrets.
+	return anyHeld(kube.VMs.All(target), namespace) || anyHeld(kube.Volumes.All(target), namespace) ||
+		anyHeld(kube.Services.All(target), namespace) || anyHeld(kube.Secrets.All(target.Cached()), namespace)
+}
+
+func anyHeld[T client.Object](objects []T, namespace string) bool {
+	return slices.ContainsFunc(objects, func(object T) bool { return heldFor(object, namespace) })
 }

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,7 +20,7 @@ const KeyIndex = "keys"
 const (
 	// KeyReplicas finds the ConfigMaps of all replicas.
 	KeyReplicas = "replicas/"
-	// KeyWaiting finds the leases that wait for an exporter.
+	// KeyWaiting finds the leases that wait for an exporter, or are booked to.
 	KeyWaiting = "waiting/"
 	// KeyActive finds those that have one.
 	KeyActive = "active/"
@@ -29,15 +28,11 @@ const (
 	KeyImages = "images/"
 )
 
-// KeyUses finds the ConfigMaps and Exporters that name a Secret or a ConfigMap, the
-// VMs that mount anything, and the Events of a PVC.
-func KeyUses(name string) string { return "uses/" + name }
+// KeyEvents finds the Events of a PVC.
+func KeyEvents(claim string) string { return "events/" + claim }
 
-// KeyClones finds the VMs whose templates clone a PVC, and the DataVolumes that have yet to finish that.
+// KeyClones finds the DataVolumes that have yet to finish cloning a PVC.
 func KeyClones(claim string) string { return "clones/" + claim }
-
-// KeyVM finds the ConfigMaps that point at a VM.
-func KeyVM(name string) string { return "vm/" + name }
 
 // KeyTarget finds the ConfigMaps whose VMs are in one target.
 func KeyTarget(secret, namespace string) string { return "target/" + secret + "/" + namespace }
@@ -45,14 +40,9 @@ func KeyTarget(secret, namespace string) string { return "target/" + secret + "/
 // KeyRevision finds the disks that were made from one template.
 func KeyRevision(revision string) string { return "revision/" + revision }
 
-// IsReplica says whether a key is a replica's name.
-func IsReplica(key string) bool { return !strings.Contains(key, "/") }
-
 func present(keys ...string) []string {
 	return slices.DeleteFunc(keys, func(key string) bool { return key == "" })
 }
-
-func nameKey(object client.Object) []string { return []string{object.GetName()} }
 
 func replicaKey(object client.Object) []string {
 	return present(object.GetLabels()[contract.LabelReplica])
@@ -70,22 +60,12 @@ func configMapKeys(object client.Object) []string {
 	if err != nil {
 		return keys
 	}
-	target := replica.Target
-	return append(keys, KeyUses(replica.CA().Name), KeyUses(replica.Pool), KeyUses(target.CredentialsSecret),
-		KeyVM(target.VirtualMachine), KeyTarget(target.CredentialsSecret, target.Namespace))
-}
-
-func exporterKeys(object client.Object) []string {
-	keys := replicaKey(object)
-	if credential := object.(*jumpstarter.Exporter).Status.Credential; credential != nil && len(keys) > 0 {
-		keys = append(keys, KeyUses(credential.Name))
-	}
-	return keys
+	return append(keys, KeyTarget(replica.Target.CredentialsSecret, replica.Target.Namespace))
 }
 
 func leaseKeys(object client.Object) []string {
 	lease := object.(*jumpstarter.Lease)
-	if lease.Waiting() {
+	if lease.Waiting() || lease.Booked() {
 		return []string{KeyWaiting}
 	}
 	if lease.Active() {
@@ -94,23 +74,8 @@ func leaseKeys(object client.Object) []string {
 	return present(lease.Status.ExporterRef.Name)
 }
 
-func vmKeys(object client.Object) []string {
-	vm := object.(*kubevirtv1.VirtualMachine)
-	// The flash driver makes the root disk with no label and no owner.
-	keys := []string{vm.Name, KeyUses(contract.DiskName(vm.Name, contract.RootDisk))}
-	for _, need := range Needs(vm) {
-		keys = append(keys, KeyUses(need.Name))
-	}
-	for _, template := range vm.Spec.DataVolumeTemplates {
-		if source := template.Spec.Source; source != nil && source.PVC != nil {
-			keys = append(keys, KeyClones(source.PVC.Name))
-		}
-	}
-	return keys
-}
-
 func eventKeys(event client.Object) []string {
-	return []string{KeyUses(event.(*corev1.Event).InvolvedObject.Name)}
+	return []string{KeyEvents(event.(*corev1.Event).InvolvedObject.Name)}
 }
 
 // diskKeys finds a disk by its labels and its owner.

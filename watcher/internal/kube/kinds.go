@@ -7,8 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/selection"
@@ -36,15 +36,15 @@ const labelPersistentState = "persistent-state-for"
 var (
 	ConfigMaps  = newKind(&corev1.ConfigMap{}, Kind{Keys: configMapKeys})
 	Secrets     = newKind(&corev1.Secret{}, Kind{selector: labelled(contract.LabelReplica)})
-	Exporters   = newKind(&jumpstarter.Exporter{}, Kind{Keys: exporterKeys})
+	Exporters   = newKind(&jumpstarter.Exporter{}, Kind{})
 	Deployments = newKind(&appsv1.Deployment{}, Kind{})
 	Pods        = newKind(&corev1.Pod{}, Kind{Keys: podKeys, selector: labelled(contract.LabelExporter)})
 	Leases      = newKind(&jumpstarter.Lease{}, Kind{Keys: leaseKeys, selector: unended, final: ended})
-	// Elections are the Leases of leader election.
-	Elections = newKind(&coordinationv1.Lease{}, Kind{})
+	// Locks are Kubernetes' own Leases: the VMs' locks, and the watchers' election.
+	Locks = newKind(&coordinationv1.Lease{}, Kind{})
 
-	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{Keys: vmKeys})
-	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, Kind{Keys: nameKey})
+	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{})
+	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, Kind{})
 	// Volumes is optional: a pool of container disks needs no CDI.
 	Volumes = newKind(&cdiv1.DataVolume{}, Kind{
 		Keys: diskKeys, selector: labelled(contract.LabelReplica), optional: true,
@@ -53,21 +53,23 @@ var (
 	Services = newKind(&corev1.Service{}, Kind{selector: labelled(contract.LabelReplica)})
 	Nodes    = newKind(&corev1.Node{}, Kind{scope: meta.RESTScopeRoot})
 	// ClaimWarnings are the warning Events of PVCs.
-	ClaimWarnings = newKind(&corev1.Event{}, Kind{Keys: eventKeys})
-	claimWarnings = fields.SelectorFromSet(fields.Set{
-		"type": corev1.EventTypeWarning, "involvedObject.kind": NeedClaim,
+	ClaimWarnings = newKind(&corev1.Event{}, Kind{
+		Keys: eventKeys, fields: "type=Warning,involvedObject.kind=PersistentVolumeClaim",
 	})
 )
 
 // Kind is a kind that the watcher reads.
 type Kind struct {
-	object client.Object
+	// Type is that of its objects.
+	Type reflect.Type
 	// New returns an empty object.
 	New      func() client.Object
 	newList  func() client.ObjectList
 	resource string
 	scope    meta.RESTScope
 	optional bool
+	// fields narrows what is watched.
+	fields string
 	// Keys are what an object is found by: its replica's name, and any Key.
 	Keys func(client.Object) []string
 	// selector narrows a live list to about a replica's objects.
@@ -84,8 +86,8 @@ func newKind[T client.Object](object T, k Kind) Typed[T] {
 	utilruntime.Must(err)
 	plural, _ := meta.UnsafeGuessKindToResource(gvk)
 
-	k.object, k.resource = object, plural.GroupResource().String()
-	k.New = func() client.Object { return reflect.New(reflect.TypeOf(object).Elem()).Interface().(client.Object) }
+	k.Type, k.resource = reflect.TypeOf(object), plural.GroupResource().String()
+	k.New = func() client.Object { return reflect.New(k.Type.Elem()).Interface().(client.Object) }
 	k.newList = func() client.ObjectList {
 		return reflect.New(reflect.TypeOf(list).Elem()).Interface().(client.ObjectList)
 	}
@@ -96,12 +98,23 @@ func newKind[T client.Object](object T, k Kind) Typed[T] {
 		k.scope = meta.RESTScopeNamespace
 	}
 	mapper.Add(gvk, k.scope)
-	// The cache asks for the scope of a list's own kind.
-	mapper.Add(listGVK, k.scope)
 	return Typed[T]{&k}
 }
 
 func (k *Kind) notServed() error { return RefusedError{http.StatusNotFound, k.resource} }
+
+// explain puts a refusal in words that stay the same from one try to the next.
+func (k *Kind) explain(err error) error {
+	switch {
+	case apierrors.IsUnauthorized(err):
+		return RefusedError{Status: http.StatusUnauthorized}
+	case apierrors.IsForbidden(err):
+		return RefusedError{http.StatusForbidden, k.resource}
+	case apierrors.IsNotFound(err):
+		return k.notServed()
+	}
+	return err
+}
 
 func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -45,27 +46,21 @@ func (m Machine) On() bool {
 // Finished says that the instance has ended by itself. It holds the disks until it is deleted.
 func (m Machine) Finished() bool { return m.Instance != nil && m.Instance.IsFinal() && !m.leaving() }
 
-// ShuttingDown says that the guest has been told to stop, and given time for that.
-func (m Machine) ShuttingDown() bool {
-	return m.Instance != nil && !m.Instance.IsFinal() && m.leaving() &&
-		ptr.Deref(m.Instance.Spec.TerminationGracePeriodSeconds, 1) > 0
-}
-
-// MakeManual leaves the VM running or not, as it is. It migrates a VM that an earlier
-// release rendered Halted, which KubeVirt's start would turn into Always.
-func (m Machine) MakeManual(ctx context.Context, cluster Cluster) error {
-	return Patch(ctx, cluster, m.VM, func(vm *kubevirtv1.VirtualMachine) {
-		vm.Spec.RunStrategy = new(kubevirtv1.RunStrategyManual)
-		vm.Spec.Running = nil //nolint:staticcheck // a hand-written VM may have it, and it excludes the other
-	})
+// ShuttingDown is how long the guest has been given to stop, if it has been told to.
+func (m Machine) ShuttingDown() time.Duration {
+	if m.Instance == nil || m.Instance.IsFinal() || !m.leaving() {
+		return 0
+	}
+	grace := ptr.Deref(m.Instance.Spec.TerminationGracePeriodSeconds, kubevirtv1.DefaultGracePeriodSeconds)
+	return time.Duration(grace) * time.Second
 }
 
 // Start starts a Manual VM, after a write that is worth making only if KubeVirt would.
-func (m Machine) Start(ctx context.Context, cluster Cluster, first func(*kubevirtv1.VirtualMachine)) error {
+func (m Machine) Start(ctx context.Context, cluster Cluster, first func() error) error {
 	if err := m.ask(ctx, cluster, "start", kubevirtv1.StartOptions{DryRun: []string{metav1.DryRunAll}}); err != nil {
 		return err
 	}
-	if err := Patch(ctx, cluster, m.VM, first); err != nil {
+	if err := first(); err != nil {
 		return err
 	}
 	return m.ask(ctx, cluster, "start", kubevirtv1.StartOptions{})
@@ -75,8 +70,6 @@ func (m Machine) Start(ctx context.Context, cluster Cluster, first func(*kubevir
 // no grace period, the guest has the VM's own to shut down in.
 func (m Machine) Stop(ctx context.Context, cluster Cluster, grace *int64) error {
 	switch stoppable := m.Instance != nil && !m.Instance.IsFinal(); {
-	case !m.Manual():
-		return m.MakeManual(ctx, cluster)
 	case stoppable:
 		return m.ask(ctx, cluster, "stop", kubevirtv1.StopOptions{GracePeriod: grace})
 	case m.Finished():

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -53,6 +54,27 @@ func (r *Reader) Open(kinds ...*Kind) *Reader {
 	return r
 }
 
+// Subject is what a read is about: the objects of a type that have a name or a key, or else all of them.
+type Subject struct {
+	Type reflect.Type
+	Key  string
+}
+
+type noteKey struct{}
+
+// Noting returns a context whose readers tell of each subject, before they read it.
+func Noting(ctx context.Context, note func(Subject)) context.Context {
+	return context.WithValue(ctx, noteKey{}, note)
+}
+
+// lookUp returns the cache in which to look for a subject.
+func (r *Reader) lookUp(kind *Kind, key string) Store {
+	if note, ok := r.ctx.Value(noteKey{}).(func(Subject)); ok {
+		note(Subject{kind.Type, key})
+	}
+	return r.cache(kind)
+}
+
 // cache is nil when there is nothing to read.
 func (r *Reader) cache(kind *Kind) Store {
 	cache, err := r.cluster.Cache(kind)
@@ -65,7 +87,7 @@ type Typed[T client.Object] struct{ *Kind }
 
 // Get returns the object of a name, or nil.
 func (k Typed[T]) Get(r *Reader, name string) (object T) {
-	cache, key := r.cache(k.Kind), client.ObjectKey{Namespace: r.cluster.Namespace(), Name: name}
+	cache, key := r.lookUp(k.Kind, name), client.ObjectKey{Namespace: r.cluster.Namespace(), Name: name}
 	switch {
 	case cache == nil, r.fresh && r.err != nil:
 	case !r.fresh:
@@ -84,7 +106,7 @@ func (k Typed[T]) Get(r *Reader, name string) (object T) {
 
 // All returns every object, from the cache.
 func (k Typed[T]) All(r *Reader) []T {
-	if cache := r.cache(k.Kind); cache != nil {
+	if cache := r.lookUp(k.Kind, ""); cache != nil {
 		return sorted[T](cache.List())
 	}
 	return nil
@@ -102,7 +124,7 @@ func (k Typed[T]) Any(r *Reader, key string) (none T) {
 }
 
 func (k Typed[T]) having(r *Reader, key string) []any {
-	cache := r.cache(k.Kind)
+	cache := r.lookUp(k.Kind, key)
 	if cache == nil {
 		return nil
 	}
@@ -116,15 +138,6 @@ func sorted[T client.Object](cached []any) (objects []T) {
 		objects = append(objects, object.(T))
 	}
 	return byName(objects)
-}
-
-// Names returns those of some objects.
-func Names[T client.Object](objects []T) []string {
-	names := make([]string, len(objects))
-	for i, object := range objects {
-		names[i] = object.GetName()
-	}
-	return names
 }
 
 // Of returns the objects that belong to a replica. A fresh reader lists them by
@@ -165,11 +178,4 @@ func (k Typed[T]) list(r *Reader, replica string) (found []T) {
 func byName[T client.Object](objects []T) []T {
 	slices.SortFunc(objects, func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	return objects
-}
-
-// Each tells a listener of every object, as if it had just come.
-func (k Typed[T]) Each(r *Reader, tell func(object client.Object, keys []string)) {
-	for _, object := range k.All(r) {
-		tell(object, k.Keys(object))
-	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/jumpset/jumpset/internal/contract"
 )
 
-// decoded has ConfigMaps' contents by their text, since scaling reads them all at every change.
+// decoded has ConfigMaps' contents by their text, since each pass over a replica reads two.
 var decoded = lru.New(20_000)
 
 func decodeOnce[T any](text string, decode func() (*T, error)) (*T, error) {
@@ -35,8 +35,8 @@ func SpecOf(configMap *corev1.ConfigMap) (*contract.Replica, error) {
 	})
 }
 
-// RosterOf is SpecOf for a pool's ConfigMap.
-func RosterOf(configMap *corev1.ConfigMap) (*contract.Pool, error) {
+// PoolOf is SpecOf for a pool's ConfigMap.
+func PoolOf(configMap *corev1.ConfigMap) (*contract.Pool, error) {
 	text := configMap.Data[contract.PoolKey]
 	return decodeOnce(text, func() (*contract.Pool, error) { return contract.DecodePool(text) })
 }

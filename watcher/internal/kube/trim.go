@@ -22,9 +22,6 @@ import (
 // TokenKey holds an exporter's token in the Secret that Jumpstarter issues.
 const TokenKey = "token"
 
-// ReasonNodeLost is that of a pod's condition once it is evicted from a node that does not report.
-const ReasonNodeLost = "DeletionByTaintManager"
-
 var secretKeys = []string{
 	TokenKey, contract.KubeconfigKey, contract.WatcherKubeconfigKey, contract.ConfigKey, contract.DriversKey,
 }
@@ -67,7 +64,7 @@ func trimBody(object client.Object) {
 		})
 		o.Status = appsv1.DeploymentStatus{Conditions: slices.Clone(failures)}
 	case *corev1.Pod:
-		trimPod(o)
+		o.Spec = corev1.PodSpec{SchedulingGates: o.Spec.SchedulingGates}
 	case *corev1.Node:
 		o.Spec = corev1.NodeSpec{Unschedulable: o.Spec.Unschedulable}
 		conditions := o.Status.Conditions
@@ -101,25 +98,6 @@ func trimBody(object client.Object) {
 			}
 		}
 	}
-}
-
-func trimPod(pod *corev1.Pod) {
-	pod.Spec = corev1.PodSpec{SchedulingGates: pod.Spec.SchedulingGates}
-	status := corev1.PodStatus{Phase: pod.Status.Phase}
-	for _, c := range pod.Status.Conditions {
-		if c.Reason == corev1.PodReasonUnschedulable || c.Reason == ReasonNodeLost || c.Type == corev1.PodReady {
-			status.Conditions = append(status.Conditions, corev1.PodCondition{
-				Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message,
-			})
-		}
-	}
-	for _, c := range pod.Status.ContainerStatuses {
-		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
-			Name: c.Name, Ready: c.Ready, State: c.State, LastTerminationState: c.LastTerminationState,
-			RestartCount: c.RestartCount,
-		})
-	}
-	pod.Status = status
 }
 
 func trimVM(vm *kubevirtv1.VirtualMachine) {

@@ -1,79 +1,71 @@
 package lifecycle
 
 import (
-	"time"
+	"fmt"
 
 	"github.com/jumpset/jumpset/internal/contract"
 )
 
-// Boot is what a VM's powerOn asks for, and how far its guest is.
-type Boot struct {
-	// Revision stands for all that the guest takes in. It is empty without powerOn.
-	Revision string
-	// Started is the Revision that its instance was made from, if any.
-	Started string
-	Timeout time.Duration
-	// Ready says that the guest runs, and passes any readiness probe.
-	Ready bool
-	// Trouble is what KubeVirt says of one that is not.
-	Trouble string
+// bootRevision is empty unless the VM is to be booted before it is handed out. That is under
+// powerOn, and as a trial for a VM that could not start in its last lease.
+func (d *decision) bootRevision() string {
+	if d.VM.Boot.Revision == "" && d.lock.Doubted {
+		return fmt.Sprint("trial-", d.VM.Generation)
+	}
+	return d.VM.Boot.Revision
 }
 
-// awaitsBoot says that the VM is to be handed out running, and does not run yet.
-func (vm *VM) awaitsBoot() bool { return vm.Boot.Revision != "" && (!vm.On || !vm.Boot.Ready) }
-
-// reboot is how long a guest that has been ready may be away before it is restarted.
-const reboot = time.Minute
-
-// boot is for a VM that awaitsBoot, and whose disks are fit.
-func (d decision) boot() Plan {
-	plan, why := d.bootGuest()
-	if first, stopped := d.stopPods(); !stopped {
-		plan = first
+func (d *decision) bootIsOutdated() bool {
+	if d.lock.Booted == "" {
+		// powerOn has just come to a VM that is in service.
+		return d.VM.Boot.Revision != "" && (d.VM.Running() || d.onOffer())
 	}
-	return plan.as(contract.StatePreparing, why)
+	return d.lock.Booted != d.bootRevision()
 }
 
-func (d decision) bootGuest() (Plan, Problem) {
-	vm, record := d.VM, d.VM.Record
-	booting := Await(ReasonBooting, "waiting for the guest to boot")
-	began := time.UnixMilli(record.BootedAt)
-	// A lease or a person may have left the guest so.
-	touched := record.BootedAt == 0 || time.Unix(record.Counted.Before, 0).After(began)
-	wasUp := d.Reported.LastAvailable.After(began)
-	switch {
-	case !vm.running():
-		record.Booted, record.BootedAt, record.Stopped = vm.Boot.Revision, d.now.UnixMilli(), false
-		return Plan{Step: Step{Action: BootVM, Record: record}}, booting
-	case wasUp && !touched && vm.On && d.timeToReboot() > 0:
-		return Plan{After: d.timeToReboot()},
-			Await(ReasonBooting, "the guest is no longer ready; it is restarted if that lasts")
-	case wasUp || touched || !vm.On && !vm.Finished:
-		// A new boot gets the whole timeout.
-		plan, _ := d.halt()
-		return plan, Await(ReasonBooting, "the guest has stopped, so it is restarted")
+func (d *decision) awaitsBoot() bool {
+	if d.lock.Booted == "" && d.onOffer() && !d.lock.Doubted {
+		return false // it stays on offer as it is, until its turn
 	}
-	plan := Plan{After: d.until(began, vm.Boot.Timeout)}
-	if vm.Finished && vm.On {
-		// It has ended before KubeVirt dropped the request that started it, which then waits for it to go.
-		plan.Step = Step{Action: HaltVM}
+	return d.bootRevision() != "" && (!d.VM.On || !d.VM.Boot.Ready)
+}
+
+func (d *decision) whenBooting() course {
+	vm, lock := d.VM, d.lock
+	if vm.Running() && lock.Guest != contract.GuestBooting {
+		return d.reboot()
+	}
+	c := course{state: contract.StatePreparing, guest: d.guest.follow("", vm)}
+	if !vm.Running() {
+		lock.Booted, lock.Guest = d.bootRevision(), contract.GuestBooting
+		c.step = Step{Action: BootVM, Lock: lock}
 	} else if vm.Finished {
-		record.Stopped = true
-		plan.Step = Step{Action: BootVM, Record: record}
-	}
-	if plan.After > 0 {
-		return plan, booting
+		c.step = Step{Action: HaltVM}
 	}
 	trouble := vm.Boot.Trouble
-	if record.Stopped {
+	if c.guest.Restarts > 0 {
 		trouble = "it has powered off or crashed, and been restarted; check its image and its cloud-init"
 	}
-	return plan, Fault(ReasonBootTimedOut, "the guest is not ready %s after power-on: %s", vm.Boot.Timeout, trouble)
+	switch {
+	case lock.Doubted:
+		c.wait = Fault(contract.ReasonVMCannotStart, "it is out of service until it has started once: %s", trouble)
+	case d.lasted(vm.Boot.Timeout, "boot", ""):
+		c.wait = Fault(contract.ReasonBootTimedOut,
+			"the guest is not ready %s after power-on: %s", vm.Boot.Timeout, trouble)
+	default:
+		c.reason, c.cause = contract.ReasonBooting, "waiting for the guest to boot"
+	}
+	return c
 }
 
-func (d decision) timeToReboot() time.Duration {
-	if d.Reported.Reason != ReasonBooting {
-		return reboot
+// reboot is for a guest that has been on offer, and is no longer ready. Its new boot gets the whole timeout.
+func (d *decision) reboot() course {
+	away := course{
+		state: contract.StatePreparing, reason: contract.ReasonBooting,
+		cause: "the guest is no longer ready; it is restarted if that lasts",
 	}
-	return d.until(d.Reported.ReasonSince, reboot)
+	if d.VM.On && !d.lasted(steady, "reboot", "") {
+		return away
+	}
+	return d.halt(nothing).as(away)
 }

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -8,22 +9,10 @@ import (
 	"github.com/jumpset/jumpset/internal/contract"
 )
 
-const (
-	// tooManyExits in a row make a replica Failed, and steady is how long an
-	// exporter must run for earlier ones to be forgiven.
-	tooManyExits = 3
-	steady       = time.Minute
+// tooManyExits in a row make a replica Failed.
+const tooManyExits = 3
 
-	firstBackOff = 5 * time.Second
-	lastBackOff  = 5 * time.Minute
-
-	// outagePoll is how often to ask whether Jumpstarter is back. A new pod is tried
-	// each outageRetry all the same, in case only the watcher cannot reach it.
-	outagePoll  = 2 * time.Second
-	outageRetry = 2 * time.Minute
-)
-
-// Exits counts the exporters in a row that ended with no lease ending.
+// Exits counts the exporters in a row that ended while they were needed.
 type Exits struct {
 	Count int
 	// Last is the pod whose exit was seen last.
@@ -32,50 +21,69 @@ type Exits struct {
 	End string
 }
 
-func writeExits(exits Exits) Plan { return Plan{Step: Step{Action: WriteExits, Exits: exits}} }
-
-// replaceExited counts an exit, and leaves the pod, with its log, for the back-off.
-func (d decision) replaceExited() Plan {
-	if outage := d.Exporter.Outage(); outage.Exists() {
-		return d.awaitJumpstarter().as(contract.StateWaiting, outage)
+func (e Exits) note() string {
+	if e.End == "" {
+		return ""
 	}
-	if d.Exits.Last != d.pod.UID {
-		d.Exits = Exits{Count: d.Exits.Count + 1, Last: d.pod.UID, End: d.pod.End}
-		return d.starting(writeExits(d.Exits))
-	}
-	if wait := d.until(d.pod.Exited, d.backOff()); wait > 0 {
-		return d.starting(Plan{After: wait})
-	}
-	return d.starting(do(KillPod, d.pod.Name))
+	return "its last exporter ended with " + e.End
 }
 
-func (d decision) backOff() time.Duration {
+// whenCrashed leaves the pod, with its log, for the back-off.
+func (d *decision) whenCrashed() course {
+	d.countExit(cmp.Or(d.pod.End, "no status"))
+	c, backOff := course{wait: awaitStart}, d.backOff()
+	if d.Exporter.Outage.Exists() {
+		// A new pod is tried now and then all the same, in case only the watcher cannot reach Jumpstarter.
+		d.exits.Count = 0
+		c, backOff = d.awaitJumpstarter(), overdue
+	}
+	if d.lasted(backOff, "back-off", d.pod.Name) {
+		c.step = Step{Action: EvictPod, Name: d.pod.Name}
+	}
+	return c
+}
+
+func (d *decision) countExit(end string) {
+	if d.exits.Last != d.pod.UID {
+		d.exits = Exits{Count: d.exits.Count + 1, Last: d.pod.UID, End: end}
+	}
+}
+
+func (d *decision) backOff() time.Duration {
 	switch {
-	case d.Exits.Count < 2:
+	case d.exits.Count < 2:
 		return 0
-	case d.leased():
-		return firstBackOff
+	case len(d.Leases) > 0:
+		return moment
 	}
-	return min(firstBackOff<<min(d.Exits.Count-2, 10), lastBackOff)
+	return min(moment<<min(d.exits.Count-2, 10), patience/2)
 }
 
-// awaitJumpstarter counts no exit.
-func (d decision) awaitJumpstarter() Plan {
-	switch seen := (Exits{Last: d.pod.UID, End: d.pod.End}); {
-	case d.Exits != seen:
-		return writeExits(seen)
-	case d.until(d.pod.Exited, outageRetry) == 0:
-		return do(KillPod, d.pod.Name)
-	}
-	return Plan{After: outagePoll}
+func (d *decision) awaitJumpstarter() course {
+	// No event tells of its return.
+	d.reached(d.now.Add(moment))
+	return course{state: contract.StateWaiting, wait: d.Exporter.Outage}
 }
 
-func (d decision) forgiveSteadyPod() Plan {
-	if d.Exits.Count == 0 {
-		return Plan{}
+func (d *decision) keepsExiting() Problem {
+	if d.exits.Count < tooManyExits {
+		return Problem{}
 	}
-	if wait := d.until(d.pod.Started, steady); wait > 0 {
-		return Plan{After: wait}
+	return Fault(contract.ReasonExporterKeepsExiting,
+		"the exporter keeps exiting, last with %s; read more with `kubectl logs --previous deployment/%s`",
+		d.exits.End, d.Name)
+}
+
+func (d *decision) forgiveSteadyPod() {
+	if d.exits.End != "" && d.lasted(steady, "steadiness", d.pod.Name) {
+		d.exits = Exits{}
 	}
-	return writeExits(Exits{})
+}
+
+// unsteadiness is the deadline for a run of exits, each of which has started the other waits anew.
+func (d *decision) unsteadiness() string {
+	if d.exits.End == "" || !d.lasted(patience, "exits", "") {
+		return ""
+	}
+	return "for over " + inWords(patience) + ", no exporter has stayed up; check Jumpstarter, and read the replica's Events"
 }

@@ -3,97 +3,101 @@ package lifecycle
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // Plan is what to do for a replica now, and how to describe it.
 type Plan struct {
-	State  contract.State
-	Reason Reason
-	// Cause says what it waits for or what has failed, and what to do about it.
-	Cause string
-	// Guest, unless zero, replaces that of the Status.
-	Guest Guest
-	Step  Step
-	// Needs is what the step may not take from a cache.
-	Needs Freshness
+	Step Step
 	// After, if not zero, is when to decide again though nothing has changed.
 	After time.Duration
-	// awaitsHook says that the pod is to be stopped once its afterLease hook is done.
-	awaitsHook bool
+	// Memory is for the next decision.
+	Memory Memory
+
+	Intent Intent
+	VM     VMPhase
+	Pod    PodPhase
+	// Status has no Since.
+	Status contract.Status
+	// Listing is the replica's, but a pool that has been missing for long lists nothing.
+	Listing Listing
+	// Outdated says that the replica serves only until the rollout reaches it.
+	Outdated bool
 }
 
-// Action is a kind of write. The watcher can die between any two requests.
-type Action string
+// Memory is what one decision about a replica leaves for the next. Nothing is lost with it but time and detail.
+type Memory struct {
+	Waits Waits
+	Exits Exits
+	Guest Guest
+}
 
-// The actions, in the order of a replica's life.
-const (
-	Hold        Action = "Hold"
-	WriteRecord Action = "WriteRecord"
-	CreateDisk  Action = "CreateDisk"
-	// MakeManual migrates a VM before anybody starts it.
-	MakeManual Action = "MakeManual"
-	// BootVM also writes the record.
-	BootVM   Action = "BootVM"
-	ScaleUp  Action = "ScaleUp"
-	AdmitPod Action = "AdmitPod"
-	// ClosePod marks a pod, and CloseQueue then empties the Exporter's devices.
-	ClosePod   Action = "ClosePod"
-	CloseQueue Action = "CloseQueue"
-	ScaleDown  Action = "ScaleDown"
-	// EvictPod lets a pod finish any lease, DismissPod only lets its drivers close, and
-	// KillPod not even that. ForgetPod does not wait to hear from its node.
-	DismissPod Action = "DismissPod"
-	EvictPod   Action = "EvictPod"
-	KillPod    Action = "KillPod"
-	ForgetPod  Action = "ForgetPod"
-	// HaltVM lets the guest shut down, and CutPower does not.
-	HaltVM     Action = "HaltVM"
-	CutPower   Action = "CutPower"
-	DeleteDisk Action = "DeleteDisk"
-	Release    Action = "Release"
-	// ReleaseLeftovers halts a VM among them first.
-	ReleaseLeftovers Action = "ReleaseLeftovers"
-
-	WriteExits       Action = "WriteExits"
-	DropResetRequest Action = "DropResetRequest"
-)
-
-// Step is one write. The zero value is none.
+// Step is one write. The zero value is none. The watcher can die between any two requests.
 type Step struct {
 	Action Action
 	// Name is that of the pod or the disk.
 	Name string
 	// Image, for CreateDisk, replaces the template's source.
 	Image string
-	// Mode is for AdmitPod, and Lease for ClosePod or a pod that resumes.
-	Mode   Mode
-	Lease  types.UID
-	Record Record
-	Exits  Exits
+	// Lock is what the actions on the lock, and BootVM, write.
+	Lock contract.Lock
 }
 
-func do(action Action, name string) Plan { return Plan{Step: Step{Action: action, Name: name}} }
+// Action is a kind of write.
+type Action string
 
-// as describes a plan, unless it has met a fault on its way.
-func (p Plan) as(state contract.State, why Problem) Plan {
-	if why.NeedsPerson {
-		state = contract.StateFailed
-	}
-	if p.State != contract.StateFailed {
-		p.State, p.Reason, p.Cause = state, why.Reason, why.Cause
-	}
-	return p
-}
+// The actions, in the order of a replica's life.
+const (
+	Hold       Action = "Hold"
+	Migrate    Action = "Migrate"
+	MakeLock   Action = "MakeLock"
+	CreateDisk Action = "CreateDisk"
+	BootVM     Action = "BootVM"
+	ScaleUp    Action = "ScaleUp"
+	OpenLock   Action = "OpenLock"
+	AdmitPod   Action = "AdmitPod"
+	// UpdateLock closes it, or notes that a lease has ended or a guest has stopped.
+	UpdateLock Action = "UpdateLock"
+	CloseQueue Action = "CloseQueue"
+	ScaleDown  Action = "ScaleDown"
+	// EvictPod has a pod end itself, after any lease. KillPod leaves it no time for that,
+	// and ForgetPod does not wait to hear from its node.
+	EvictPod  Action = "EvictPod"
+	KillPod   Action = "KillPod"
+	ForgetPod Action = "ForgetPod"
+	MarkDirty Action = "MarkDirty"
+	// HaltVM lets the guest shut down, and CutPower does not.
+	HaltVM     Action = "HaltVM"
+	CutPower   Action = "CutPower"
+	DeleteDisk Action = "DeleteDisk"
+	MarkClean  Action = "MarkClean"
+	Release    Action = "Release"
+	// ReleaseLeftovers halts a VM among them first.
+	ReleaseLeftovers Action = "ReleaseLeftovers"
+	DropResetRequest Action = "DropResetRequest"
+)
 
-func (p Plan) why() Problem { return Problem{Reason: p.Reason, Cause: p.Cause} }
+// Freshness is how much is read past the caches, which may not yet show a lease or the watcher's own last write.
+type Freshness int
 
-// Within has the plan made again after a time at the latest. A zero time changes nothing.
-func (p Plan) Within(wait time.Duration) Plan {
-	if p.After == 0 || 0 < wait && wait < p.After {
-		p.After = wait
+// The levels.
+const (
+	Cached Freshness = iota
+	// Live is who has the VM and whether it runs: the lock, its lease, the pods, the VM and its instance.
+	Live
+	// AllLive is every object of the replica's.
+	AllLive
+)
+
+// Needs is how fresh the facts must be that an action is decided on.
+func (a Action) Needs() Freshness {
+	switch a {
+	case "", Hold, ScaleUp, ScaleDown, CreateDisk:
+		// These cost nothing if they are wrong.
+		return Cached
+	case MakeLock, MarkDirty, MarkClean, OpenLock, KillPod, Release, ReleaseLeftovers:
+		return AllLive
+	default:
+		return Live
 	}
-	return p
 }

@@ -4,20 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"github.com/jumpset/jumpset/internal/contract"
 )
 
-const (
-	// After these, a replica no longer counts as starting, and another is woken.
-	patienceWaiting   = 30 * time.Second
-	patiencePreparing = 10 * time.Minute
-	// passedOver is how long a lease and a free replica may go on ignoring each other.
-	passedOver = time.Minute
-	// failuresInARow are how many replicas may fail, with none coming up since, before
-	// the fault is taken to be the set's. Waking more would only cost their disks.
-	failuresInARow = 3
-)
+// failuresInARow are how many replicas of a variant may fail, with none coming up since,
+// before the fault is taken to be the variant's. Waking more would only cost their disks.
+const failuresInARow = 3
 
 // readiness orders replicas by how soon they could take a lease.
 type readiness int
@@ -30,69 +21,46 @@ const (
 	hopeless
 )
 
-// withdrawn says that the watcher cannot return the replica to the pool.
-func (m *Member) withdrawn() bool {
-	return m.Quarantined || m.State == contract.StateRetained || m.Listing == NotListed || m.Listing == Suspended ||
-		m.Listing == PoolMissing && !m.Wish.Awake
-}
-
 // rank finds the candidates.
 func (s *scaler) rank() {
 	for _, set := range s.sets {
-		cameUp := lastCameUp(set)
-		failed := count(set, func(m *seat) bool {
-			return m.Wish.Awake && (m.State == contract.StateFailed || s.waitedInVain(m)) && !m.Since.Before(cameUp)
-		})
-		stalled := slices.ContainsFunc(set, func(m *seat) bool { return m.Wish.Awake && s.waitedInVain(m) })
+		cameUp, failures := map[string]time.Time{}, map[string]int{}
 		for _, m := range set {
-			if !m.Leased && !m.withdrawn() {
-				m.candidate, m.rank = true, s.readiness(m, failed >= failuresInARow, stalled)
+			if m.CameUp.After(cameUp[m.Variant]) {
+				cameUp[m.Variant] = m.CameUp
+			}
+		}
+		for _, m := range set {
+			if m.Wish.Awake && s.blocked(m) && !m.Since.Before(cameUp[m.Variant]) {
+				failures[m.Variant]++
+			}
+		}
+		for _, m := range set {
+			if !m.Leased && m.Standing != Withdrawn {
+				m.candidate, m.rank = true, s.readiness(m, failures[m.Variant] >= failuresInARow)
 				s.candidates = append(s.candidates, m)
 			}
 		}
 	}
 	slices.SortFunc(s.candidates, func(a, b *seat) int {
-		if order := cmp.Or(int(a.rank-b.rank), a.Index-b.Index); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.Name, b.Name)
+		return cmp.Or(int(a.rank-b.rank), a.Index-b.Index, cmp.Compare(a.Name, b.Name))
 	})
 }
 
-func lastCameUp(set []*seat) time.Time {
-	return slices.MaxFunc(set, func(a, b *seat) int { return a.LastAvailable.Compare(b.LastAvailable) }).LastAvailable
+// blocked allows for every new replica's waiting a little.
+func (s *scaler) blocked(m *seat) bool {
+	return m.Standing == Broken || m.Standing == Lacking && s.reached(m.Since.Add(prompt))
 }
 
-func (s *scaler) waitedInVain(m *seat) bool {
-	return m.State == contract.StateWaiting && s.passed(m.Since, patienceWaiting)
-}
-
-func (s *scaler) readiness(m *seat, setIsBroken, setIsStalled bool) readiness {
-	// Every new replica waits a little, and which is first to report is chance. But
-	// one that waits is no stand-in for another that does.
-	blocked := m.State == contract.StateFailed || s.waitedInVain(m) || m.State == contract.StateWaiting && setIsStalled
+func (s *scaler) readiness(m *seat, variantIsBroken bool) readiness {
 	switch {
-	case !m.Wish.Awake && (blocked || setIsBroken):
+	case !m.Wish.Awake && (variantIsBroken || s.blocked(m)):
 		return hopeless
 	case !m.Wish.Awake:
 		return asleep
-	}
-	switch m.State {
-	case contract.StateAvailable:
+	case m.Standing == Free:
 		return free
-	case contract.StateFailed:
-		return stuck
-	case contract.StateWaiting:
-		return s.startingFor(m, patienceWaiting)
-	case contract.StatePreparing, contract.StateResetting:
-		return s.startingFor(m, patiencePreparing)
-	default:
-		return starting
-	}
-}
-
-func (s *scaler) startingFor(m *seat, patience time.Duration) readiness {
-	if s.passed(m.Since, patience) {
+	case s.blocked(m), s.lasted(patience, "starting", m.Name):
 		return stuck
 	}
 	return starting

@@ -1,6 +1,6 @@
-// Package lifecycle is the pool's state machine: pure functions from what was
-// observed to the one thing to do next. It knows nothing of API servers,
-// addresses or the clock. Start at Decide.
+// Package lifecycle is what the watcher decides: pure functions from what was observed to
+// the one thing to do next. It knows nothing of API servers, and of no clock but the
+// watcher's. Start at Decide; docs/architecture.md draws its two state machines.
 package lifecycle
 
 import (
@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // Replica is what is known of one replica at one moment.
@@ -22,32 +24,27 @@ type Replica struct {
 	// AfterLeaseHook is how long that hook may run, or 0 if there is none.
 	AfterLeaseHook time.Duration
 
-	// From the watcher's own annotations.
+	// Wish is from Scale, and ResetRequest is the ResetToken that a person has asked to reset.
 	Wish         Wish
-	Reported     Status
-	Exits        Exits
-	ResetRequest ResetRequest
+	ResetRequest string
 	Holds        Holds
 
-	// From Jumpstarter. Leases are those assigned to it, ended ones too, oldest first.
-	Leases   []Lease
+	// Leases are the names of those that are assigned to it and have not ended. Jumpstarter can assign two.
+	Leases   []string
 	Exporter Exporter
 
 	// ScaledUp says that the Deployment asks for a pod, and PodProblem is why it cannot create one.
 	ScaledUp   bool
 	Pods       []Pod
 	PodProblem Problem
-	// ConfigExists says that the config Secret does, current or not.
-	ConfigExists bool
-	// Obstacle is why no new pod can start: no VM, no token, no address.
+	// Configured says that a pod would find a config, current or not, that has it take the lock.
+	Configured bool
+	// Obstacle is why no new lease should begin: no VM, no token, no address.
 	Obstacle Problem
 
 	// VM is nil when it is absent or somebody else's, or the target is unreachable.
 	VM                *VM
 	TargetUnreachable bool
-
-	// WatchedSince is when the watcher last began to see the management cluster.
-	WatchedSince time.Time
 }
 
 // Listing is what a replica's pool says of it.
@@ -61,17 +58,9 @@ const (
 	Suspended
 	// PoolMissing may mean that the pool is late, or that it has left Git.
 	PoolMissing
-	// NamesNoPool was rendered by the first release, and cannot be seen to leave Git.
-	NamesNoPool
+	// Unreadable was rendered in a way that this watcher cannot act on. Obstacle says how.
+	Unreadable
 )
-
-// poolPatience is how long a missing pool is taken to be late.
-const poolPatience = 2 * time.Minute
-
-func (l Listing) leftGit(wish Wish, now time.Time) bool {
-	since := wish.PoolMissingSince
-	return l == NotListed || l == PoolMissing && !since.IsZero() && now.Sub(since) >= poolPatience
-}
 
 // Holds is how far a replica's objects are kept from pruning.
 type Holds struct {
@@ -83,44 +72,26 @@ type Holds struct {
 	Leftovers bool
 }
 
-// Lease is a lease that Jumpstarter has assigned.
-type Lease struct {
-	UID types.UID
-	// Began is in Unix seconds, by Jumpstarter's clock.
-	Began int64
-	Ended bool
-}
-
 // Exporter is Jumpstarter's view of a replica, which outlives a killed pod.
 type Exporter struct {
 	// QueueOpen says that it has devices, without which it is assigned no lease.
 	QueueOpen bool
-	// Registered is Jumpstarter's own conclusion from that, a moment later.
-	Registered bool
 	// Online says that a heartbeat came in the last minute.
-	Online        bool
-	OnlineChanged time.Time
+	Online bool
+	// Leasable is Jumpstarter's own conclusion from those two, a moment later.
+	Leasable bool
 	// Idle says that the exporter reports no lease.
 	Idle bool
-	// Busy says that it reports a lease, or a hook around one.
-	Busy bool
-	// Outage is why Jumpstarter does not answer. It costs a request, so it is
-	// asked only once an exporter has ended or gone silent.
-	Outage func() Problem
+	// Outage is why Jumpstarter does not answer. It is asked only about a replica that is Silent.
+	Outage Problem
 }
 
-// Mode is what a pod was admitted to do.
-type Mode string
-
-// The modes. They are stored on pods.
-const (
-	// ServeOne starts on a clean VM, and exits after its first lease.
-	ServeOne Mode = "one"
-	// Resume carries on with the lease that has used the VM.
-	Resume Mode = "resume"
-	// ServeMany is for InPlaceReuse.
-	ServeMany Mode = "many"
-)
+// Silent says that an exporter has ended, or runs and cannot be leased.
+func (r Replica) Silent() bool {
+	return slices.ContainsFunc(r.Pods, func(pod Pod) bool {
+		return !pod.Evicted && (pod.Exited || pod.Started && !r.Exporter.Online)
+	})
+}
 
 // Pod is an exporter pod.
 type Pod struct {
@@ -128,67 +99,82 @@ type Pod struct {
 	UID  types.UID
 	// Admitted says that its scheduling gate is lifted.
 	Admitted bool
-	Mode     Mode
 	// Outdated says that it was admitted with another config than today's.
 	Outdated bool
 	// Usable says that, if so, its credentials and addresses still hold.
 	Usable bool
-	// Closed says that it is to be given no further lease. ClosedFor is the one
-	// that it had then, if any, which shows use when the Lease has been deleted.
-	Closed    bool
-	ClosedFor types.UID
-	// Started and Exited are zero until its exporter has.
-	Started, Exited time.Time
-	// End is how it has exited, with its last lines.
+	// Started and Exited are about its exporter, which runs once.
+	Started, Exited bool
+	// End is how that has exited, with its last lines.
 	End string
-	// Evicted is when it was told to stop, and Killed says that it got no time for that.
-	// A kubelet heeds only the first delete, so one that is evicted cannot be killed.
-	Evicted time.Time
-	Killed  bool
+	// Evicted says that it has been told to stop. A kubelet heeds only the first delete.
+	Evicted bool
 	// NodeLost says that its node has stopped reporting.
 	NodeLost bool
 	// Problem is why it cannot start.
 	Problem Problem
 }
 
-// live says that the pod's exporter runs or is about to.
-func (p Pod) live() bool { return p.Admitted && p.Exited.IsZero() }
-
-func (p Pod) evicted() bool { return !p.Evicted.IsZero() }
+// Live says that the pod's exporter runs or is about to.
+func (p Pod) Live() bool { return p.Admitted && !p.Exited }
 
 // VM is a replica's own virtual machine.
 type VM struct {
 	UID types.UID
+	// Generation changes with its spec.
+	Generation int64
 	// Reuse is InPlaceReuse, and Retain the reclaim policy of that name.
 	Reuse, Retain bool
-	// Manual is false until one that an earlier release rendered has been migrated.
-	Manual bool
+	// Earlier says that it is still as an earlier release has left it.
+	Earlier bool
+
+	// Lock is the stored one if HasLock, and else what the first should say.
+	Lock    contract.Lock
+	HasLock bool
+
 	// On says that it runs or is going to. Instance is its VMI, if it has one.
 	On       bool
 	Instance types.UID
-	// Finished says that the instance has ended by itself, and ShuttingDown that
-	// it has been told to, with time for that.
-	Finished, ShuttingDown bool
+	// Finished says that the instance has ended by itself.
+	Finished bool
+	// ShuttingDown is how long the guest has been given for that, if it has been told to.
+	ShuttingDown time.Duration
+	Boot         Boot
+
+	Disks []Disk
 	// WritesToOthers says that it attaches a PVC which no reset deletes.
 	WritesToOthers bool
-	Boot           Boot
 	// Selected says that leases choose it for its image, so no older one will do.
 	Selected bool
-	Record   Record
-	Disks    []Disk
 	// Problem is why it could not start, apart from its own disks.
 	Problem Problem
 }
 
 // Disposable says that the VM's disks hold nothing that is meant to last.
-func (vm *VM) Disposable() bool { return !vm.Reuse && !vm.Retain && !vm.Record.UnknownPast }
+func (vm *VM) Disposable() bool {
+	return !vm.Reuse && !vm.Retain && vm.Lock.Dirty != contract.ReasonUnknownPast
+}
 
-func (vm *VM) running() bool { return vm.On || vm.Instance != "" }
+// Running says that the VM has an instance, or is about to.
+func (vm *VM) Running() bool { return vm.On || vm.Instance != "" }
 
-// spent says that it may serve no further lease as it is.
-func (vm *VM) spent() bool { return vm.Record.Used && !vm.Reuse }
+// HasDisks says that some disk of its own exists.
+func (vm *VM) HasDisks() bool { return slices.ContainsFunc(vm.Disks, Disk.Stored) }
 
-func (vm *VM) hasDisks() bool { return slices.ContainsFunc(vm.Disks, Disk.Stored) }
+// Boot is what a VM's powerOn asks for, and how far its guest is.
+type Boot struct {
+	// Revision stands for all that the guest takes in. It is empty without powerOn.
+	Revision string
+	Timeout  time.Duration
+	// Started is the Revision that its instance was made from, if any.
+	Started string
+	// Runs says that the guest does, and Ready that it passes any readiness probe too.
+	Runs, Ready bool
+	// Stall is why KubeVirt cannot start one that is switched on, if it says.
+	Stall string
+	// Trouble is all that is known of one that is not Ready.
+	Trouble string
+}
 
 // Disk is a disk that a VM should have, or has.
 type Disk struct {
@@ -204,13 +190,15 @@ type Disk struct {
 	Flashed bool
 	// Outdated says that it was made from another template than today's.
 	Outdated bool
-	// From is the PVC that it is a clone of.
-	From string
 	// Ready says that a VM can start on it.
 	Ready bool
 	// Filled says that its clone or import has finished, and Unfilled that it
 	// certainly never has. A restored disk can be neither.
 	Filled, Unfilled bool
+	// Stranded says that it is an unfilled clone of an image that has gone or fails.
+	Stranded bool
+	// Progress changes while it, or the image that it waits for, is being filled.
+	Progress string
 	// Problem is why it does not become Ready.
 	Problem string
 	Source  Source

@@ -6,10 +6,6 @@ import (
 	"github.com/jumpset/jumpset/internal/contract"
 )
 
-func (m *Member) outdated() bool {
-	return m.Reason == ReasonAwaitsRollout || m.Reason == ReasonRolloutStopped
-}
-
 // pace gives outdated replicas their turns to leave service. It returns how many
 // spare ones to wake, so that keepFree are free meanwhile.
 func (s *scaler) pace(set []*seat, rollout contract.Rollout, keepFree int) (spares int) {
@@ -18,11 +14,12 @@ func (s *scaler) pace(set []*seat, rollout contract.Rollout, keepFree int) (spar
 	for _, m := range set {
 		switch {
 		case !m.candidate:
-		case m.Wish.Turn && (m.State != contract.StateAvailable || m.outdated()):
-			m.turn = true
+		case m.Wish.Turn && (m.Standing != Free || m.Outdated):
+			m.next.Turn = true
 			idle, away = idle+1, away+1
 		case m.rank == free:
-			if idle++; m.outdated() {
+			idle++
+			if m.Outdated {
 				waiting = append(waiting, m)
 			}
 			if !m.needed && !m.Disabled {
@@ -40,10 +37,10 @@ func (s *scaler) pace(set []*seat, rollout contract.Rollout, keepFree int) (spar
 	for _, m := range waiting {
 		// With no spare to be had, a full pool would never move.
 		if failed == "" && away < atOnce && (offered > keepFree || coming == 0) {
-			m.turn = true
+			m.next.Turn = true
 			away, offered = away+1, offered-1
 		} else {
-			m.stoppedBy = failed
+			m.next.StoppedBy = failed
 		}
 	}
 	return spares
@@ -51,9 +48,10 @@ func (s *scaler) pace(set []*seat, rollout contract.Rollout, keepFree int) (spar
 
 // stopper names a replica that has failed in its turn, or since any last came up.
 func stopper(set []*seat) string {
-	cameUp := lastCameUp(set)
+	cameUp := slices.MaxFunc(set, func(a, b *seat) int { return a.CameUp.Compare(b.CameUp) }).CameUp
 	for _, m := range set {
-		if m.State == contract.StateFailed && m.Wish.Awake && (m.Wish.Turn || !m.Since.Before(cameUp)) {
+		lastToTry := m.Wish.Awake && !m.Since.Before(cameUp)
+		if m.Standing == Broken && (m.Wish.Turn || lastToTry) {
 			return m.Name
 		}
 	}

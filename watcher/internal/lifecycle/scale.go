@@ -5,93 +5,50 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/jumpset/jumpset/internal/contract"
 )
 
-// Member is what scaling knows of a replica.
-type Member struct {
-	Name, Set string
-	Index     int
-	Scaling   contract.Scaling
-	Labels    labels.Set
-	// Pool is nil if it is missing or cannot be read.
-	Pool *contract.Pool
-
-	Listing                       Listing
-	Disabled, Quarantined, Leased bool
-
-	Status
-	Wish Wish
+// Scaling is what Scale has decided.
+type Scaling struct {
+	// Wishes are in the order of the members.
+	Wishes []Wish
+	// Waits are for the next call, which is due After that long, unless it is zero.
+	Waits Waits
+	After time.Duration
 }
 
-// Wish is what scaling wants of a replica. The zero value is standby.
-type Wish struct {
-	Awake bool
-	// SurplusSince is when its cooldown began.
-	SurplusSince time.Time
-	// PoolMissingSince is when its pool was first found missing.
-	PoolMissingSince time.Time
-	// Turn lets it leave service to catch up with Git. StoppedBy is the failed
-	// replica that keeps it from that.
-	Turn      bool
-	StoppedBy string
-}
-
-// Demand is a lease that waits for an exporter.
-type Demand struct {
-	Lease, Client string
-	// Exporter is set when it asks for one by name.
-	Exporter      string
-	AllowDisabled bool
-	Selector      labels.Selector
-	Since         time.Time
-}
-
-// Change is a new wish for a member.
-type Change struct {
-	Member *Member
-	Wish   Wish
-}
-
-// Scale returns the wishes that change, and when to ask again. It takes every set
-// of a namespace, because one lease may match several.
-func Scale(members []Member, waiting []Demand, now time.Time) (changes []Change, after time.Duration) {
-	s := newScaler(members, now)
-	for _, lease := range inTurn(waiting) {
-		s.reserve(lease)
+// Scale says which replicas should be awake. It takes every set of a namespace, because one lease may match several.
+func Scale(members []Member, demands []Demand, waits Waits, now time.Time) Scaling {
+	s := newScaler(members, newClock(waits, now))
+	for _, lease := range inTurn(demands) {
+		// A booked lease ends when it was booked to, however late it gets its replica.
+		if !lease.Booked || s.reached(lease.Since.Add(-patience)) {
+			s.reserve(lease)
+		}
 	}
 	for _, set := range s.sets {
 		s.tend(set)
 	}
+	wishes := make([]Wish, len(members))
 	for i := range s.seats {
-		m := &s.seats[i]
-		wish := s.wish(m)
-		if wish.Awake {
-			wish.Turn, wish.StoppedBy = m.turn, m.stoppedBy
-		}
-		if wish != m.Wish {
-			changes = append(changes, Change{m.Member, wish})
-		}
+		wishes[i] = s.wish(&s.seats[i])
 	}
-	return changes, s.after
+	return Scaling{wishes, s.own, s.next}
 }
 
 // inTurn puts leases by name first: they have no other choice.
-func inTurn(waiting []Demand) []Demand {
-	return slices.SortedStableFunc(slices.Values(waiting), func(a, b Demand) int {
+func inTurn(demands []Demand) []Demand {
+	return slices.SortedStableFunc(slices.Values(demands), func(a, b Demand) int {
 		return cmp.Or(cmp.Compare(b.Exporter, a.Exporter), a.Since.Compare(b.Since))
 	})
 }
 
 type scaler struct {
-	now   time.Time
+	*clock
 	seats []seat
 	sets  map[string][]*seat
 	// candidates are the members that could take a lease, soonest first.
 	candidates []*seat
-	after      time.Duration
 }
 
 // seat is a member, with what one run of scaling has found for it.
@@ -99,13 +56,12 @@ type seat struct {
 	*Member
 	candidate, needed bool
 	rank              readiness
-	// turn and stoppedBy are the rollout's part of its wish.
-	turn      bool
-	stoppedBy string
+	// next is its new wish, but for Awake.
+	next Wish
 }
 
-func newScaler(members []Member, now time.Time) *scaler {
-	s := &scaler{now: now, seats: make([]seat, len(members)), sets: map[string][]*seat{}}
+func newScaler(members []Member, clock *clock) *scaler {
+	s := &scaler{clock: clock, seats: make([]seat, len(members)), sets: map[string][]*seat{}}
 	for i := range members {
 		m := &members[i]
 		s.seats[i] = seat{Member: m, needed: m.Leased}
@@ -113,15 +69,6 @@ func newScaler(members []Member, now time.Time) *scaler {
 	}
 	s.rank()
 	return s
-}
-
-// passed says whether a wait is over, and otherwise has Scale called when it is.
-func (s *scaler) passed(since time.Time, wait time.Duration) bool {
-	left := since.Add(wait).Sub(s.now)
-	if left > 0 && (s.after == 0 || left < s.after) {
-		s.after = left
-	}
-	return left <= 0
 }
 
 // reserve sets one replica aside for a lease.
@@ -132,31 +79,36 @@ func (s *scaler) reserve(lease Demand) {
 		}
 		m.needed = true
 		// An access policy may deny this one to the client, and allow the next.
-		if m.State != contract.StateAvailable || !s.passed(m.Since, passedOver) || !s.passed(lease.Since, passedOver) {
+		passedOver := m.rank == free && !lease.Booked && s.lasted(steady, lease.Lease, m.Name)
+		if !passedOver {
 			return
 		}
 	}
-}
-
-// Matches says whether Jumpstarter could give the lease a replica.
-func (lease Demand) Matches(m *Member) bool {
-	if lease.Exporter == "" {
-		return !m.Disabled && lease.Selector.Matches(m.Labels)
+	matching := s.matching(lease)
+	inService := func(m *seat) bool { return m.Standing != Withdrawn }
+	if len(matching) > 0 && !slices.ContainsFunc(matching, inService) && s.lasted(prompt, "starving", lease.Lease) {
+		matching[0].next.Starved = cmp.Or(matching[0].next.Starved, lease.Lease)
 	}
-	return lease.Exporter == m.Name && (!m.Disabled || lease.AllowDisabled)
 }
 
-// tend meets a set's minimums with replicas that no lease has a claim on, and
-// paces its rollout.
+func (s *scaler) matching(lease Demand) (matching []*seat) {
+	for i := range s.seats {
+		if lease.Matches(s.seats[i].Member) {
+			matching = append(matching, &s.seats[i])
+		}
+	}
+	return matching
+}
+
+// tend meets a set's minimums with replicas that no lease has a claim on, and paces its rollout.
 func (s *scaler) tend(set []*seat) {
 	// A replica that has left Git keeps its old policy.
-	first := slices.MinFunc(set, func(a, b *seat) int {
-		return cmp.Or(cmp.Compare(rankOf(a.Listing), rankOf(b.Listing)), cmp.Compare(a.Index, b.Index))
-	})
+	first := set[max(slices.IndexFunc(set, func(m *seat) bool { return m.Listing != NotListed }), 0)]
 	pool, keepFree := cmp.Or(first.Pool, &contract.Pool{}), int(first.Scaling.MinAvailableReplicas)
 	for _, schedule := range pool.Schedules {
 		inForce, until := schedule.Window(s.now)
-		if s.passed(until, 0); inForce {
+		s.reached(until)
+		if inForce {
 			keepFree = max(keepFree, int(schedule.MinAvailableReplicas))
 		}
 	}
@@ -174,32 +126,28 @@ func (s *scaler) tend(set []*seat) {
 	}
 }
 
-func rankOf(listing Listing) int {
-	if listing == NotListed {
-		return 1
+func (s *scaler) wish(m *seat) Wish {
+	if !s.staysAwake(m) {
+		return Wish{Starved: m.next.Starved}
 	}
-	return 0
+	m.next.Awake = true
+	return m.next
 }
 
-func (s *scaler) wish(m *seat) Wish {
+func (s *scaler) staysAwake(m *seat) bool {
 	switch {
 	case m.Listing == PoolMissing:
 		// It may only be late, so nothing is woken or stopped.
-		since := cmp.Or(m.Wish.PoolMissingSince, s.now)
-		return Wish{Awake: m.Wish.Awake && !s.passed(since, poolPatience), PoolMissingSince: since}
+		return m.Wish.Awake
 	case m.needed:
-		return Wish{Awake: true}
-	case !m.Wish.Awake || m.withdrawn():
-		return Wish{}
-	case m.State == contract.StateFailed:
+		return true
+	case !m.Wish.Awake, m.Standing == Withdrawn:
+		return false
+	case m.rank == stuck:
 		// Standby would hide the fault until the next lease met it.
-		return Wish{Awake: true}
+		return true
 	}
-	since := cmp.Or(m.Wish.SurplusSince, s.now)
-	if s.passed(since, m.Scaling.ScaleDownCooldown.Duration) {
-		return Wish{}
-	}
-	return Wish{Awake: true, SurplusSince: since}
+	return !s.lasted(m.Scaling.ScaleDownCooldown.Duration, "cooldown", m.Name)
 }
 
 func count(members []*seat, counts func(*seat) bool) (n int) {

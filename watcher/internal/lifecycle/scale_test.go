@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,11 +21,10 @@ func pool(states string, least, leastFree int32) (members []Member) {
 	for i, word := range strings.Fields(states) {
 		state, asleep := strings.CutPrefix(word, "-")
 		m := Member{
-			Name: fmt.Sprint("pool-", i), Set: "pool", Index: i, Labels: poolLabels,
-			Status:  Status{State: contract.State(state), Since: noon},
+			Name: fmt.Sprint("pool-", i), Set: "pool", Index: i, Labels: poolLabels, Since: noon,
+			Standing: StandingOf(contract.State(state), Listed), Status: contract.Status{State: contract.State(state)},
 			Scaling: contract.Scaling{MinReplicas: least, MinAvailableReplicas: leastFree},
-			Leased:  state == "Leased", Quarantined: state == "Quarantined",
-			Disabled: state == "Disabled", Wish: Wish{Awake: !asleep},
+			Leased:  state == "Leased", Disabled: state == "Disabled", Wish: Wish{Awake: !asleep},
 		}
 		m.Scaling.ScaleDownCooldown.Duration = cooldown
 		members = append(members, m)
@@ -34,27 +32,34 @@ func pool(states string, least, leastFree int32) (members []Member) {
 	return members
 }
 
-// wishes has a letter for each member: Awake, Cooling down, or "." for standby.
-func wishes(members []Member, changes []Change) (letters string) {
-	for _, m := range members {
-		wish := m.Wish
-		if i := slices.IndexFunc(changes, func(c Change) bool { return c.Member.Name == m.Name }); i >= 0 {
-			wish = changes[i].Wish
-		}
-		switch {
+// scaleAfter is what Scale says once nothing has changed for a while.
+func scaleAfter(wait time.Duration, members []Member, demands ...Demand) Scaling {
+	return Scale(members, demands, Scale(members, demands, nil, noon).Waits, noon.Add(wait))
+}
+
+// letters has one for each member: Awake, Cooling down, or "." for standby.
+func letters(members []Member, scaling Scaling) (text string) {
+	for i, wish := range scaling.Wishes {
+		switch _, cooling := scaling.Waits[wait{"cooldown", members[i].Name}]; {
 		case !wish.Awake:
-			letters += "."
-		case wish.SurplusSince.IsZero():
-			letters += "A"
+			text += "."
+		case cooling:
+			text += "C"
 		default:
-			letters += "C"
+			text += "A"
 		}
 	}
-	return letters
+	return text
+}
+
+func with(members []Member, change func([]Member)) []Member {
+	change(members)
+	return members
 }
 
 func TestScale(t *testing.T) {
 	anyone := Demand{Selector: labels.SelectorFromSet(poolLabels), Since: noon}
+	booked := Demand{Selector: anyone.Selector, Since: noon.Add(time.Hour), Booked: true}
 	for name, c := range map[string]struct {
 		members []Member
 		waiting []Demand
@@ -97,81 +102,58 @@ func TestScale(t *testing.T) {
 			members: pool("Leased Failed Failed Failed -Standby", 2, 0), want: "AAAA.",
 		},
 		"nor while Jumpstarter is down": {
-			members: pool("Waiting Waiting Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: "ACC.",
+			members: pool("Waiting Waiting Waiting -Standby", 1, 0), elapsed: prompt, want: "AAA.",
 		},
 		"a waiting one gets its chance": {members: pool("Waiting -Standby", 1, 0), want: "A."},
 		"and is then stood in for": {
-			members: pool("Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: "CA",
+			members: pool("Waiting -Standby", 1, 0), elapsed: prompt, want: "AA",
 		},
 		"a new pool wakes its lowest": {members: pool("-Waiting -Standby", 1, 0), want: "A."},
 		"unless that has waited long": {
-			members: pool("-Waiting -Standby", 1, 0), elapsed: patienceWaiting, want: ".A",
+			members: pool("-Waiting -Standby", 1, 0), elapsed: prompt, want: ".A",
 		},
 		"a lease that a policy denies": {
 			members: pool("Available -Standby -Standby", 0, 0),
 			waiting: []Demand{anyone},
-			elapsed: passedOver,
+			elapsed: steady,
 			want:    "AA.",
+		},
+		"the cooldown is waited out": {members: pool("Available", 0, 0), elapsed: cooldown - time.Second, want: "C"},
+		"and ends":                   {members: pool("Available", 0, 0), elapsed: cooldown, want: "."},
+		"a slow one is stood in for": {members: pool("Resetting -Standby", 1, 0), elapsed: patience, want: "AA"},
+		"one lease wakes one of two sets": {
+			members: with(pool("-Standby -Standby", 0, 0), func(m []Member) { m[1].Set = "other" }),
+			waiting: []Demand{anyone}, want: "A.",
+		},
+		"waking goes on once a replica has come up": {
+			members: with(pool("Leased Failed Failed Failed -Standby", 2, 0), func(m []Member) { m[0].CameUp = noon.Add(1) }),
+			want:    "AAAAA",
+		},
+		"a broken canary stops only its like": {
+			members: with(pool("Failed Failed Failed -Standby -Standby", 0, 1), func(m []Member) {
+				for i := range 4 {
+					m[i].Variant = "0-3"
+				}
+			}),
+			want: "AAA.A",
+		},
+		"a missing pool changes nothing": {
+			members: with(pool("Available -Standby", 2, 0), func(m []Member) { m[0].Listing, m[1].Listing = PoolMissing, PoolMissing }),
+			want:    "A.",
+		},
+		"a booked lease waits": {members: pool("-Standby", 0, 0), waiting: []Demand{booked}, elapsed: 49 * time.Minute, want: "."},
+		"and wakes one ten minutes ahead": {
+			members: pool("-Standby", 0, 0), waiting: []Demand{booked}, elapsed: 50 * time.Minute, want: "A",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			changes, _ := Scale(c.members, c.waiting, noon.Add(c.elapsed))
-			assert.Equal(t, c.want, wishes(c.members, changes))
+			assert.Equal(t, c.want, letters(c.members, scaleAfter(c.elapsed, c.members, c.waiting...)))
 		})
 	}
 }
 
-func TestScaleDoesNotTradeOneWaitingReplicaForAnother(t *testing.T) {
-	members, now := pool("Waiting -Waiting", 1, 0), noon.Add(patienceWaiting)
-	members[1].Since = now
-	changes, _ := Scale(members, nil, now)
-	assert.Equal(t, "A.", wishes(members, changes))
-}
-
-func TestScaleWaitsOutTheCooldown(t *testing.T) {
-	members := pool("Available", 0, 0)
-	members[0].Wish.SurplusSince = noon
-
-	changes, after := Scale(members, nil, noon.Add(cooldown-time.Second))
-	assert.Empty(t, changes)
-	assert.Equal(t, time.Second, after)
-
-	changes, _ = Scale(members, nil, noon.Add(cooldown))
-	assert.Equal(t, ".", wishes(members, changes))
-
-	changes, _ = Scale(members, []Demand{{Exporter: "pool-0", Since: noon.Add(cooldown)}}, noon.Add(cooldown))
-	assert.Equal(t, "A", wishes(members, changes))
-}
-
-func TestScaleWakesOneReplicaForALeaseThatMatchesTwoSets(t *testing.T) {
-	members := pool("-Standby -Standby", 0, 0)
-	members[1].Set = "other"
-	changes, _ := Scale(members, []Demand{{Selector: labels.Everything()}}, noon)
-	assert.Equal(t, "A.", wishes(members, changes))
-}
-
-func TestScaleGoesOnWakingOnceAReplicaHasComeUp(t *testing.T) {
-	members := pool("Leased Failed Failed Failed -Standby", 2, 0)
-	members[0].LastAvailable = noon.Add(time.Second)
-	changes, _ := Scale(members, nil, noon.Add(time.Second))
-	assert.Equal(t, "AAAAA", wishes(members, changes))
-}
-
-func TestScaleWakesNothingThatHasLeftGit(t *testing.T) {
-	members := pool("-Standby Available -Standby", 0, 0)
-	members[1].Listing, members[2].Listing = NotListed, NotListed
-	changes, _ := Scale(members, []Demand{{Selector: labels.Everything()}, {Exporter: "pool-2"}}, noon)
-	assert.Equal(t, "A..", wishes(members, changes))
-}
-
-func TestScaleGivesAMissingPoolTwoMinutes(t *testing.T) {
-	members := pool("Available -Standby", 2, 0)
-	members[0].Listing, members[1].Listing = PoolMissing, PoolMissing
-	changes, after := Scale(members, nil, noon)
-	assert.Equal(t, "A.", wishes(members, changes))
-	assert.Equal(t, 2*time.Minute, after)
-
-	members[0].Wish = changes[0].Wish
-	changes, _ = Scale(members, nil, noon.Add(after))
-	assert.Equal(t, "..", wishes(members, changes))
+func TestALeaseThatOnlyAPersonCanHelpIsPinnedOnAReplica(t *testing.T) {
+	lease := Demand{Lease: "nightly", Selector: labels.Everything()}
+	assert.Equal(t, []Wish{{Starved: "nightly"}, {}}, scaleAfter(prompt, pool("Retained Quarantined", 0, 0), lease).Wishes)
+	assert.Equal(t, []Wish{{}, {Awake: true}}, scaleAfter(prompt, pool("Retained Leased", 0, 0), lease).Wishes)
 }

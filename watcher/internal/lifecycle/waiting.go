@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,18 +13,17 @@ import (
 // Explain says why each lease waits, oldest first. As in scaling, each has a claim on
 // the replica that could serve it soonest.
 func Explain(members []Member, waiting []Demand, now time.Time) []contract.WaitingLease {
-	s := newScaler(members, now)
+	s := newScaler(members, newClock(nil, now))
 	explained := []contract.WaitingLease{}
 	for _, demand := range inTurn(waiting) {
 		lease := contract.WaitingLease{Name: demand.Lease, Client: demand.Client, Since: demand.Since, Pools: []string{}}
 		lease.Wants = cmp.Or(demand.Exporter, demand.Selector.String())
-		var matching []*seat
-		for _, set := range slices.Sorted(maps.Keys(s.sets)) {
-			of := slices.DeleteFunc(slices.Clone(s.sets[set]), func(m *seat) bool { return !demand.Matches(m.Member) })
-			if len(of) > 0 {
-				matching, lease.Pools = append(matching, of...), append(lease.Pools, set)
-			}
+		matching := s.matching(demand)
+		for _, m := range matching {
+			lease.Pools = append(lease.Pools, m.Set)
 		}
+		slices.Sort(lease.Pools)
+		lease.Pools = slices.Compact(lease.Pools)
 		i := slices.IndexFunc(s.candidates, func(m *seat) bool { return !m.needed && demand.Matches(m.Member) })
 		if i >= 0 {
 			next := s.candidates[i]
@@ -42,14 +40,14 @@ func Explain(members []Member, waiting []Demand, now time.Time) []contract.Waiti
 
 func whyNotYet(next *seat) (contract.WaitReason, string) {
 	state := strings.TrimSuffix(fmt.Sprintf("%s is %s: %s",
-		next.Name, cmp.Or(next.State, contract.StateWaiting), next.Cause), ": ")
+		next.Name, cmp.Or(next.Status.State, contract.StateWaiting), next.Status.Cause), ": ")
 	switch rank := next.rank; {
 	case rank == free:
 		return contract.WaitNotAssigned,
 			next.Name + " is Available; if that lasts, check Jumpstarter's controller and its access policies"
-	case rank == hopeless && next.State == contract.StateStandby:
-		return contract.WaitBlocked, "other replicas of its pool have failed, so no more are woken"
-	case rank >= stuck || next.State == contract.StateWaiting:
+	case rank == hopeless && next.Standing == Coming:
+		return contract.WaitBlocked, "other replicas like it have failed, so no more are woken"
+	case rank >= stuck || next.Standing == Lacking:
 		return contract.WaitBlocked, state
 	case rank == asleep:
 		return contract.WaitNotWoken, next.Name + " has yet to be woken; if that lasts, check the watcher"
@@ -58,7 +56,7 @@ func whyNotYet(next *seat) (contract.WaitReason, string) {
 }
 
 func whyNone(matching []*seat) (contract.WaitReason, string) {
-	withdrawn := count(matching, func(m *seat) bool { return m.withdrawn() && !m.Leased })
+	withdrawn := count(matching, func(m *seat) bool { return m.Standing == Withdrawn && !m.Leased })
 	switch {
 	case len(matching) == 0:
 		return contract.WaitNoMatch, "no enabled replica matches it, so it waits for another exporter"

@@ -12,6 +12,7 @@ import (
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
+	"github.com/jumpset/jumpset/watcher/internal/migrate"
 )
 
 // readDisks describes each disk that the VM has a template for or provably owns.
@@ -28,15 +29,11 @@ func (r *Replica) readDisks(target *kube.Reader, volumes []*cdiv1.DataVolume, cl
 		r.Claims[claim.Name], names[claim.Name] = claim, true
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		// A fresh list by label has missed any disk that has none.
-		listed := r.freshness.Has(lifecycle.FreshStrays)
-		if r.Volumes[name] == nil || !listed {
+		// A list by label has missed any disk that has none.
+		if r.Volumes[name] == nil {
 			r.Volumes[name] = kube.Volumes.Get(target, name)
 		}
-		switch volume := r.Volumes[name]; {
-		case volume != nil && volume.Status.Phase == cdiv1.Succeeded:
-			r.Claims[name] = kube.Claims.Get(target.Cached(), name) // nothing depends on it
-		case r.Claims[name] == nil || !listed:
+		if r.Claims[name] == nil {
 			r.Claims[name] = kube.Claims.Get(target, name)
 		}
 		if disk := r.describeDisk(name, target.Cached()); disk.Wanted || disk.Stored() {
@@ -64,14 +61,17 @@ func (r *Replica) describeDisk(name string, cached *kube.Reader) lifecycle.Disk 
 	if template != nil {
 		wanted, disk.Source = template.Annotations[contract.AnnotationDiskRevision], r.describeSource(template, cached)
 	}
+	if image := r.Volumes[disk.Source.Pending]; image != nil {
+		disk.Progress = string(image.Status.Progress)
+	}
 	switch {
 	case volume != nil:
 		revision := volume.Annotations[contract.AnnotationDiskRevision]
 		disk.Foreign, disk.Deleting = !r.ownsVolume(volume), volume.DeletionTimestamp != nil
 		disk.Flashed = revision == "" && (template == nil && name == r.rootDisk() || wanted != "")
 		disk.Outdated = revision != "" && wanted != "" && revision != wanted
-		disk.From = kube.ClonedClaim(volume.Spec, volume.Namespace)
 		describeProgress(&disk, volume)
+		disk.Stranded = disk.Unfilled && isLost(kube.ClonedClaim(volume.Spec, volume.Namespace), cached)
 		if !disk.Filled {
 			disk.Problem = VolumeProblem(volume, cached)
 		}
@@ -99,8 +99,7 @@ func (r *Replica) ownsVolume(volume *cdiv1.DataVolume) bool {
 	case volume.Labels[contract.LabelReplica] == r.Facts.Name:
 		return owner != nil || r.Template(volume.Name) != nil
 	default:
-		// Under an earlier release, a flash left this one with no label and no owner.
-		return volume.Name == r.rootDisk() && !volume.CreationTimestamp.Before(&r.VM.CreationTimestamp)
+		return migrate.WasFlashed(volume, r.VM)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -115,9 +116,19 @@ func TestDiskProgress(t *testing.T) {
 }
 
 func TestAPolicyThatCannotBeReadLosesNoDiskAndReusesNone(t *testing.T) {
-	vm := describeVM(kube.Machine{VM: &kubevirtv1.VirtualMachine{}})
+	vm := describeVM(kube.Machine{VM: &kubevirtv1.VirtualMachine{}}, nil)
 	assert.True(t, vm.Retain)
 	assert.False(t, vm.Reuse)
+}
+
+func TestALockCountsOnlyForTheVMThatOwnsIt(t *testing.T) {
+	machine := replicaWith("").Machine
+	for owner, counts := range map[types.UID]bool{"vm": true, "the original of a copy": false} {
+		lock := &coordinationv1.Lease{ObjectMeta: disk{owner: owner}.meta()}
+		assert.False(t, describeVM(machine, lock).HasLock, "it cannot be read")
+		contract.SetLock(lock, contract.Lock{})
+		assert.Equal(t, counts, describeVM(machine, lock).HasLock)
+	}
 }
 
 func TestDescribePod(t *testing.T) {
@@ -155,8 +166,8 @@ func TestDescribePod(t *testing.T) {
 					ContainerStatuses: []corev1.ContainerStatus{c.container, {Name: "sidecar", RestartCount: 5}},
 				},
 			})
-			assert.Equal(t, c.started, !got.Started.IsZero())
-			assert.Equal(t, c.exited, !got.Exited.IsZero())
+			assert.Equal(t, c.started, got.Started)
+			assert.Equal(t, c.exited, got.Exited)
 			assert.Equal(t, c.problem != "", got.Problem.Exists())
 			assert.Contains(t, got.Problem.Cause, c.problem)
 		})

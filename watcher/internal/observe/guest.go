@@ -14,25 +14,28 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 )
 
-func describeBoot(vm *kubevirtv1.VirtualMachine, instance *kubevirtv1.VirtualMachineInstance) lifecycle.Boot {
+func describeBoot(machine kube.Machine) lifecycle.Boot {
+	vm, instance := machine.VM, machine.Instance
 	boot := lifecycle.Boot{Revision: vm.Annotations[contract.AnnotationBoot]}
+	// The renderer writes the two together.
+	boot.Timeout, _ = time.ParseDuration(cmp.Or(vm.Annotations[contract.AnnotationBootTimeout], "0"))
 	if instance != nil {
 		boot.Started = instance.Annotations[contract.AnnotationBoot]
+		boot.Runs = instance.IsRunning() && instance.DeletionTimestamp == nil
+		// The VM's own Ready may still be that of its last instance.
+		boot.Ready = boot.Runs && slices.ContainsFunc(instance.Status.Conditions, kube.IsReady)
 	}
-	if boot.Revision == "" {
-		return boot
+	if machine.On() && !boot.Runs {
+		boot.Stall = stall(vm)
 	}
-	// The renderer writes the two together.
-	boot.Timeout, _ = time.ParseDuration(vm.Annotations[contract.AnnotationBootTimeout])
-	// The VM's own Ready may still be that of its last instance.
-	boot.Ready = instance != nil && instance.DeletionTimestamp == nil &&
-		slices.ContainsFunc(instance.Status.Conditions, kube.IsReady)
 	if !boot.Ready {
-		boot.Trouble = cmp.Or(Trouble(vm), fmt.Sprintf(
-			"the VM is %s; read `kubectl describe vm -n %s %s` on the target, or raise bootTimeout",
-			vm.Status.PrintableStatus, vm.Namespace, vm.Name))
+		boot.Trouble = cmp.Or(Trouble(vm), fmt.Sprintf("the VM is %s; %s", vm.Status.PrintableStatus, describe(vm)))
 	}
 	return boot
+}
+
+func describe(vm *kubevirtv1.VirtualMachine) string {
+	return "read `kubectl describe vm -n " + vm.Namespace + " " + vm.Name + "` on the target"
 }
 
 // vmStalls are the printable statuses that last until a person acts.
@@ -45,24 +48,34 @@ var vmStalls = map[kubevirtv1.VirtualMachinePrintableStatus]string{
 	kubevirtv1.VirtualMachineStatusDataVolumeError:  "check its disks' sources",
 }
 
-// Trouble is what keeps a VM that is switched on from being ready, if KubeVirt shows it.
-func Trouble(vm *kubevirtv1.VirtualMachine) string {
+// stall is why KubeVirt cannot start a VM, if it says. health/lua/guest.lua reads the same conditions.
+func stall(vm *kubevirtv1.VirtualMachine) string {
 	if failure := Failure(vm); failure != "" {
 		return failure
 	}
-	describe := fmt.Sprintf("read `kubectl describe vm -n %s %s` on the target", vm.Namespace, vm.Name)
-	var detail string
+	var detail, refusal string
 	for _, c := range vm.Status.Conditions {
-		if c.Status == corev1.ConditionFalse && c.Message != "" &&
-			(c.Reason == corev1.PodReasonUnschedulable || detail == "" && c.Type == kubevirtv1.VirtualMachineReady) {
+		switch {
+		case c.Status != corev1.ConditionFalse, c.Message == "":
+		case c.Type == "Synchronized" && c.Reason != "BackendStorageNotReady":
+			refusal = Brief(c.Message)
+		case c.Reason == corev1.PodReasonUnschedulable, detail == "" && c.Type == kubevirtv1.VirtualMachineReady:
 			detail = " (" + Brief(c.Message) + ")"
 		}
 	}
 	if remedy, stalled := vmStalls[vm.Status.PrintableStatus]; stalled {
-		return fmt.Sprintf("the VM cannot start: %s%s; %s, or %s", vm.Status.PrintableStatus, detail, remedy, describe)
+		return fmt.Sprintf("the VM cannot start: %s%s; %s, or %s", vm.Status.PrintableStatus, detail, remedy, describe(vm))
 	}
-	if vm.Status.PrintableStatus == kubevirtv1.VirtualMachineStatusRunning && !vm.Status.Ready {
-		return "the VM runs but is not ready; check the guest's console and its readiness probe"
+	if refusal != "" && vm.Status.PrintableStatus != kubevirtv1.VirtualMachineStatusRunning {
+		return fmt.Sprintf("the VM cannot start: %s; check the namespace's quotas and policies, or %s", refusal, describe(vm))
 	}
 	return ""
+}
+
+// Trouble is what keeps a VM that is switched on from being ready, if KubeVirt shows it.
+func Trouble(vm *kubevirtv1.VirtualMachine) string {
+	if vm.Status.PrintableStatus == kubevirtv1.VirtualMachineStatusRunning && !vm.Status.Ready {
+		return cmp.Or(stall(vm), "the VM runs but is not ready; check the guest's console and its readiness probe")
+	}
+	return stall(vm)
 }

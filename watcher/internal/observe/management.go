@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -14,19 +13,19 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
+	"github.com/jumpset/jumpset/watcher/internal/migrate"
 )
 
 func (r *Replica) readRendered(read *kube.Reader, cluster kube.Cluster) {
 	name := r.Facts.Name
-	r.ConfigMap = labelled(kube.ConfigMaps.Get(r.asAsked(read, lifecycle.FreshConfig), name), name)
-	r.Exporter = labelled(kube.Exporters.Get(r.asAsked(read, lifecycle.FreshExporter), name), name)
-	r.Deployment = labelled(kube.Deployments.Get(r.asAsked(read, lifecycle.FreshHolds), name), name)
+	r.ConfigMap = labelled(kube.ConfigMaps.Get(read, name), name)
+	r.Exporter = labelled(kube.Exporters.Get(read, name), name)
+	r.Deployment = labelled(kube.Deployments.Get(read, name), name)
 	found := func(kind string, object client.Object, present bool) bool {
 		if present {
 			r.Holds.Management = append(r.Holds.Management, hold.Object{Object: object, Cluster: cluster})
 		} else {
-			r.obstruct(lifecycle.Await(lifecycle.ReasonNotSynced,
+			r.obstruct(lifecycle.Await(contract.ReasonNotSynced,
 				"waiting for %s %s; sync the management Application", kind, name))
 		}
 		return present
@@ -43,69 +42,88 @@ func (r *Replica) readRendered(read *kube.Reader, cluster kube.Cluster) {
 func (r *Replica) readSpec(read *kube.Reader) {
 	var err error
 	if r.Spec, err = kube.SpecOf(r.ConfigMap); err != nil {
-		r.obstruct(lifecycle.Fault(lifecycle.ReasonConfigUnreadable,
+		r.obstruct(lifecycle.Fault(contract.ReasonConfigUnreadable,
 			"ConfigMap %s cannot be read: %v", r.Facts.Name, err))
 		r.Facts.TargetUnreachable = true
 		return
 	}
-	_, r.Facts.Listing = PoolOf(read, r.Spec)
+	r.Facts.Listing = r.readPool(read)
 	r.Facts.AfterLeaseHook = time.Duration(gjson.GetBytes(r.Spec.Hooks, "afterLease.timeout").Int()) * time.Second
 	r.Facts.Quarantined = r.Spec.Quarantined
 	r.Facts.DisksAtPowerOn = r.Spec.Scaling.BindingMode == contract.WaitForFirstConsumer
 }
 
-// PoolOf returns a replica's pool, if that can be read, and what it says of the replica.
-func PoolOf(read *kube.Reader, spec *contract.Replica) (*contract.Pool, lifecycle.Listing) {
-	if spec.Pool == "" {
-		return nil, lifecycle.NamesNoPool
+// readPool fails closed: a pool that cannot be read may well be suspended.
+func (r *Replica) readPool(read *kube.Reader) lifecycle.Listing {
+	if configMap := kube.ConfigMaps.Get(read, r.Spec.Pool); configMap != nil {
+		var err error
+		if r.Pool, err = kube.PoolOf(configMap); err != nil {
+			r.obstruct(lifecycle.Fault(contract.ReasonConfigUnreadable,
+				"ConfigMap %s cannot be read: %v", configMap.Name, err))
+			return lifecycle.Unreadable
+		}
 	}
-	configMap := kube.ConfigMaps.Get(read, spec.Pool)
-	if configMap == nil {
-		return nil, lifecycle.PoolMissing
+	listing := lifecycle.Listed
+	switch {
+	case r.Pool == nil:
+		listing = lifecycle.PoolMissing
+	case !r.Pool.Lists(r.Spec.Index):
+		listing = lifecycle.NotListed
+	case r.Pool.Suspended:
+		listing = lifecycle.Suspended
 	}
-	switch pool, err := kube.RosterOf(configMap); {
-	case err != nil:
-		// That is no sign that anything has left Git.
-		return nil, lifecycle.Listed
-	case !pool.Lists(spec.Index):
-		return pool, lifecycle.NotListed
-	case pool.Suspended:
-		return pool, lifecycle.Suspended
-	default:
-		return pool, lifecycle.Listed
+	if migrate.TakesNoLock(r.Spec) {
+		r.obstruct(lifecycle.Await(contract.ReasonNotSynced,
+			"it was rendered by an earlier release, so it takes no new lease; upgrade the plugin, or render it again"))
+		if listing == lifecycle.Listed || r.Spec.Pool == "" {
+			return lifecycle.Unreadable
+		}
 	}
+	return listing
 }
 
 func (r *Replica) describeExporter() {
 	status := r.Exporter.Status
-	r.Facts.Exporter = lifecycle.Exporter{
+	exporter := lifecycle.Exporter{
 		QueueOpen: len(status.Devices) > 0, Idle: status.ExporterStatus == "Available",
-		Busy:       slices.Contains([]string{"BeforeLeaseHook", "LeaseReady", "AfterLeaseHook"}, status.ExporterStatus),
-		Registered: len(status.Devices) > 0 && meta.IsStatusConditionTrue(status.Conditions, "Registered"),
-		Online:     meta.IsStatusConditionTrue(status.Conditions, "Online"),
+		Online: meta.IsStatusConditionTrue(status.Conditions, "Online"),
 	}
-	if online := meta.FindStatusCondition(status.Conditions, "Online"); online != nil {
-		r.Facts.Exporter.OnlineChanged = online.LastTransitionTime.Time
-	}
-	r.Facts.Reported = stored.StatusOf(r.Exporter)
-	r.Facts.Exits = stored.ExitsOf(r.Exporter)
-	r.Facts.ResetRequest = stored.ResetRequestOf(r.Exporter)
-	// Scaling no longer looks at a replica that has lost its ConfigMap.
-	if r.ConfigMap != nil {
-		r.Facts.Wish = stored.WishOf(r.Exporter)
-	}
+	exporter.Leasable = exporter.QueueOpen && exporter.Online &&
+		meta.IsStatusConditionTrue(status.Conditions, "Registered")
+	r.Facts.Exporter, r.Facts.ResetRequest = exporter, r.Exporter.Annotations[contract.AnnotationResetRequest]
 }
 
 func (r *Replica) readLeases(read *kube.Reader) {
-	leases := kube.Leases.Of(read, r.Facts.Name)
-	began := func(l *jumpstarter.Lease) int64 { return cmp.Or(l.Status.BeginTime, l.CreationTimestamp).Unix() }
-	slices.SortStableFunc(leases, func(a, b *jumpstarter.Lease) int { return cmp.Compare(began(a), began(b)) })
+	leases := kube.Leases.Of(r.asAsked(read, lifecycle.AllLive), r.Facts.Name)
+	var holder string
+	if vm := r.Facts.VM; vm != nil {
+		if !vm.HasLock {
+			vm.Lock = r.firstLock(leases)
+		}
+		holder = vm.Lock.Lease
+	}
+	if holder != "" && r.freshness == lifecycle.Live {
+		leases = slices.DeleteFunc(leases, func(lease *jumpstarter.Lease) bool { return lease.Name == holder })
+		if lease := kube.Leases.Get(read.Fresh(true), holder); lease != nil {
+			leases = append(leases, lease)
+		}
+	}
 	for _, lease := range leases {
-		r.Facts.Leases = append(r.Facts.Leases, lifecycle.Lease{
-			UID: lease.UID, Began: began(lease), Ended: !lease.Active(),
-		})
-		if lease.Active() && (r.Lease == nil || r.Facts.VM != nil && lease.UID == r.Facts.VM.Record.Lease) {
+		if !lease.Active() || lease.Status.ExporterRef.Name != r.Facts.Name {
+			continue
+		}
+		r.Facts.Leases = append(r.Facts.Leases, lease.Name)
+		if r.Lease == nil || lease.Name == holder {
 			r.Lease = lease
 		}
 	}
+}
+
+// firstLock is for a VM that has none. One is stored before a VM's first disk, so any disk has an unknown past.
+func (r *Replica) firstLock(leases []*jumpstarter.Lease) contract.Lock {
+	lock, migrated := migrate.Lock(r.VM, leases, r.Pods)
+	if !migrated && r.Facts.VM.HasDisks() {
+		lock.Dirty = contract.ReasonUnknownPast
+	}
+	return lock
 }

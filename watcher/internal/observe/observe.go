@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,6 +39,7 @@ type Replica struct {
 
 	ConfigMap  *corev1.ConfigMap
 	Spec       *contract.Replica
+	Pool       *contract.Pool
 	Exporter   *jumpstarter.Exporter
 	Deployment *appsv1.Deployment
 	Pods       []*corev1.Pod
@@ -49,6 +51,8 @@ type Replica struct {
 
 	Target *targets.Connection
 	kube.Machine
+	// Lock may be that of an earlier VM of the same name.
+	Lock     *coordinationv1.Lease
 	Volumes  map[string]*cdiv1.DataVolume
 	Claims   map[string]*corev1.PersistentVolumeClaim
 	Services []*corev1.Service
@@ -65,14 +69,15 @@ func (o Observer) Replica(ctx context.Context, name string, freshness lifecycle.
 	cached := management.Cached()
 
 	// Pods, target, leases: lifecycle.Decide depends on this order.
-	r.Pods = kube.Pods.Of(r.asAsked(management, lifecycle.FreshPods), name)
-	r.readRendered(management, o.Management)
+	r.Pods = kube.Pods.Of(r.asAsked(management, lifecycle.Live), name)
+	r.readRendered(r.asAsked(management, lifecycle.AllLive), o.Management)
 	if r.Spec != nil {
 		r.readSecrets(management.Cached(), o.Targets)
 		r.readTarget(ctx, o.Management.Namespace())
 		r.resolveConfig(ctx, cached)
 	}
-	r.readLeases(r.asAsked(management, lifecycle.FreshLeases))
+	r.describePods()
+	r.readLeases(management)
 
 	if !r.Facts.TargetUnreachable {
 		for _, target := range hold.Listed(cached) {
@@ -82,13 +87,12 @@ func (o Observer) Replica(ctx context.Context, name string, freshness lifecycle.
 		}
 	}
 	r.Facts.Holds = r.Holds.Facts()
-	r.describePods()
 	return r, cmp.Or(management.Err(), cached.Err())
 }
 
-// asAsked has a reader go past the caches if some facts must be fresh, and else not.
-func (r *Replica) asAsked(read *kube.Reader, facts lifecycle.Freshness) *kube.Reader {
-	return read.Fresh(r.freshness.Has(facts))
+// asAsked has a reader go past the caches from some level of freshness on.
+func (r *Replica) asAsked(read *kube.Reader, level lifecycle.Freshness) *kube.Reader {
+	return read.Fresh(r.freshness >= level)
 }
 
 func (r *Replica) obstruct(problem lifecycle.Problem) {
@@ -108,17 +112,17 @@ func (r *Replica) readSecrets(secrets *kube.Reader, connections *targets.Connect
 	// Whoever may not read Secrets can still see the rest.
 	if err := secrets.Err(); err != nil {
 		r.noteSyncing(err)
-		r.obstruct(lifecycle.Fault(lifecycle.ReasonBadCredentials,
+		r.obstruct(lifecycle.Fault(contract.ReasonBadCredentials,
 			"cannot read Secret %s from the management cluster: %v; reach the target with --target-context instead",
 			r.Spec.Target.CredentialsSecret, err))
 	}
 	if r.Published != nil && labelled(r.Published, r.Facts.Name) == nil {
-		r.obstruct(lifecycle.Fault(lifecycle.ReasonNameTaken,
+		r.obstruct(lifecycle.Fault(contract.ReasonNameTaken,
 			"Secret %s exists and was not written by jumpset; delete it, or give the set another name",
 			r.Published.Name))
 		r.Published = nil
 	}
-	r.Facts.ConfigExists = r.Published != nil
+	r.Facts.Configured = r.Published != nil && r.Published.Data[contract.DriversKey] != nil
 }
 
 func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
@@ -132,10 +136,11 @@ func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
 	}
 	r.Config = exporterconfig.Resolve(sources)
 	r.noteSyncing(sources.Target.Err())
-	if r.obstruct(r.Config.Problem); r.Facts.Obstacle.Exists() {
+	r.obstruct(r.Config.Problem)
+	if r.Facts.Obstacle.Exists() {
 		r.Config.Secret = nil
 	} else if r.Config.Differs(r.Published) {
-		r.obstruct(lifecycle.Await(lifecycle.ReasonConfigPending,
+		r.obstruct(lifecycle.Await(contract.ReasonConfigPending,
 			"waiting for the watcher to write Secret %s", r.Config.Secret.Name))
 	}
 }

@@ -6,19 +6,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/internal/contract"
-	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
-
-// KillGrace is the least that a pod can be given while still waiting for its node's word.
-const KillGrace = time.Second
 
 // IsGate says whether a scheduling gate is the watcher's.
 func IsGate(gate corev1.PodSchedulingGate) bool { return gate.Name == contract.SchedulingGate }
@@ -28,7 +22,7 @@ func (r *Replica) describePods() {
 		r.Facts.ScaledUp = r.Deployment.Spec.Replicas == nil || *r.Deployment.Spec.Replicas > 0
 		for _, c := range r.Deployment.Status.Conditions {
 			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
-				r.Facts.PodProblem = lifecycle.Fault(lifecycle.ReasonPodCannotStart,
+				r.Facts.PodProblem = lifecycle.Fault(contract.ReasonPodCannotStart,
 					"the exporter pod cannot be created: %s; check the namespace's quota and pod security",
 					Brief(c.Message))
 			}
@@ -38,16 +32,12 @@ func (r *Replica) describePods() {
 		described := describePod(pod)
 		described.Outdated = described.Admitted && r.Published != nil &&
 			pod.Annotations[contract.AnnotationConfigRevision] != r.Revision()
-		ties := strings.Fields(pod.Annotations[stored.Ties])
+		ties := strings.Fields(pod.Annotations[contract.AnnotationTies])
 		if described.Outdated && r.Config.Secret != nil && len(ties) > 0 {
 			current := r.Config.Ties(r.Target.DriversKubeconfig)
 			described.Usable = !slices.ContainsFunc(ties, func(tie string) bool {
 				return !slices.Contains(current, tie)
 			})
-		}
-		// The first release marked no mode.
-		if described.Mode == "" && r.Spec != nil && !r.Spec.ExitOnLeaseEnd {
-			described.Mode = lifecycle.ServeMany
 		}
 		r.Facts.Pods = append(r.Facts.Pods, described)
 	}
@@ -55,12 +45,7 @@ func (r *Replica) describePods() {
 
 func describePod(pod *corev1.Pod) lifecycle.Pod {
 	p := lifecycle.Pod{Name: pod.Name, UID: pod.UID, Admitted: !slices.ContainsFunc(pod.Spec.SchedulingGates, IsGate)}
-	p.Mode = lifecycle.Mode(pod.Annotations[stored.Mode])
-	p.Closed, p.ClosedFor = stored.ClosedOf(pod)
-	if pod.DeletionTimestamp != nil && pod.DeletionGracePeriodSeconds != nil {
-		grace := time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second
-		p.Evicted, p.Killed = pod.DeletionTimestamp.Add(-grace), grace <= KillGrace
-	}
+	p.Evicted = pod.DeletionTimestamp != nil
 	var exporter corev1.ContainerStatus
 	for _, container := range pod.Status.ContainerStatuses {
 		if container.Name == contract.ExporterContainer {
@@ -70,20 +55,20 @@ func describePod(pod *corev1.Pod) lifecycle.Pod {
 	// The node controller takes a silent node's pods out of service, and leaves their containers as they were.
 	p.NodeLost = slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse && exporter.Ready ||
-			c.Reason == kube.ReasonNodeLost
+			c.Reason == "DeletionByTaintManager"
 	})
 	// After a restart the wrapper only parks.
 	end := cmp.Or(exporter.LastTerminationState.Terminated, exporter.State.Terminated)
 	switch {
 	case end != nil:
-		p.Exited, p.End = cmp.Or(end.FinishedAt, pod.CreationTimestamp).Time, describeEnd(end)
+		p.Exited, p.End = true, describeEnd(end)
 	case exporter.RestartCount > 0, pod.Status.Phase == corev1.PodFailed, pod.Status.Phase == corev1.PodSucceeded:
-		p.Exited = pod.CreationTimestamp.Time
+		p.Exited = true
 	case exporter.State.Running != nil:
-		p.Started = cmp.Or(exporter.State.Running.StartedAt, pod.CreationTimestamp).Time
+		p.Started = true
 	default:
 		if cause := podProblem(pod, exporter.State.Waiting); cause != "" {
-			p.Problem = lifecycle.Fault(lifecycle.ReasonPodCannotStart, "%s", cause)
+			p.Problem = lifecycle.Fault(contract.ReasonPodCannotStart, "%s", cause)
 		}
 	}
 	return p

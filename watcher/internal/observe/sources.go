@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,30 +12,21 @@ import (
 	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
 func succeeded(volume *cdiv1.DataVolume) bool {
 	return volume != nil && volume.Status.Phase == cdiv1.Succeeded && volume.DeletionTimestamp == nil
 }
 
-// IsSource says whether a DataVolume or a PVC is an image, or else is cloned by some VM.
-func IsSource(cached *kube.Reader, name string) bool {
-	volume := kube.Volumes.Get(cached, name)
-	return volume != nil && volume.Labels[contract.LabelImage] != "" ||
-		kube.VMs.Any(cached, kube.KeyClones(name)) != nil
-}
-
-// SourceState changes whenever what describeSource makes of one may. It is empty if there is none.
-func SourceState(cached *kube.Reader, name string) (state string) {
-	if claim := kube.Claims.Get(cached, name); claim != nil {
-		state = fmt.Sprintln(claim.UID, claim.Status.Phase)
+// isLost says that a PVC which is being cloned will never have anything on it.
+func isLost(claim string, cached *kube.Reader) bool {
+	if claim == "" {
+		return false
 	}
-	if volume := kube.Volumes.Get(cached, name); volume != nil {
-		state += fmt.Sprintln(volume.UID, volume.Labels, volume.Annotations,
-			succeeded(volume), VolumeProblem(volume, cached))
+	if volume := kube.Volumes.Get(cached, claim); volume != nil {
+		return VolumeProblem(volume, cached) != ""
 	}
-	return state
+	return kube.Claims.Get(cached, claim) == nil
 }
 
 func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, cached *kube.Reader) lifecycle.Source {
@@ -48,9 +38,7 @@ func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, ca
 	// Only an image that has yet to be synced has nothing but its name to go by.
 	awaited := image == nil && kube.Claims.Get(cached, claim) == nil &&
 		strings.HasPrefix(claim, contract.ImageName(r.Spec.Set, ""))
-	if !awaited &&
-		(image == nil || image.Labels[contract.LabelImage] == "" ||
-			image.Annotations[contract.AnnotationPool] != r.VM.Annotations[contract.AnnotationPool]) {
+	if !awaited && !r.isPoolsImage(image) {
 		return lifecycle.Source{Proven: r.proven(template, claim, cached)}
 	}
 	if succeeded(image) {
@@ -64,12 +52,17 @@ func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, ca
 		return source
 	}
 	for _, old := range kube.Volumes.Find(cached, kube.KeyImages) {
-		if succeeded(old) && old.Annotations[contract.AnnotationPool] == r.VM.Annotations[contract.AnnotationPool] &&
-			slices.Contains(stored.ServesOf(old), kube.DiskRole(r.VM.Name, template.Name)) {
+		serves := slices.Contains(contract.ImageUseOf(old).Serves, kube.DiskRole(r.VM.Name, template.Name))
+		if serves && succeeded(old) && r.isPoolsImage(old) {
 			source.Fallback = old.Name
 		}
 	}
 	return source
+}
+
+func (r *Replica) isPoolsImage(volume *cdiv1.DataVolume) bool {
+	return volume != nil && volume.Labels[contract.LabelImage] != "" &&
+		volume.Annotations[contract.AnnotationPool] == r.VM.Annotations[contract.AnnotationPool]
 }
 
 // proven says whether a disk can be made from a source that is not a pool's image.
@@ -83,7 +76,10 @@ func (r *Replica) proven(template *kubevirtv1.DataVolumeTemplateSpec, claim stri
 		return true
 	case claim != "":
 		volume, source := kube.Volumes.Get(cached, claim), kube.Claims.Get(cached, claim)
-		return succeeded(volume) || volume == nil && source != nil && source.Status.Phase == corev1.ClaimBound
+		if volume != nil {
+			return succeeded(volume)
+		}
+		return source != nil && source.Status.Phase == corev1.ClaimBound
 	}
 	return slices.ContainsFunc(kube.Volumes.Find(cached, kube.KeyRevision(revision)), succeeded)
 }
@@ -94,7 +90,7 @@ func describeProgress(disk *lifecycle.Disk, volume *cdiv1.DataVolume) {
 	deferred := phase == cdiv1.WaitForFirstConsumer || phase == cdiv1.PendingPopulation
 	underWay := strings.HasSuffix(string(phase), "InProgress") || strings.HasSuffix(string(phase), "Scheduled")
 
-	disk.Filled = phase == cdiv1.Succeeded
+	disk.Filled, disk.Progress = phase == cdiv1.Succeeded, string(volume.Status.Progress)
 	disk.Ready = disk.Filled || deferred
 	disk.Unfilled = deferred || underWay || !disk.Filled && !disk.Claim
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 )
@@ -16,13 +17,13 @@ import (
 // disks. KubeVirt looks for most of it only at power-on, in somebody's lease.
 func (r *Replica) whyNotStartable(target *kube.Reader) lifecycle.Problem {
 	if failure := Failure(r.VM); failure != "" {
-		return lifecycle.Fault(lifecycle.ReasonVMCannotStart, "%s", failure)
+		return lifecycle.Fault(contract.ReasonVMCannotStart, "%s", failure)
 	}
 	for _, claim := range r.Claims {
 		// KubeVirt would use it by its label, and a reset would not wipe it.
-		if claim != nil && kube.HasStateOf(claim, r.VM.Name) && !metav1.IsControlledBy(claim, r.VM) &&
-			claim.DeletionTimestamp == nil && !r.Facts.VM.Reuse {
-			return lifecycle.Fault(lifecycle.ReasonVMCannotStart,
+		state := claim != nil && claim.DeletionTimestamp == nil && kube.HasStateOf(claim, r.VM.Name)
+		if state && !metav1.IsControlledBy(claim, r.VM) && !r.Facts.VM.Reuse {
+			return lifecycle.Fault(contract.ReasonVMCannotStart,
 				"PVC %s/%s has the TPM or EFI state of another VM of this name; delete it", claim.Namespace, claim.Name)
 		}
 	}
@@ -34,15 +35,15 @@ func (r *Replica) whyNotStartable(target *kube.Reader) lifecycle.Problem {
 		read := target.Cached()
 		switch present := exists(read, need); {
 		case r.noteSyncing(read.Err()):
-			return lifecycle.Await(lifecycle.ReasonVMNotReported, "reading the target")
+			return lifecycle.Await(contract.ReasonVMNotReported, "reading the target")
 		case !present && read.Err() == nil:
-			return lifecycle.Fault(lifecycle.ReasonVMCannotStart,
+			return lifecycle.Fault(contract.ReasonVMCannotStart,
 				"the VM cannot start without %s %s/%s; create it, or correct its name in Git",
 				need.Kind, r.VM.Namespace, need.Name)
 		}
 	}
 	if r.VM.Status.PrintableStatus == "" {
-		return lifecycle.Await(lifecycle.ReasonVMNotReported,
+		return lifecycle.Await(contract.ReasonVMNotReported,
 			"waiting for KubeVirt to report on VirtualMachine %s/%s; check that virt-controller runs",
 			r.VM.Namespace, r.VM.Name)
 	}
@@ -63,8 +64,8 @@ func exists(read *kube.Reader, need kube.Need) bool {
 func Failure(vm *kubevirtv1.VirtualMachine) string {
 	for _, c := range vm.Status.Conditions {
 		if c.Type == kubevirtv1.VirtualMachineFailure && c.Status == corev1.ConditionTrue {
-			return fmt.Sprintf("the VM cannot start: %s; correct that in Git, or read `kubectl describe vm -n %s %s` on the target",
-				Brief(cmp.Or(c.Message, c.Reason)), vm.Namespace, vm.Name)
+			return fmt.Sprintf("the VM cannot start: %s; correct that in Git, or %s",
+				Brief(cmp.Or(c.Message, c.Reason)), describe(vm))
 		}
 	}
 	return ""

@@ -6,31 +6,34 @@ import (
 	"fmt"
 	"slices"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
+	"github.com/jumpset/jumpset/watcher/internal/migrate"
 	"github.com/jumpset/jumpset/watcher/internal/targets"
 )
 
 // readTarget reads the VM and all that goes with it, if the VM is the replica's.
 func (r *Replica) readTarget(ctx context.Context, namespace string) {
-	if r.obstruct(r.Target.Problem); r.Target.Cluster == nil {
+	r.obstruct(r.Target.Problem)
+	if r.Target.Cluster == nil {
 		r.Facts.TargetUnreachable = true
 		return
 	}
 	name, where := r.Facts.Name, r.Spec.Target
 	read := kube.Read(ctx, r.Target.Cluster, false)
-	volumes := kube.Volumes.Of(r.asAsked(read, lifecycle.FreshStrays), where.VirtualMachine)
+	lock := kube.Locks.Get(r.asAsked(read, lifecycle.Live), contract.LockName(where.VirtualMachine))
+	vm := kube.VMs.Get(read, where.VirtualMachine)
+	instance := kube.Instances.Get(read, where.VirtualMachine)
+	volumes := kube.Volumes.Of(r.asAsked(read, lifecycle.AllLive), where.VirtualMachine)
 	claims := kube.Claims.Of(read, where.VirtualMachine)
-	services := kube.Services.Of(r.asAsked(read, lifecycle.FreshHolds), name)
-	vm := kube.VMs.Get(r.asAsked(read, lifecycle.FreshVM), where.VirtualMachine)
-	instance := kube.Instances.Get(r.asAsked(read, lifecycle.FreshInstance), where.VirtualMachine)
+	services := kube.Services.Of(read, name)
 	secrets, secretsErr := r.readVMSecrets(ctx)
 	if read.Err() != nil || r.noteSyncing(secretsErr) {
 		r.unreachable(cmp.Or(read.Err(), secretsErr))
@@ -38,7 +41,7 @@ func (r *Replica) readTarget(ctx context.Context, namespace string) {
 	}
 
 	if owner := contract.Ref(namespace, name); vm != nil && vm.Annotations[contract.AnnotationOwner] != owner {
-		r.obstruct(lifecycle.Fault(lifecycle.ReasonNameTaken,
+		r.obstruct(lifecycle.Fault(contract.ReasonNameTaken,
 			"VirtualMachine %s/%s does not name %s as its owner, so it is left alone; give the set another name or target namespace",
 			where.Namespace, vm.Name, owner))
 		return
@@ -46,9 +49,10 @@ func (r *Replica) readTarget(ctx context.Context, namespace string) {
 	if vm == nil || vm.DeletionTimestamp != nil {
 		r.awaitSync("VirtualMachine", where.VirtualMachine)
 	} else {
-		r.Machine = kube.Machine{VM: vm, Instance: instance}
-		r.Facts.VM = describeVM(r.Machine)
-		if r.readDisks(r.asAsked(read, lifecycle.FreshDisks), volumes, claims); read.Err() != nil {
+		r.Machine, r.Lock = kube.Machine{VM: vm, Instance: instance}, lock
+		r.Facts.VM = describeVM(r.Machine, lock)
+		r.readDisks(read, volumes, claims)
+		if read.Err() != nil {
 			r.VM, r.Facts.VM = nil, nil
 			r.unreachable(read.Err())
 			return
@@ -66,7 +70,7 @@ func (r *Replica) unreachable(err error) {
 }
 
 func (r *Replica) awaitSync(kind, name string) {
-	r.obstruct(lifecycle.Await(lifecycle.ReasonNotSynced,
+	r.obstruct(lifecycle.Await(contract.ReasonNotSynced,
 		"waiting for %s %s/%s; sync the target Application or, if the replica has left Git, the management one",
 		kind, r.Spec.Target.Namespace, name))
 }
@@ -106,23 +110,28 @@ func (r *Replica) readVMSecrets(ctx context.Context) ([]*corev1.Secret, error) {
 	if len(r.Spec.Target.Secrets) == 0 {
 		return nil, nil
 	}
-	read := kube.Read(ctx, r.Target.Cluster, r.freshness.Has(lifecycle.FreshHolds))
+	read := kube.Read(ctx, r.Target.Cluster, r.freshness == lifecycle.AllLive)
 	secrets := kube.Secrets.Of(read, r.Facts.Name)
 	return secrets, read.Err()
 }
 
-func describeVM(machine kube.Machine) *lifecycle.VM {
+func describeVM(machine kube.Machine, lock *coordinationv1.Lease) *lifecycle.VM {
 	vm := machine.VM
-	var instance types.UID
-	if machine.Instance != nil {
-		instance = machine.Instance.UID
-	}
-	return &lifecycle.VM{
-		UID: vm.UID, Record: stored.RecordOf(vm), Manual: machine.Manual(), WritesToOthers: kube.WritesToOthers(vm),
-		On: machine.On(), Instance: instance, Finished: machine.Finished(), ShuttingDown: machine.ShuttingDown(),
-		Boot: describeBoot(vm, machine.Instance), Selected: vm.Annotations[contract.AnnotationOwnImage] == contract.OwnImageSelected,
+	described := &lifecycle.VM{
+		UID: vm.UID, Generation: vm.Generation, Earlier: migrate.Needed(vm),
+		On: machine.On(), Finished: machine.Finished(), ShuttingDown: machine.ShuttingDown(), Boot: describeBoot(machine),
+		WritesToOthers: kube.WritesToOthers(vm),
+		Selected:       vm.Annotations[contract.AnnotationOwnImage] == contract.OwnImageSelected,
 		// A policy that cannot be read neither reuses a disk nor loses one.
 		Reuse:  vm.Annotations[contract.AnnotationRecycleStrategy] == string(contract.InPlaceReuse),
 		Retain: vm.Annotations[contract.AnnotationReclaimPolicy] != string(contract.Delete),
 	}
+	if machine.Instance != nil {
+		described.Instance = machine.Instance.UID
+	}
+	// A copied or restored VM does not pass for the original.
+	if lock != nil && metav1.IsControlledBy(lock, vm) {
+		described.Lock, described.HasLock = contract.LockOf(lock)
+	}
+	return described
 }

@@ -66,7 +66,7 @@ func claimFailure(volume *cdiv1.DataVolume, cached *kube.Reader) string {
 		return ""
 	}
 	// A reader of its own, since a role without Events costs only this.
-	for _, event := range kube.ClaimWarnings.Find(cached.Cached(), kube.KeyUses(claim.Name)) {
+	for _, event := range kube.ClaimWarnings.Find(cached.Cached(), kube.KeyEvents(claim.Name)) {
 		noClass := event.Reason == "ProvisioningFailed" &&
 			strings.HasPrefix(event.Message, "storageclass.storage.k8s.io ")
 		if event.InvolvedObject.UID == claim.UID &&

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +19,6 @@ import (
 const (
 	syncOptions = "argocd.argoproj.io/sync-options"
 	heldMark    = "gitops.jumpstarter.dev/held"
-	recordMark  = "gitops.jumpstarter.dev/record"
 )
 
 // application reads the cluster once, when a sync begins, and makes each write from that view.
@@ -85,12 +85,15 @@ func (a *application) step() {
 		a.prune(next.seen)
 		return
 	}
+	if _, ok := next.wanted.(*corev1.ConfigMap); ok {
+		a.world.changed[next.wanted.GetName()] = time.Now()
+	}
 	object, live := next.wanted.DeepCopyObject().(client.Object), a.current(next.wanted)
 	if live == nil {
 		if vm, ok := object.(*virtualMachine); ok && a.world.upgraded {
 			vm.Spec.RunStrategy = new(kubevirtv1.RunStrategyHalted)
 		}
-		a.create(withDefaults(object))
+		a.Create(withDefaults(object))
 	} else if a.merge(next, object, live); admitted(live, object) {
 		a.world.judge("Argo CD", change{live, object})
 		a.write(change{live, object})
@@ -112,17 +115,19 @@ func withDefaults(object client.Object) client.Object {
 	switch object := object.(type) {
 	case *appsv1.Deployment:
 		// The simulation has no use for the rest, which is costly to copy.
+		pod := object.Spec.Template.Spec
 		object.Spec = appsv1.DeploymentSpec{Replicas: new(int32(1)), Template: corev1.PodTemplateSpec{
 			ObjectMeta: object.Spec.Template.ObjectMeta,
 			Spec: corev1.PodSpec{
-				SchedulingGates: object.Spec.Template.Spec.SchedulingGates,
-				Hostname:        object.Spec.Template.Spec.Containers[0].Image,
+				SchedulingGates: pod.SchedulingGates, NodeName: "node",
+				Containers: []corev1.Container{{Image: pod.Containers[0].Image, Command: pod.Containers[0].Command}},
 			},
 		}}
 	case *kubevirtv1.VirtualMachine:
+		template := object.Spec.Template
 		object.Spec.Template = &kubevirtv1.VirtualMachineInstanceTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Annotations: object.Spec.Template.ObjectMeta.Annotations},
-			Spec:       kubevirtv1.VirtualMachineInstanceSpec{Volumes: object.Spec.Template.Spec.Volumes},
+			ObjectMeta: metav1.ObjectMeta{Annotations: template.ObjectMeta.Annotations},
+			Spec:       kubevirtv1.VirtualMachineInstanceSpec{Volumes: template.Spec.Volumes, Hostname: template.Spec.Hostname},
 		}
 	}
 	return object
@@ -132,6 +137,7 @@ func withDefaults(object client.Object) client.Object {
 func (a *application) merge(write staleWrite, object, live client.Object) {
 	withDefaults(object)
 	object.SetUID(live.GetUID())
+	object.SetGeneration(live.GetGeneration() + 1)
 	object.SetCreationTimestamp(live.GetCreationTimestamp())
 	object.SetDeletionTimestamp(live.GetDeletionTimestamp())
 	if status := reflect.ValueOf(object).Elem().FieldByName("Status"); status.IsValid() {
@@ -161,10 +167,5 @@ func (a *application) merge(write staleWrite, object, live client.Object) {
 
 // admitted is manifests/policy, which the e2e tests run for real.
 func admitted(before, after client.Object) bool {
-	for _, key := range []string{heldMark, recordMark} {
-		if value, had := before.GetAnnotations()[key]; had && after.GetAnnotations()[key] != value {
-			return false
-		}
-	}
-	return true
+	return !isHeld(before) || isHeld(after)
 }

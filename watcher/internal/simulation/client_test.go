@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"path"
@@ -13,10 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 )
 
@@ -64,7 +65,7 @@ func (c *fakeCluster) Cache(kind *kube.Kind) (kube.Store, error) {
 			return cache, nil
 		}
 	}
-	cache := &fakeCache{kind: kind, typ: reflect.TypeOf(kind.New()), keys: map[string][]string{}}
+	cache := &fakeCache{kind: kind, typ: kind.Type, keys: map[string][]string{}}
 	for _, object := range c.store.tables[cache.typ] {
 		cache.take(change{after: object})
 		// An informer tells of all that it finds.
@@ -82,12 +83,26 @@ func (c *fakeCluster) notice(typ reflect.Type, what change) {
 	}
 }
 
-// stalls is true for up to seven seconds, but never for the whole of a lease.
+// stalls is true for up to seven seconds.
 func (c *fakeCluster) stalls(cache *fakeCache) bool {
 	w := c.store.world
-	ends := func(what change) bool { return what.after == nil || what.after.(*jumpstarter.Lease).Status.Ended }
-	return w.slowWatch && w.stormy && cache.kind == kube.Leases.Kind &&
-		time.Now().Unix()%8 != 0 && !slices.ContainsFunc(cache.pending, ends)
+	return w.stormy && cache.kind == w.slowKind && time.Now().Unix()%8 != 0
+}
+
+func (c *fakeCluster) AskKubeVirt(_ context.Context, name, action string, body []byte) error {
+	if err := (fakeClient{cluster: c}).request(); err != nil {
+		return err
+	}
+	w := c.store.world
+	err := w.Ask(name, action, body)
+	switch {
+	case err != nil, bytes.Contains(body, []byte("dryRun")):
+	case action == "stop":
+		w.judgeStop(name, bytes.Contains(body, []byte("gracePeriod")))
+	default:
+		w.judgeBoot(name)
+	}
+	return err
 }
 
 // catchUp passes on the changes of the kinds that are not lagging, and says if there were any.
@@ -206,7 +221,7 @@ func (c fakeClient) Create(_ context.Context, object client.Object, _ ...client.
 		return errExists
 	}
 	c.cluster.store.world.judge("the watcher", change{after: object})
-	c.cluster.store.create(object)
+	c.cluster.store.Create(object)
 	return nil
 }
 
@@ -249,26 +264,24 @@ func (c fakeClient) Delete(_ context.Context, object client.Object, options ...c
 	switch {
 	case current == nil:
 		return errNotFound
-	case how.Preconditions != nil && *how.Preconditions.UID != current.GetUID():
+	case *how.Preconditions.UID != current.GetUID(),
+		ptr.Deref(how.Preconditions.ResourceVersion, current.GetResourceVersion()) != current.GetResourceVersion():
 		return errConflict
 	}
+	s.world.judge("the watcher", change{before: current})
 	switch current := current.(type) {
 	case *corev1.Pod:
-		s.world.deletePod(current, how.GracePeriodSeconds, "the watcher")
+		s.world.deletePod(current, how.GracePeriodSeconds)
 	case *cdiv1.DataVolume:
-		s.world.judge("the watcher", change{before: current})
-		s.world.check(*how.PropagationPolicy == metav1.DeletePropagationBackground,
+		if *how.PropagationPolicy == metav1.DeletePropagationBackground {
+			s.remove(current)
+			break
+		}
+		s.world.check(current.Spec.Source.PVC != nil,
 			"%s is deleted in the foreground, which never ends for an unfinished upload", current.Name)
-		s.remove(current)
+		s.markDeleted(current)
 	default:
-		s.world.judge("the watcher", change{before: current})
-		markDeleted(s, current)
+		s.markDeleted(current)
 	}
 	return nil
-}
-
-func markDeleted(s *store, object client.Object) {
-	if object.GetDeletionTimestamp() == nil {
-		edit(s, object, func(o client.Object) { o.SetDeletionTimestamp(new(now())) })
-	}
 }

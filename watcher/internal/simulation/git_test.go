@@ -1,8 +1,10 @@
 package simulation_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -23,11 +25,15 @@ type commit struct {
 	port                                 string
 	credentials                          string
 	powerOn, suspend, hook, keepPrevious bool
-	// userData and driver are revisions of what a guest and an exporter take in.
-	userData, driver int
-	// canary gives pool-1 an image and a label of its own, skip leaves pool-0 out,
-	// and schedule keeps one replica free for the first minute.
-	canary, skip, schedule bool
+	// guest is the start of each host name, and driver a revision of what an exporter takes in.
+	guest  string
+	driver int
+	// canary is an image that an override gives some replicas, with a label of their own.
+	canary string
+	// skip leaves pool-0 out, and schedule keeps one replica free for the first minute.
+	skip, schedule bool
+	// unreadable is rendered by a release from the future.
+	unreadable bool
 	// adopted boots from disks that were there before, under the pool's own names.
 	adopted bool
 	// atOnce is rollout.maxUnavailable, if set.
@@ -65,21 +71,52 @@ spec:
   template: {metadata: {labels: {pool: pool}}, spec: {drivers: [{name: own, type: a.B, config: {revision: %d}}]}}
 `
 
-func (c commit) hasCanary() bool { return c.canary && c.replicas > 1 }
+// canaries are the indexes that the override is for. Three are enough to stop a pool that takes their fault for its own.
+func (c commit) canaries() (first, last int) {
+	if c.replicas > 3 {
+		return 0, 2
+	}
+	return 1, 1
+}
+
+func (c commit) hasCanary() bool { return c.canary != "" && c.replicas > 1 && !c.adopted }
+
+func (c commit) imageOf(index int) string {
+	if first, last := c.canaries(); c.hasCanary() && first <= index && index <= last {
+		return c.canary
+	}
+	return c.image
+}
+
+func (c commit) lists(index int) bool { return index < c.replicas && (index > 0 || !c.skips()) }
+
+func (c commit) quarantines(index int) bool { return c.quarantine == strconv.Itoa(index) }
+
+func (c commit) guestWorks() bool { return c.guest == "one" || c.guest == "two" }
+
+// mend corrects every mistake.
+func (c *commit) mend() {
+	c.image, c.canary = strings.Replace(c.image, "typo", "second", 1), strings.Replace(c.canary, "typo", "third", 1)
+	if !c.guestWorks() {
+		c.guest = "one"
+	}
+}
 
 func (c commit) skips() bool { return c.skip && c.replicas > 1 }
 
 func (c commit) more() string {
+	first, last := c.canaries()
 	return strings.Join([]string{
-		fmt.Sprintf("cloudInit: '#!/bin/%d'", c.userData),
+		fmt.Sprintf("hostname: %s-{index}", c.guest),
 		either(c.powerOn, "powerOn: true\n    bootTimeout: 30s", ""),
 		either(c.suspend, "suspend: true", ""),
 		either(c.hook,
 			fmt.Sprintf("exporter: {hooks: {afterLease: {script: j, timeout: %.0f}}}", hookTimeout.Seconds()), ""),
 		either(c.keepPrevious, "rollout: {keepPrevious: 3m}", ""),
 		either(c.atOnce > 0, fmt.Sprintf("rollout: {maxUnavailable: %d}", c.atOnce), ""),
-		either(c.hasCanary(),
-			"overrides: [{replicas: 1, labels: {image: canary}, parameters: {storage: {source: {http: {url: 'https://example.com/second'}}}}}]", ""),
+		either(c.hasCanary(), fmt.Sprintf(
+			"overrides: [{replicas: '%d-%d', labels: {image: canary}, parameters: {storage: {source: {http: {url: 'https://example.com/%s'}}}}}]",
+			first, last, c.canary), ""),
 		either(c.skips(), "skipReplicas: 0", ""),
 		either(c.schedule, "schedules: [{cron: '0 0 1 1 *', duration: 1m, minAvailableReplicas: 1}]", ""),
 	}, "\n    ")
@@ -113,13 +150,16 @@ func (c commit) render() map[render.Cluster][]client.Object {
 		either(c.lateDisks, "WaitForFirstConsumer", "Immediate"), c.exporterImage,
 		c.port, c.image, either(c.adopted, ", persistentVolumeClaim: {claimName: '{replica}-root'}", ""), c.more(),
 		c.quarantine, either(c.reuse || c.adopted, "InPlaceReuse", "ExitAndReplace"),
-		c.replicas, c.least, c.leastFree, c.driver))
+		c.replicas, c.least, min(c.leastFree, c.replicas-strings.Count(c.more(), "skipReplicas")), c.driver))
 	result := render.Render(documents, render.Options{Earlier: findings})
 	if result.Findings.HasErrors() {
-		panic(result.Findings)
+		panic(fmt.Sprint(result.Findings))
 	}
 	sides := map[render.Cluster][]client.Object{}
 	for _, object := range result.Objects {
+		if c.unreadable && object.Name == "jumpset-pool.pool" {
+			object.JSON = bytes.Replace(object.JSON, []byte(`format\": 1`), []byte(`format\": 2`), 1)
+		}
 		typed, ok := decoded.Load(string(object.JSON))
 		if !ok {
 			fresh, err := kube.Scheme.New(schema.FromAPIVersionAndKind(object.APIVersion, object.Kind))

@@ -8,29 +8,57 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	kubevirtv1 "kubevirt.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
-	"github.com/jumpset/jumpset/render"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
-// This file is the guarantees of docs/lifecycle.md. It imports nothing of the watcher's.
+// This file is the guarantees of docs/lifecycle.md. It asks nothing of the watcher's code or of a
+// lock, and makes no allowance for a watcher that is down, cut off or behind.
+
+// truth is what the oracle has seen.
+type truth struct {
+	contents map[types.UID]*content
+	// had has the leases that have had a session.
+	had map[string]bool
+	// byHand has the replicas whose power a person has switched.
+	byHand map[string]bool
+	// The rest is what has been true at some moment of the watcher's present task, since no API
+	// can make one step of its read of one object and its write to another.
+	// disposable has the VMs whose policy lets their disks go, and specs their host names.
+	disposable map[string]bool
+	specs      map[string][]string
+	// handsOff has the replicas that had been in quarantine, or in a pool that cannot be read, for a second when it began.
+	handsOff map[string]bool
+	// changed is when each ConfigMap last was.
+	changed map[string]time.Time
+}
+
+func newTruth() truth {
+	return truth{
+		contents: map[types.UID]*content{}, had: map[string]bool{}, byHand: map[string]bool{},
+		disposable: map[string]bool{}, specs: map[string][]string{},
+		handsOff: map[string]bool{}, changed: map[string]time.Time{},
+	}
+}
 
 // content is what has been written to one PVC.
 type content struct {
-	// writers are leases, or byHand.
 	writers []string
 	// consented is how many of those writes a person has agreed to lose.
 	consented int
-	// unknownPast says that it came with a VM that jumpset did not make.
+	// unknownPast says that it came with a VM that jumpset did not make, and was never shared.
 	unknownPast bool
-	// firstBoot is the user data that cloud-init has run.
+	// users are the leases that have been let in.
+	users []string
+	// firstBoot is the spec that cloud-init has run, and lasting says that the disk was meant to last since.
 	firstBoot string
+	lasting   bool
 }
-
-const byHand = "by hand"
 
 func (w *world) check(holds bool, format string, args ...any) {
 	if !holds && w.broken == "" {
@@ -50,168 +78,117 @@ func (w *world) contentOf(replica string) *content {
 	return w.contents[pvc.UID]
 }
 
-// session is the exporter that a replica's client is connected to, if any. A client
-// takes a moment to learn of its exporter and to dial it.
-func (w *world) session(replica string) *exporter {
-	for _, e := range w.exporters {
-		if e.replica != replica || e.ended || e.lease == "" {
-			continue
-		}
-		if lease := get[*jumpstarter.Lease](w.management, e.lease); lease != nil && !lease.Status.Ended &&
-			time.Since(lease.Status.BeginTime.Time) >= 2*time.Second {
-			return e
-		}
+// session is the exporter through which a client or a hook can reach a replica's VM, if any.
+func (w *world) session(replica string) *fake.Exporter {
+	if e := w.Running(replica); e != nil && e.Lease != "" && !e.Frozen {
+		return e
 	}
 	return nil
 }
 
 func policyOf(vm *virtualMachine) (reuse, retain bool) {
 	return vm.Annotations["gitops.jumpstarter.dev/recycle-strategy"] == "InPlaceReuse",
-		vm.Annotations["gitops.jumpstarter.dev/reclaim-policy"] == "Retain"
+		vm.Annotations["gitops.jumpstarter.dev/reclaim-policy"] != "Delete"
 }
 
-// watched says that the watcher is up and sees both clusters.
-func (w *world) watched() bool { return !w.watcher.dead && !w.targetDown }
-
-// excuse is for the races that docs/lifecycle.md lists. It lasts until the replica's disk is new.
-func (w *world) excuse(replica string) { w.excused[replica] = true }
-
-// judgeSessions holds guarantee 1.
-func (w *world) judgeSessions() {
-	for vm := range each[*virtualMachine](w.target) {
-		e, disk := w.session(vm.Name), w.contentOf(vm.Name)
-		if w.watched() && len(w.activeOn(vm.Name)) == 0 && !w.isOn(vm) && (disk == nil || len(disk.writers) == 0) {
-			delete(w.excused, vm.Name)
-		}
-		if e == nil || w.served[e.lease] == e {
-			continue
-		}
-		w.excuseUnwatchedStart(e, vm)
-		resumed := w.served[e.lease] != nil
-		w.served[e.lease] = e
-		if reuse, _ := policyOf(vm); reuse || disk == nil || resumed && w.hadVM[e.lease] {
-			w.hadVM[e.lease] = true
-			continue
-		}
-		used := slices.ContainsFunc(disk.writers, func(writer string) bool {
-			return writer != e.lease && writer != byHand
-		})
-		assigned := get[*jumpstarter.Lease](w.management, e.lease).Status.BeginTime.Time
-		underReuse := !w.lastReused[vm.Name].Before(assigned.Add(-time.Second))
-		w.check(!used || underReuse || w.excused[vm.Name], "guarantee 1: %s is served on %s, which %v have used",
-			e.lease, vm.Name, disk.writers)
-		w.hadVM[e.lease] = true
+// notePolicy is for each version of a VM.
+func (w *world) notePolicy(vm *virtualMachine) {
+	w.specs[vm.Name] = append(w.specs[vm.Name], vm.Spec.Template.Spec.Hostname)
+	reuse, retain := policyOf(vm)
+	if !reuse && !retain {
+		w.disposable[vm.Name] = true
+	} else if disk := w.contentOf(vm.Name); disk != nil {
+		disk.lasting = true
 	}
 }
 
-// excuseUnwatchedStart is for a lease that begins, unwatched, on an exporter that
-// was started for another lease (race 2) or for another policy (race 3).
-func (w *world) excuseUnwatchedStart(e *exporter, vm *virtualMachine) {
-	assigned := get[*jumpstarter.Lease](w.management, e.lease).Status.BeginTime.Time
-	other := w.admittedFor[e.pod]
-	if other != "" && other != e.lease && w.lastDown.After(assigned.Add(-2*time.Second)) {
-		w.excuse(e.replica)
+// beginTask is called before each of the watcher's.
+func (w *world) beginTask(replica string) {
+	w.disposable[replica], w.specs[replica] = false, w.specs[replica][:0]
+	w.handsOff[replica] = w.isHandsOff(replica)
+	if vm := get[*virtualMachine](w.target, replica); vm != nil {
+		w.notePolicy(vm)
 	}
-	w.excuseUnwatchedSwitch(e, vm, assigned)
 }
 
-func (w *world) excuseUnwatchedSwitch(e *exporter, vm *virtualMachine, assigned time.Time) {
-	if reuse, _ := policyOf(vm); !e.exitsAfterLease && !reuse && w.lastUnwatched.After(assigned.Add(-2*time.Second)) {
-		w.excuse(e.replica)
+func (w *world) isHandsOff(replica string) bool {
+	own, pool := get[*corev1.ConfigMap](w.management, replica), get[*corev1.ConfigMap](w.management, "jumpset-pool.pool")
+	if own == nil || pool == nil || !w.changed[own.Name].Before(time.Now()) || !w.changed[pool.Name].Before(time.Now()) {
+		return false
 	}
+	listed, err := contract.DecodePool(pool.Data["pool.json"])
+	return err != nil ||
+		strings.Contains(own.Data["replica.json"], "quarantined") && listed.Lists(slices.Index(w.replicas, replica))
+}
+
+// Tell judges what the programs around the watcher do.
+func (w *world) Tell(e fake.Event) {
+	w.say("%s: %s %s", e.Replica, e.Kind, e.Lease)
+	switch e.Kind {
+	case fake.ExporterStarts:
+		w.check(w.Running(e.Replica) == nil, "two exporters share the identity of %s", e.Replica)
+	case fake.ExporterIsKilled:
+		w.undisturbed(e.Replica, "the watcher", "kills the pod")
+	case fake.LeaseIsAssigned:
+		w.judgeAssignment(e.Replica)
+	case fake.SessionOpens:
+		w.judgeSession(e.Replica, e.Lease)
+	case fake.GuestStarts:
+		if disk := w.contentOf(e.Replica); disk != nil && disk.firstBoot == "" {
+			disk.firstBoot = get[*instance](w.target, e.Replica).Spec.Hostname
+			w.notePolicy(get[*virtualMachine](w.target, e.Replica))
+		}
+	case fake.ClaimIsAdopted:
+		w.check(w.session(e.Replica) == nil, "a lease gets a disk of %s that was never filled", e.Replica)
+	}
+}
+
+// judgeSession holds guarantee 1.
+func (w *world) judgeSession(replica, lease string) {
+	w.had[lease] = true
+	vm, disk := get[*virtualMachine](w.target, replica), w.contentOf(replica)
+	w.check(vm != nil && isHeld(vm) && isHeld(get[*jumpstarter.Exporter](w.management, replica)),
+		"guarantee 2: %s begins on %s, which is not held", lease, replica)
+	if vm == nil || disk == nil || slices.Contains(disk.users, lease) {
+		return
+	}
+	if reuse, _ := policyOf(vm); reuse {
+		disk.unknownPast = false
+	} else {
+		w.check(!slices.ContainsFunc(disk.writers, func(writer string) bool { return writer != lease }),
+			"guarantee 1: %s is served on %s, which %v have used", lease, replica, disk.writers)
+	}
+	disk.users = append(disk.users, lease)
 }
 
 // undisturbed holds guarantee 2.
 func (w *world) undisturbed(replica, by, what string) {
-	if e := w.session(replica); e != nil && !w.excused[replica] && w.served[e.lease] == e {
-		w.check(false, "guarantee 2: %s %s of %s while it serves %s", by, what, replica, e.lease)
-	}
-}
-
-// double notes leases of which nothing shows which one an exporter has picked up.
-func (w *world) double(leases ...*jumpstarter.Lease) {
-	for _, lease := range leases {
-		w.doubled[lease.Name] = true
+	if e := w.session(replica); e != nil {
+		w.check(false, "guarantee 2: %s %s of %s while it serves %s", by, what, replica, e.Lease)
 	}
 }
 
 // judgeAssignment wants the queue closed in time: a client that is given an exporter which is about to exit fails.
-func (w *world) judgeAssignment(replica string, lease *jumpstarter.Lease) {
-	last := w.lastAssigned[replica]
-	fleeting := last != nil && w.fleeting[last.Name]
-	if last != nil && last.Status.BeginTime.Equal(&lease.Status.BeginTime) {
-		w.double(last, lease)
-	}
-	w.lastAssigned[replica] = lease
-	vm := get[*virtualMachine](w.target, replica)
-	for _, e := range w.exporters {
-		if e.replica != replica || e.ended {
-			continue
-		}
-		if first := e.firstAssigned; first == nil {
-			e.firstAssigned = lease
-		} else if time.Since(first.Status.BeginTime.Time) <= 10*time.Second {
-			w.double(first, lease)
-		}
-		if vm != nil {
-			w.excuseUnwatchedSwitch(e, vm, time.Now())
-		}
-		if e.exitsAfterLease && !e.pickedUp.IsZero() && !fleeting && !w.slowWatch {
-			w.check(time.Since(e.pickedUp) < time.Second || w.lastDown.After(e.pickedUp.Add(-time.Second)),
-				"a lease is given to the exiting exporter of %s", replica)
-		}
-	}
-}
-
-func (w *world) judgeKill(pod *corev1.Pod, by string) {
-	if e := w.session(replicaOf(pod)); e != nil && e.pod == pod.Name {
-		w.undisturbed(e.replica, by, "kills the pod")
-	}
-	e := w.exporterIn(pod)
-	if e != nil && !e.ended && w.lastAssigned[e.replica] != nil && w.lastAssigned[e.replica].Name == e.lease {
-		// Its time counts from the lease's end, however late its exporter hears of that.
-		late := e.hookEnds.Sub(w.endedAt[e.lease]) > hookTimeout+3*time.Second
-		w.check(late || !time.Now().Before(e.hookEnds), "%s cuts the hook of %s short", by, e.replica)
-	}
-}
-
-func (w *world) judgeStart(started *exporter) {
-	for _, e := range w.exporters {
-		w.check(e.ended || e.replica != started.replica, "two exporters share the identity of %s", e.replica)
+func (w *world) judgeAssignment(replica string) {
+	if e := w.Running(replica); e != nil && e.Once() && !e.Opened.IsZero() {
+		w.check(time.Since(e.Opened) < time.Second, "a lease is given to the exiting exporter of %s", replica)
 	}
 }
 
 // judge looks at a write of the watcher's or Argo CD's before it is made.
 func (w *world) judge(by string, c change) {
-	if w.trace != nil {
-		w.say("%s:", by)
-	}
+	w.say("%s:", by)
 	replica := c.either().GetLabels()["gitops.jumpstarter.dev/replica"]
 	switch before := c.before.(type) {
-	case *corev1.Pod:
-		if active := w.activeOn(replica); len(before.Spec.SchedulingGates) > 0 && len(active) > 0 {
-			w.admittedFor[before.Name] = active[0].Name
-		} else if last := w.lastAssigned[replica]; last != nil && w.endedAt[last.Name].Equal(time.Now()) &&
-			len(before.Spec.SchedulingGates) > 0 && resumes(c.after) {
-			// It has ended between the watcher's read and this write.
-			w.admittedFor[before.Name] = last.Name
-		}
 	case *jumpstarter.Lease:
 		w.check(false, "guarantee 3: %s writes a Lease", by)
 	case *jumpstarter.Exporter:
-		w.check(c.after != nil || len(w.activeOn(replica)) == 0,
+		w.check(c.after != nil || len(w.Active()[replica]) == 0,
 			"guarantee 3: %s deletes Exporter %s, and its lease with it", by, replica)
 		w.check(c.after == nil || c.after.(*jumpstarter.Exporter).Spec.Enabled == nil,
 			"guarantee 3: %s disables %s", by, replica)
 	case *virtualMachine:
-		w.check(c.after == nil || !isHeld(c.after) || get[*corev1.ConfigMap](w.management, "jumpset-watcher") != nil,
-			"%s is held, and no ledger leads to it", replica)
-		if c.after == nil {
-			w.undisturbed(replica, by, "deletes the VM")
-		} else if after := c.after.(*virtualMachine); askedTo(before, "Start") != askedTo(after, "Start") ||
-			*after.Spec.RunStrategy != *before.Spec.RunStrategy && *after.Spec.RunStrategy != "Manual" {
-			w.judgePower(replica, by)
-		}
+		w.judgeVM(by, before, c.after)
 	case *instance:
 		w.check(before.IsFinal(), "%s deletes the running instance of %s", by, before.Name)
 	case *corev1.ConfigMap, *appsv1.Deployment:
@@ -219,7 +196,8 @@ func (w *world) judge(by string, c change) {
 			w.undisturbed(replica, by, "prunes an object")
 		}
 	case *corev1.Service:
-		if e := w.session(replica); c.after == nil && e != nil && strings.HasSuffix(before.Name, e.port) {
+		port := strings.TrimPrefix(before.Name, replica+"-")
+		if e := w.session(replica); c.after == nil && e != nil && strings.Contains(e.Config, port+":") {
 			w.undisturbed(replica, by, "prunes a Service")
 		}
 	case *cdiv1.DataVolume, *claim:
@@ -229,185 +207,67 @@ func (w *world) judge(by string, c change) {
 	}
 }
 
+func (w *world) judgeVM(by string, before *virtualMachine, written client.Object) {
+	if written == nil {
+		w.undisturbed(before.Name, by, "deletes the VM")
+		w.judgeLoss(before.Name, by)
+		return
+	}
+	after := written.(*virtualMachine)
+	w.notePolicy(after)
+	w.check(!isHeld(after) || get[*corev1.ConfigMap](w.management, "jumpset-watcher") != nil,
+		"%s is held, and no ledger leads to it", after.Name)
+	switched := *after.Spec.RunStrategy != *before.Spec.RunStrategy && *after.Spec.RunStrategy != "Manual"
+	if switched || fake.AskedTo(before, "Start") != fake.AskedTo(after, "Start") {
+		w.judgePower(after.Name, by)
+	}
+}
+
 func (w *world) judgePower(replica, by string) {
 	w.undisturbed(replica, by, "halts or starts the VM")
-	w.check(by != "the watcher" || !w.quarantined(replica), "the watcher halts or starts quarantined %s", replica)
+	w.check(by != "the watcher" || !w.handsOff[replica], "the watcher halts or starts %s, which is to be left alone", replica)
 }
 
 // judgeStop wants a clean shutdown for a disk that is meant to last.
-func (w *world) judgeStop(vm *virtualMachine, wasOn, cut bool) {
-	if wasOn {
-		w.judgePower(vm.Name, "the watcher")
-	}
-	disk := w.contentOf(vm.Name)
-	if cut && disk != nil && len(disk.writers) > 0 && !w.asked[vm.Name] {
-		w.check(w.lastDisposable[vm.Name].Equal(time.Now()) && !disk.unknownPast,
-			"the watcher cuts the power of %s, whose disk is kept", vm.Name)
+func (w *world) judgeStop(replica string, cut bool) {
+	w.judgePower(replica, "the watcher")
+	if disk := w.contentOf(replica); cut && disk != nil && len(disk.writers) > disk.consented {
+		w.check(w.disposable[replica] && !disk.unknownPast, "the watcher cuts the power of %s, whose disk is kept", replica)
 	}
 }
 
-// judgeBoot is for a history in which no earlier boot can have gone unseen.
-func (w *world) judgeBoot(vm *virtualMachine) {
-	disk := w.contentOf(vm.Name)
-	if disk != nil && !w.everKept[vm.Name] && w.lastUnwatched.IsZero() && !w.startedByHand[vm.Name] {
-		w.check(disk.firstBoot == "" || disk.firstBoot == userDataOf(vm),
-			"%s is booted from a disk that has run other user data", vm.Name)
+// judgeBoot wants cloud-init to run for each new spec, on a disk that only jumpset has started.
+func (w *world) judgeBoot(replica string) {
+	w.judgePower(replica, "the watcher")
+	disk := w.contentOf(replica)
+	if disk != nil && disk.firstBoot != "" && !disk.lasting && !w.byHand[replica] {
+		w.check(slices.Contains(w.specs[replica], disk.firstBoot), "%s is booted from a disk that has run other user data", replica)
 	}
-}
-
-func (w *world) configOf(replica string) string {
-	if configMap := get[*corev1.ConfigMap](w.management, replica); configMap != nil {
-		return configMap.Data["replica.json"]
-	}
-	return ""
-}
-
-// quarantined allows for a merge that the watcher has yet to see, and for one that drops the replica.
-func (w *world) quarantined(replica string) bool {
-	return w.quarantinedSince[replica] != time.Time{} &&
-		time.Since(w.quarantinedSince[replica]) > 0 && !w.everLeft[replica]
 }
 
 // judgeWipe holds guarantee 4, and 2 for disks.
 func (w *world) judgeWipe(replica, by string) {
-	w.undisturbed(replica, by, "deletes the disk")
 	w.check(!w.git.adopted, "%s deletes the existing disk of %s", by, replica)
-	w.check(get[*kubevirtv1.VirtualMachineInstance](w.target, replica) == nil || w.startedByHand[replica],
-		"%s deletes the disk of running %s", by, replica)
-	disk, vm := w.contentOf(replica), get[*virtualMachine](w.target, replica)
-	if disk == nil || vm == nil || len(disk.writers) == disk.consented {
-		return
+	volume := get[*cdiv1.DataVolume](w.target, rootOf(replica))
+	if volume == nil || volume.Status.Phase != cdiv1.Succeeded {
+		return // nobody can have used it, or its DataVolume has been judged
 	}
-	for _, lease := range w.activeOn(replica) {
-		// Race 3.
-		switched := !w.lastReused[replica].Before(lease.Status.BeginTime.Time) &&
-			!w.lastUnwatched.Before(lease.Status.BeginTime.Time)
-		lost := slices.Contains(disk.writers, lease.Name) && !w.excused[replica] && !w.doubled[lease.Name] && !switched
-		w.check(!lost, "guarantee 2: %s deletes the disk of %s before %s can resume", by, replica, lease.Name)
-	}
-	if w.lastDisposable[replica].Equal(time.Now()) && !disk.unknownPast {
-		return
-	}
-	// What is done by hand after a request is its author's own affair.
-	unconsented := slices.ContainsFunc(disk.writers[disk.consented:], func(writer string) bool {
-		return writer != byHand || !w.asked[replica]
-	})
-	w.check(!unconsented, "guarantee 4: %s deletes the lasting disk of %s, which %v have used",
-		by, replica, disk.writers)
-}
-
-// observe notes the facts that the judges look back on.
-func (w *world) observe() {
-	at := time.Now()
-	if !w.watched() {
-		w.lastUnwatched = at
-	}
-	if w.watcher.dead {
-		w.lastDown = at
-	}
-	for vm := range each[*virtualMachine](w.target) {
-		reuse, retain := policyOf(vm)
-		switch {
-		case reuse:
-			w.lastReused[vm.Name] = at
-			if disk := w.contentOf(vm.Name); disk != nil {
-				disk.unknownPast = false
-			}
-		case !retain:
-			w.lastDisposable[vm.Name] = at
-		}
-		w.everKept[vm.Name] = w.everKept[vm.Name] || reuse || retain
-		if !strings.Contains(w.configOf(vm.Name), "quarantined") {
-			delete(w.quarantinedSince, vm.Name)
-		} else if w.quarantinedSince[vm.Name].IsZero() {
-			w.quarantinedSince[vm.Name] = at
-		}
-		if active := w.activeOn(vm.Name); len(active) > 1 {
-			w.double(active...)
-		}
-	}
-	w.judgeSessions()
-}
-
-// judgeAtRest is for when every fault has passed and every user has left.
-func (w *world) judgeAtRest() {
-	usable, awake := 0, 0
-	for _, replica := range replicas {
-		vm, inGit := get[*virtualMachine](w.target, replica), w.inGit(replica)
-		hasPod := slices.ContainsFunc(w.exporters, func(e *exporter) bool { return e.replica == replica && !e.ended })
-		switch {
-		case !inGit:
-			w.check(get[*jumpstarter.Exporter](w.management, replica) == nil,
-				"%s has left Git and is never pruned", replica)
-			w.check(vm == nil || (!w.isOn(vm) || w.startedByHand[replica]) && !isHeld(vm),
-				"the VM of %s has left Git and is never let go", replica)
-		case w.git.quarantine == replica[len(replica)-1:]:
-			w.check(!hasPod, "quarantined %s is online", replica)
-		case w.git.suspend:
-			w.check(!hasPod && !w.isOn(vm) && !isHeld(vm), "%s is suspended, and online, running or held", replica)
-		case hasPod:
-			w.judgeIdle(vm)
-			usable, awake = usable+1, awake+1
-			w.check(isHeld(vm) && isHeld(get[*jumpstarter.Exporter](w.management, replica)),
-				"%s is awake and not held", replica)
-			w.judgeImage(vm)
-		default:
-			usable++
-			w.check(!w.isOn(vm) && !isHeld(vm) && !isHeld(get[*corev1.ConfigMap](w.management, replica)),
-				"%s is on standby, and running or held", replica)
-		}
-	}
-	wanted := min(max(w.git.least, w.git.leastFree), usable)
-	w.check(awake == wanted, "%d are awake at rest, not %d", awake, wanted)
-	for service := range each[*corev1.Service](w.target) {
-		w.check(strings.HasSuffix(service.Name, w.git.port) && w.git.replicas > 0,
-			"Service %s has left Git and is never pruned", service.Name)
-	}
-	for volume := range each[*cdiv1.DataVolume](w.target) {
-		inGit := slices.ContainsFunc(w.git.objects(render.Target), sameObject(volume))
-		w.check(inGit || !isHeld(volume) || w.isCloned(volume),
-			"image %s has left Git and is never let go", volume.Name)
+	w.undisturbed(replica, by, "deletes the disk")
+	w.check(!w.handsOff[replica], "%s deletes the disk of %s, which is to be left alone", by, replica)
+	w.check(get[*instance](w.target, replica) == nil || w.byHand[replica], "%s deletes the disk of running %s", by, replica)
+	w.judgeLoss(replica, by)
+	if disk := w.contentOf(replica); disk != nil && len(disk.writers) > disk.consented {
+		w.check(w.disposable[replica] && !disk.unknownPast,
+			"guarantee 4: %s deletes the lasting disk of %s, which %v have used", by, replica, disk.writers)
 	}
 }
 
-func (w *world) isCloned(image *cdiv1.DataVolume) bool {
-	return slices.ContainsFunc(replicas, func(replica string) bool {
-		disk := get[*cdiv1.DataVolume](w.target, rootOf(replica))
-		return disk != nil && disk.Status.Phase != cdiv1.Succeeded && disk.Spec.Source.PVC != nil &&
-			disk.Spec.Source.PVC.Name == image.Name
-	})
-}
-
-// judgeIdle wants every rollout to have finished.
-func (w *world) judgeIdle(vm *virtualMachine) {
-	for _, e := range w.exporters {
-		w.check(e.ended || e.driver == w.git.driver, "idle %s stays on an old config", e.replica)
-	}
-	reuse, retain := policyOf(vm)
-	running := get[*instance](w.target, vm.Name)
-	if !isWarm(vm) {
-		w.check(reuse || !w.isOn(vm), "%s is on offer, and runs without powerOn", vm.Name)
-		return
-	}
-	w.check(running != nil && len(running.Status.Conditions) > 0, "warm %s is on offer, and not ready", vm.Name)
-	if w.broken == "" && !reuse {
-		w.check(running.Spec.Hostname == userDataOf(vm), "idle %s stays on an old spec", vm.Name)
-		w.check(retain || w.everKept[vm.Name] || w.contentOf(vm.Name).firstBoot == userDataOf(vm),
-			"%s has run old user data", vm.Name)
-	}
-}
-
-func (w *world) judgeImage(vm *virtualMachine) {
-	reuse, retain := policyOf(vm)
-	if disk := get[*cdiv1.DataVolume](w.target, rootOf(vm.Name)); disk != nil && !reuse && !retain {
-		w.check(disk.Spec.Source.PVC != nil &&
-			disk.Spec.Source.PVC.Name == vm.Spec.DataVolumeTemplates[0].Spec.Source.PVC.Name,
-			"idle %s stays on an old image", vm.Name)
+func (w *world) judgeLoss(replica, by string) {
+	disk := w.contentOf(replica)
+	for _, lease := range w.Active()[replica] {
+		w.check(disk == nil || !slices.Contains(disk.writers[disk.consented:], lease.Name),
+			"guarantee 2: %s deletes the disk of %s before %s can resume", by, replica, lease.Name)
 	}
 }
 
 func isHeld(object client.Object) bool { return object.GetAnnotations()[heldMark] != "" }
-
-func resumes(pod client.Object) bool {
-	return pod != nil && pod.GetAnnotations()["gitops.jumpstarter.dev/mode"] == "resume"
-}

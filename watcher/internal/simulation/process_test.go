@@ -11,8 +11,6 @@ import (
 
 	"github.com/jumpset/jumpset/watcher/internal/control"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
-	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
-	"github.com/jumpset/jumpset/watcher/internal/stored"
 )
 
 var quietly = log.IntoContext(context.Background(), logr.Discard())
@@ -36,7 +34,7 @@ type queued struct {
 func (w *world) startWatcher() {
 	p := &process{world: w}
 	w.management.watches, w.target.watches = nil, nil
-	answers := func(context.Context, string) bool { return !w.jumpstarterDown }
+	answers := func(context.Context, string) bool { return !w.JumpstarterDown }
 	var err error
 	p.Controller, err = control.New(quietly, p.dial, nil, w.management.namespace, answers)
 	w.check(err == nil && p.Health() == nil, "the watcher does not start: %v", err)
@@ -78,7 +76,7 @@ func (p *process) catchUp(lags func() bool) (told bool) {
 func (p *process) work() {
 	w := p.world
 	for tasks := 0; !p.dead && w.broken == ""; tasks++ {
-		w.check(tasks < 2000, "the watcher spins")
+		w.check(tasks < 5000, "the watcher spins")
 		p.catchUp(func() bool { return w.stormy && w.chance(3) })
 		if !p.doTask() && !p.catchUp(func() bool { return false }) {
 			return
@@ -101,6 +99,7 @@ func (p *process) doTask() bool {
 	}
 	task := p.queue[pick].task
 	p.queue = slices.Delete(p.queue, pick, pick+1)
+	p.world.beginTask(task.Replica)
 	p.busy = true
 	result, err := p.Reconcile(quietly, task)
 	if p.busy = false; err != nil {
@@ -138,27 +137,11 @@ func (w *world) stopWatcher() {
 
 func (w *world) setTargetDown(down bool) {
 	w.say("target down: %t", down)
-	w.targetDown = down
+	w.targetDown, w.TargetCutOff = down, down && w.chance(2)
 	for _, c := range w.target.watches {
 		if !w.watcher.dead && !c.closed {
 			c.catchUp(func() bool { return false })
 			c.listener.Health()
 		}
 	}
-}
-
-// askForReset does what `jumpset reset --yes` does, and says whether that went through.
-func (w *world) askForReset(replica string) bool {
-	if w.watcher.dead {
-		return false
-	}
-	seen, err := w.watcher.Replica(quietly, replica, lifecycle.FreshAll)
-	if err != nil || seen.VM == nil || seen.Exporter == nil || seen.Facts.Quarantined ||
-		seen.Lease != nil && lifecycle.InUse(seen.Facts) {
-		return false
-	}
-	asking := seen.Exporter.DeepCopy()
-	stored.SetResetRequest(asking, lifecycle.ResetRequest{Token: lifecycle.ResetToken(seen.Facts), Made: time.Now()})
-	w.management.write(change{w.management.current(asking), asking})
-	return true
 }

@@ -11,6 +11,7 @@ import (
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 // inCalm runs a test on a pool of 20 that has come to rest with 4 free.
@@ -18,8 +19,8 @@ func inCalm(t *testing.T, start func(*commit), test func(*testing.T, *world)) {
 	for seed := range uint64(3) {
 		synctest.Test(t, func(t *testing.T) {
 			w := newWorld(seed)
-			w.stormy = false
-			w.git = commit{replicas: 20, leastFree: 4, powerOn: true, image: "first", port: "ssh", credentials: "old"}
+			w.stormy, w.upgraded = false, false
+			w.git = commit{replicas: 20, leastFree: 4, powerOn: true, image: "first", guest: "one", port: "ssh", credentials: "old"}
 			clear(w.target.tables)
 			start(&w.git)
 			w.runFor(30 * time.Second)
@@ -62,10 +63,10 @@ func (w *world) withReason(reason string) int {
 func TestARolloutKeepsTheMinimumFree(t *testing.T) {
 	for name, change := range map[string]func(*commit){
 		"an image":    func(c *commit) { c.image = "second" },
-		"user data":   func(c *commit) { c.userData = 1 },
+		"user data":   func(c *commit) { c.guest = "two" },
 		"a driver":    func(c *commit) { c.driver = 1 },
 		"powerOn":     func(c *commit) { c.powerOn = false },
-		"all at once": func(c *commit) { c.image, c.userData, c.driver, c.atOnce = "second", 1, 1, 20 },
+		"all at once": func(c *commit) { c.image, c.guest, c.driver, c.atOnce = "second", "two", 1, 20 },
 	} {
 		t.Run(name, func(t *testing.T) {
 			inCalm(t, func(*commit) {}, func(t *testing.T, w *world) {
@@ -74,9 +75,8 @@ func TestARolloutKeepsTheMinimumFree(t *testing.T) {
 					after(&w.git)
 					assert.Equal(t, 4, w.runFor(2*time.Minute))
 					assert.Equal(t, 4, w.withReason("Idle"))
-					for _, e := range w.exporters {
-						w.judgeIdle(get[*virtualMachine](w.target, e.replica))
-						w.judgeImage(get[*virtualMachine](w.target, e.replica))
+					for _, e := range w.Exporters {
+						w.judgeIdle(get[*virtualMachine](w.target, e.Replica))
 					}
 				}
 			})
@@ -97,12 +97,12 @@ func TestAPoolWithNoSpareMovesAFewAtATime(t *testing.T) {
 func TestARolloutStopsWhenItsFirstReplicasFail(t *testing.T) {
 	for replicas, left := range map[int]int{20: 4, 4: 3} {
 		inCalm(t, func(c *commit) { c.replicas = replicas }, func(t *testing.T, w *world) {
-			w.git.userData = 2
+			w.git.guest = fake.NeverReady
 			assert.Equal(t, left, w.runFor(5*time.Minute))
 			assert.Equal(t, left, w.withReason("RolloutStopped"))
 			assert.Contains(t, []int{1, 3}, w.withReason("BootTimedOut"))
 
-			w.git.userData = 0
+			w.git.guest = "one"
 			assert.Equal(t, left, w.runFor(time.Minute))
 			assert.Equal(t, 4, w.withReason("Idle"))
 		})
@@ -132,7 +132,7 @@ func TestThePreviousImageIsKeptForAWhile(t *testing.T) {
 }
 
 func TestNoOtherReplicaFallsBackOnACanarysImage(t *testing.T) {
-	inCalm(t, func(c *commit) { c.canary = true }, func(t *testing.T, w *world) {
+	inCalm(t, func(c *commit) { c.canary = "second" }, func(t *testing.T, w *world) {
 		clonedFrom := func(replica string) string {
 			return get[*cdiv1.DataVolume](w.target,
 				get[*cdiv1.DataVolume](w.target, rootOf(replica)).Spec.Source.PVC.Name).Spec.Source.HTTP.URL

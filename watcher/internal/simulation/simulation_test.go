@@ -31,9 +31,8 @@ func TestRandomHistoriesKeepTheGuarantees(t *testing.T) {
 						if *histories == 1 {
 							w.trace = t.Output()
 						}
-						w.storm()
-						w.calm()
-						served.Add(uint64(len(w.served)))
+						w.runHistory()
+						served.Add(uint64(len(w.had)))
 						broken = w.broken
 					})
 					if broken != "" {

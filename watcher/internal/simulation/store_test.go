@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"iter"
 	"reflect"
 	"slices"
 	"strconv"
@@ -9,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 // table is the objects of one kind, by name. None is ever changed in place.
@@ -74,43 +77,55 @@ func (s *store) write(c change) {
 	}
 }
 
-func (s *store) create(object client.Object) {
+func (s *store) Create(object client.Object) {
 	object.SetNamespace(s.namespace)
 	object.SetUID(types.UID("uid-" + strconv.Itoa(s.world.writes)))
-	object.SetCreationTimestamp(now())
+	object.SetCreationTimestamp(s.world.now())
 	s.write(change{after: object})
 }
 
+func (s *store) Get(kind reflect.Type, name string) client.Object { return s.tables[kind].get(name) }
+
+func (s *store) List(kind reflect.Type) []client.Object { return s.tables[kind] }
+
+func (s *store) Update(before, after client.Object) bool {
+	if s.current(before) != before {
+		panic("a fake has written from an old view of " + before.GetName())
+	}
+	if after.GetDeletionTimestamp() != nil && len(after.GetFinalizers()) == 0 && len(before.GetFinalizers()) > 0 {
+		after = nil
+	}
+	s.write(change{before, after})
+	return true
+}
+
+func (s *store) Delete(object client.Object) {
+	if object = s.current(object); len(object.GetFinalizers()) > 0 {
+		s.markDeleted(object)
+	} else {
+		s.remove(object)
+	}
+}
+
+func (s *store) markDeleted(object client.Object) {
+	if object.GetDeletionTimestamp() == nil {
+		edit(s, object, func(o client.Object) { o.SetDeletionTimestamp(new(s.world.now())) })
+	}
+}
+
 func (s *store) current(like client.Object) client.Object {
-	return s.tables[reflect.TypeOf(like)].get(like.GetName())
+	return s.Get(reflect.TypeOf(like), like.GetName())
 }
 
 func (s *store) remove(object client.Object) { s.write(change{before: s.current(object)}) }
 
-func get[T client.Object](s *store, name string) T {
-	object, _ := s.tables[reflect.TypeFor[T]()].get(name).(T)
-	return object
-}
+func get[T client.Object](s *store, name string) T { return fake.Get[T](s, name) }
 
-func each[T client.Object](s *store) func(func(T) bool) {
-	return func(yield func(T) bool) {
-		for _, object := range s.tables[reflect.TypeFor[T]()] {
-			if current := s.current(object); current != nil && !yield(current.(T)) {
-				return
-			}
-		}
-	}
-}
+func each[T client.Object](s *store) iter.Seq[T] { return fake.Each[T](s) }
 
+// edit changes an object as it is now.
 func edit[T client.Object](s *store, object T, apply func(T)) {
-	before := s.current(object)
-	after := before.DeepCopyObject().(T)
-	apply(after)
-	s.write(change{before, after})
-}
-
-func ownedBy(owner client.Object, kind string) []metav1.OwnerReference {
-	return []metav1.OwnerReference{{Kind: kind, Name: owner.GetName(), UID: owner.GetUID(), Controller: new(true)}}
+	fake.Edit(s, s.current(object).(T), apply)
 }
 
 // orphaned says that an object's owner, of a kind, has gone.
@@ -119,8 +134,6 @@ func orphaned[T client.Object](s *store, object client.Object) bool {
 	if ref == nil {
 		return false
 	}
-	owner := s.tables[reflect.TypeFor[T]()].get(ref.Name)
+	owner := s.Get(reflect.TypeFor[T](), ref.Name)
 	return owner == nil || owner.GetUID() != ref.UID
 }
-
-func now() metav1.Time { return metav1.Now() }

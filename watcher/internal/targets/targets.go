@@ -32,11 +32,11 @@ func (t Target) Key() string { return kube.KeyTarget(t.Secret, t.Namespace) }
 // Unreadable explains an error from the target.
 func (t Target) Unreadable(err error) lifecycle.Problem {
 	if kube.IsRefused(err) {
-		return lifecycle.Fault(lifecycle.ReasonBadCredentials,
+		return lifecycle.Fault(contract.ReasonBadCredentials,
 			"cannot read namespace %s of the target: %v; run `jumpset check` to test the kubeconfig in Secret %s, its roles, and that the target has KubeVirt",
 			t.Namespace, err, t.Secret)
 	}
-	return lifecycle.Await(lifecycle.ReasonTargetUnreachable,
+	return lifecycle.Await(contract.ReasonTargetUnreachable,
 		"cannot reach the target: %v; check its API server, and its address and CA in Secret %s", err, t.Secret)
 }
 
@@ -62,17 +62,17 @@ type Connections struct {
 	// Instead, if set, reaches every target in place of its Secret.
 	Instead *rest.Config
 
-	ctx    context.Context
-	dial   kube.Dialer
-	listen func(Target) kube.Listener
+	ctx      context.Context
+	dial     kube.Dialer
+	listener kube.Listener
 
 	mu   sync.Mutex
 	open map[Target]*Connection
 }
 
 // NewConnections returns connections that last until ctx ends.
-func NewConnections(ctx context.Context, dial kube.Dialer, listen func(Target) kube.Listener) *Connections {
-	return &Connections{ctx: ctx, dial: dial, listen: listen, open: map[Target]*Connection{}}
+func NewConnections(ctx context.Context, dial kube.Dialer, listener kube.Listener) *Connections {
+	return &Connections{ctx: ctx, dial: dial, listener: listener, open: map[Target]*Connection{}}
 }
 
 // Connect returns a target's connection, which is a new one if its kubeconfig has changed.
@@ -97,8 +97,8 @@ func (cs *Connections) Connect(management *kube.Reader, target Target) *Connecti
 		c.Cluster = old.Cluster
 	case config != nil:
 		var err error
-		if c.Cluster, err = cs.dial(cs.ctx, config, target.Namespace, cs.listen(target)); err != nil {
-			c.Problem = lifecycle.Fault(lifecycle.ReasonBadCredentials,
+		if c.Cluster, err = cs.dial(cs.ctx, config, target.Namespace, cs.listener); err != nil {
+			c.Problem = lifecycle.Fault(contract.ReasonBadCredentials,
 				"the kubeconfig in Secret %s cannot be used; try it with `kubectl --kubeconfig FILE version`",
 				target.Secret)
 		}
@@ -113,7 +113,7 @@ func (cs *Connections) Connect(management *kube.Reader, target Target) *Connecti
 // read takes in the Secret, and returns the watcher's own config.
 func (c *Connection) read(secret *corev1.Secret, target Target) (config *rest.Config) {
 	if secret == nil {
-		c.Problem = lifecycle.Await(lifecycle.ReasonBadCredentials,
+		c.Problem = lifecycle.Await(contract.ReasonBadCredentials,
 			"Secret %s is missing; create it with `jumpset connect --secret %[1]s --target-context CONTEXT --target-namespace %s`",
 			target.Secret, target.Namespace)
 		return nil
@@ -129,7 +129,7 @@ func (c *Connection) read(secret *corev1.Secret, target Target) (config *rest.Co
 			err = errors.New("is missing; the exporters' drivers need it")
 		}
 		if err != nil {
-			c.Problem = lifecycle.Fault(lifecycle.ReasonBadCredentials,
+			c.Problem = lifecycle.Fault(contract.ReasonBadCredentials,
 				"key %s of Secret %s %v", key, target.Secret, err)
 			return nil
 		}

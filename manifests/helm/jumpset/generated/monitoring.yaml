@@ -83,6 +83,16 @@ spec:
       for: 10m
       labels:
         severity: warning
+    - alert: JumpsetPoolAlarm
+      annotations:
+        description: Run `jumpset status {{ $labels.set }} -n {{ $labels.namespace
+          }}`.
+        summary: Pool {{ $labels.set }} goes on, but something in it needs a person.
+      expr: max by (namespace, set) (jumpset_pool_alarms{namespace="jumpstarter-lab"})
+        > 0
+      for: 10m
+      labels:
+        severity: warning
     - alert: JumpsetImportFailing
       annotations:
         description: Run `jumpset status {{ $labels.set }} -n {{ $labels.namespace

@@ -114,3 +114,21 @@ tests:
             exp_annotations:
               summary: Image new does not import.
               description: Run `jumpset status a -n jumpstarter-lab`.
+
+  - name: a pool goes on, and has an alarm
+    interval: 1m
+    input_series:
+      - series: jumpset_pool_alarms{namespace="jumpstarter-lab", set="a"}
+        values: 1+0x20
+      - series: jumpset_pool_alarms{namespace="jumpstarter-lab", set="b"}
+        values: 0+0x20
+    alert_rule_test:
+      - eval_time: 9m
+        alertname: JumpsetPoolAlarm
+      - eval_time: 11m
+        alertname: JumpsetPoolAlarm
+        exp_alerts:
+          - exp_labels: {namespace: jumpstarter-lab, severity: warning, set: a}
+            exp_annotations:
+              summary: Pool a goes on, but something in it needs a person.
+              description: Run `jumpset status a -n jumpstarter-lab`.

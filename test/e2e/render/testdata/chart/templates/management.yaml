@@ -47,7 +47,10 @@ data:
         "jumpset lease": {
           "type": "jumpset_drivers.exporter.Lease",
           "config": {
-            "exporter_config": "/etc/jumpstarter/exporters/config.yaml"
+            "exporter_config": "/etc/jumpstarter/exporters/config.yaml",
+            "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
+            "namespace": "my-vms",
+            "vm_name": "{{ $name }}"
           }
         },
         "power": {

@@ -1,0 +1,65 @@
+package contract
+
+import (
+	"encoding/json"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Lock says who may use a VM, who does, and who has. It is kept beside the VM, which owns
+// it, in a Lease of Kubernetes' own. The watcher makes it before the VM's first disk.
+//
+// An exporter takes the lock before it serves a lease, and the watcher closes it before
+// it touches the VM. Both write with the version that they have read, so only one can win.
+// The exporter's half is internal/drivers/jumpset_drivers/lock.py.
+type Lock struct {
+	// Pod is the exporter pod that the VM is on offer through. Without one, the lock is closed.
+	Pod types.UID `json:"pod,omitempty"`
+	// Lease is the name of the lease that has the VM. An exporter sets it, and clears it
+	// once that lease's session has closed. The watcher clears it if the exporter is gone.
+	Lease string `json:"lease,omitempty"`
+	// Ended says that Lease is over. An exporter cannot always tell that by itself.
+	Ended bool `json:"ended,omitempty"`
+	// Dirty is why the disks are not as they were made: ReasonUsed, ReasonUnknownPast,
+	// ReasonNewImage or ReasonResetRequested. Only a finished reset clears it.
+	Dirty Reason `json:"dirty,omitempty"`
+	// Epoch counts the VM's leases and resets.
+	Epoch int `json:"epoch,omitempty"`
+
+	// Booted is the boot revision that the watcher has booted the disks with.
+	Booted string `json:"booted,omitempty"`
+	// Guest is how far that boot has come, for as long as the VM runs from it.
+	Guest GuestStage `json:"guest,omitempty"`
+	// Doubted says that the VM could not start in a lease, and has not run since.
+	Doubted bool `json:"doubted,omitempty"`
+}
+
+// GuestStage is how far a boot of the watcher's has come.
+type GuestStage string
+
+// The stages.
+const (
+	GuestBooting GuestStage = "booting"
+	GuestOffered GuestStage = "offered"
+)
+
+const annotationLock = Group + "/lock"
+
+// LockName names the Lease that holds a VM's Lock.
+func LockName(vm string) string { return "jumpset-lock." + vm }
+
+// LockOf reads a Lock. One that cannot be read is as good as none.
+func LockOf(stored *coordinationv1.Lease) (lock Lock, ok bool) {
+	if json.Unmarshal([]byte(stored.Annotations[annotationLock]), &lock) != nil {
+		return Lock{}, false
+	}
+	return lock, true
+}
+
+// SetLock writes a Lock.
+func SetLock(stored *coordinationv1.Lease, lock Lock) {
+	text, _ := json.Marshal(lock) // it has only numbers, strings and booleans
+	metav1.SetMetaDataAnnotation(&stored.ObjectMeta, annotationLock, string(text))
+}

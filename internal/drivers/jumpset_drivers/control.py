@@ -1,0 +1,84 @@
+"""Puts a Gate into Jumpstarter's exporter. That has no place for one, so two of its methods are wrapped."""
+
+import asyncio
+import logging
+import os
+import signal
+from typing import Any
+
+import anyio
+import grpc
+from anyio.abc import ObjectSendStream
+from jumpstarter.exporter import Exporter
+from jumpstarter_protocol import jumpstarter_pb2 as protocol
+
+from .lease import Gate
+
+_log = logging.getLogger(__name__)
+
+
+class _Relay:
+    """Takes the controller's statuses for the gate, and tells the exporter what the gate lets through."""
+
+    def __init__(self, gate: Gate, *, once: bool) -> None:
+        self._gate, self._once = gate, once
+        self._heard = protocol.StatusResponse()
+        self.lease = ""
+        self.closed = asyncio.Event()
+
+    async def run(self, exporter: Exporter, statuses: ObjectSendStream[protocol.StatusResponse]) -> None:
+        self._exporter, self._statuses = exporter, statuses
+        await self._gate.serve(self)
+        while not self._once:
+            await self._gate.serve(self)
+        # After any other exit, `jmp run` would start again.
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    async def send(self, status: protocol.StatusResponse) -> None:
+        self._heard = status
+        self._gate.hear(status.lease_name if status.leased else "")
+
+    async def begin(self, lease: str) -> None:
+        status = self._heard
+        if status.lease_name != lease:
+            status = protocol.StatusResponse(leased=True, lease_name=lease, client_name="unknown")
+        self.lease = lease
+        self.closed.clear()
+        if self._once:
+            await self._close_queue()
+        await self._statuses.send(status)
+
+    async def end(self) -> None:
+        await self._statuses.send(protocol.StatusResponse(leased=False))
+        await self.closed.wait()
+
+    async def _close_queue(self) -> None:
+        """The controller assigns no lease to an exporter that has no devices."""
+        try:
+            async with self._exporter._controller_stub() as controller:
+                await controller.Register(protocol.RegisterRequest(labels=self._exporter.labels), timeout=10)
+        except grpc.RpcError as error:
+            _log.warning("The queue stays open until the watcher closes it: %s", error)
+
+
+def install(gate: Gate, *, once: bool) -> None:
+    """Must come before the exporter asks for its first status."""
+    relay, stream, handle = _Relay(gate, once=once), Exporter._retry_stream, Exporter.handle_lease
+
+    async def gated_stream(exporter: Exporter, name: str, source: object, sink: Any) -> None:  # noqa: ANN401
+        if name != "Status":
+            await stream(exporter, name, source, sink)
+            return
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(relay.run, exporter, sink)
+            await stream(exporter, name, source, relay)
+
+    async def gated_handle(exporter: Exporter, lease: str, *rest: object) -> None:
+        if lease != relay.lease:
+            raise RuntimeError("jumpset does not work with this version of Jumpstarter; use the default image")
+        try:
+            await handle(exporter, lease, *rest)
+        finally:
+            relay.closed.set()
+
+    Exporter._retry_stream, Exporter.handle_lease = gated_stream, gated_handle
