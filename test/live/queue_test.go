@@ -112,8 +112,7 @@ func twoLeasesOnOneExporter(strategy string, found ...string) func(*lab) {
 		assert.Equal(l.t, []string{"first.img", "first"}, alice.say("again").Found["root"])
 		alice.leave()
 
-		pod := l.management.Run("get", "pods", "-l", contract.LabelExporter+"="+replica, "-o", "name")
-		l.management.Run("delete", pod, "--grace-period=1")
+		l.management.Run("delete", "pods", "-l", contract.LabelExporter+"="+replica, "--grace-period=1")
 		alice = l.shell("alice", "--lease="+first)
 		assert.Equal(l.t, []string{"first.img", "first", "again"}, alice.say("resumed").Found["root"])
 		alice.leave()
