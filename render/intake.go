@@ -91,11 +91,13 @@ func poolKind(item input) string {
 	ours := ref.Group() == spec.Group
 	switch {
 	case kind == "" && ours:
-		item.at.Key("kind").Report(finding.InvalidValue, "this API group has no such kind", tree.Suggest(ref.Kind, kinds))
+		item.at.Key("kind").Report(finding.InvalidValue, "this API group has no such kind",
+			tree.Suggest(ref.Kind, kinds))
 	case kind == "" || (ref.Kind != kind && !ours):
 		return ""
 	case ref.Kind != kind:
-		item.at.Key("kind").Reject(finding.InvalidValue, "this API group has no such kind", tree.Suggest(ref.Kind, kinds))
+		item.at.Key("kind").Reject(finding.InvalidValue, "this API group has no such kind",
+			tree.Suggest(ref.Kind, kinds))
 	case ref.APIVersion != spec.APIVersion:
 		item.at.Key("apiVersion").Reject(finding.InvalidValue, "jumpset does not know this version of "+kind,
 			"write "+spec.APIVersion)

@@ -131,7 +131,9 @@ var (
 	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-var githubLevels = map[finding.Severity]string{finding.Error: "error", finding.Warning: "warning", finding.Note: "notice"}
+var githubLevels = map[finding.Severity]string{
+	finding.Error: "error", finding.Warning: "warning", finding.Note: "notice",
+}
 
 func writeAnnotations(w io.Writer, findings finding.List) error {
 	for _, found := range findings {

@@ -53,7 +53,8 @@ func TestAScheduleFollowsItsZone(t *testing.T) {
 }
 
 func TestOnlyZonesThatEveryMachineKnowsAreTaken(t *testing.T) {
-	for _, zone := range []string{"Local", "localtime", "posixrules", "posix/Europe/Berlin", "europe/berlin", "Europe"} {
+	notZones := []string{"Local", "localtime", "posixrules", "posix/Europe/Berlin", "europe/berlin", "Europe"}
+	for _, zone := range notZones {
 		assert.ErrorIs(t, (&contract.Schedule{Cron: "0 8 * * *", TimeZone: zone}).Check(), contract.ErrTimeZone, zone)
 	}
 

@@ -171,7 +171,8 @@ func (l *loader) parse(name string, r io.Reader, found bool) error {
 			return nil
 		}
 		findings = append(findings, finding.Finding{
-			Severity: finding.Note, Code: finding.SkipMarker.Name, File: name, Line: bytes.Count(before, []byte("\n")) + 1,
+			Severity: finding.Note, Code: finding.SkipMarker.Name,
+			File: name, Line: bytes.Count(before, []byte("\n")) + 1,
 			Message: "the file is read despite this marker, since Argo CD would prune the pool, the VM or the disk in it",
 			Remedy:  "remove the marker, or move the file out of the path",
 		})

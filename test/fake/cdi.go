@@ -30,7 +30,8 @@ func (s *Site) CDI() {
 		}
 		switch claim := Get[*corev1.PersistentVolumeClaim](s.Target, volume.Name); {
 		case claim == nil:
-			claim = NewClaim(metav1.ObjectMeta{Name: volume.Name, Labels: volume.Labels, OwnerReferences: OwnedBy(volume)})
+			claim = NewClaim(metav1.ObjectMeta{Name: volume.Name, Labels: volume.Labels,
+				OwnerReferences: OwnedBy(volume)})
 			if volume.Spec.Storage != nil {
 				claim.Spec.StorageClassName = volume.Spec.Storage.StorageClassName
 			}

@@ -131,7 +131,8 @@ func (s *Site) LeaseController() {
 				overlooked = free.Name
 			}
 		case !lease.Waiting():
-			Edit(s.Management, lease, func(l *jumpstarter.Lease) { SetCondition(&l.Status.Conditions, "Pending", true) })
+			Edit(s.Management, lease,
+				func(l *jumpstarter.Lease) { SetCondition(&l.Status.Conditions, "Pending", true) })
 		}
 	}
 }

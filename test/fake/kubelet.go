@@ -98,8 +98,8 @@ func (s *Site) stopExporter(pod *corev1.Pod, e *Exporter) {
 
 // reportLostNode is all that Kubernetes does for minutes: the container's status stays as it was.
 func (s *Site) reportLostNode(pod *corev1.Pod, e *Exporter) {
-	if !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady }) &&
-		time.Since(e.nodeLost) >= s.Pace.NodeTimeout {
+	isReadiness := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady }
+	if !slices.ContainsFunc(pod.Status.Conditions, isReadiness) && time.Since(e.nodeLost) >= s.Pace.NodeTimeout {
 		Edit(s.Management, pod, func(pod *corev1.Pod) {
 			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}}
 		})

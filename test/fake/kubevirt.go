@@ -96,7 +96,8 @@ func (s *Site) reportOn(vm *virtualMachine, running *instance) bool {
 	case running.IsRunning():
 		printed = kubevirtv1.VirtualMachineStatusRunning
 	}
-	if printed == vm.Status.PrintableStatus && ready == vm.Status.Ready && len(conditions) == len(vm.Status.Conditions) {
+	if printed == vm.Status.PrintableStatus && ready == vm.Status.Ready &&
+		len(conditions) == len(vm.Status.Conditions) {
 		return false
 	}
 	Edit(s.Target, vm, func(vm *virtualMachine) {

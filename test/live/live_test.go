@@ -52,7 +52,8 @@ func TestLive(t *testing.T) {
 		scenario{"four clients", fourQueuedClients},
 		scenario{"scale-down", scaleDownWithAStandingQueue},
 		scenario{"two leases", twoLeasesOnOneExporter("ExitAndReplace", "first.img")},
-		scenario{"two leases, reused", twoLeasesOnOneExporter("InPlaceReuse", "first.img", "first", "again", "resumed")},
+		scenario{"two leases, reused",
+			twoLeasesOnOneExporter("InPlaceReuse", "first.img", "first", "again", "resumed")},
 		scenario{"booked", aBookedLeaseWakesItsReplica},
 		scenario{"manual syncs", manualSyncsHaltNothing},
 	)

@@ -62,7 +62,8 @@ func ContainerResources(at tree.At, resources corev1.ResourceRequirements) {
 func requestsWithinLimits(at tree.At, requests, limits corev1.ResourceList) {
 	for name, request := range requests {
 		if limit, ok := limits[name]; ok && request.Cmp(limit) > 0 {
-			at.Key("requests", string(name)).Report(finding.Pod, "the request is more than the limit of "+limit.String(),
+			at.Key("requests", string(name)).Report(finding.Pod,
+				"the request is more than the limit of "+limit.String(),
 				"lower it, or raise the limit")
 		}
 	}

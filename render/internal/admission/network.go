@@ -60,11 +60,13 @@ func checkInterface(iface kubevirtv1.Interface, network kubevirtv1.Network, at t
 	case members(iface.InterfaceBindingMethod)+count(iface.Binding != nil) > 1:
 		at.Report(finding.VMNetwork, "an interface may have only one binding", "keep one")
 	case iface.Masquerade != nil && network.Pod == nil:
-		at.Key("masquerade").Report(finding.VMNetwork, "masquerade works only on the pod network", "use bridge or sriov")
+		at.Key("masquerade").Report(finding.VMNetwork, "masquerade works only on the pod network",
+			"use bridge or sriov")
 	case iface.SRIOV != nil && network.Multus == nil:
 		at.Key("sriov").Report(finding.VMNetwork, "SR-IOV needs a Multus network", "use masquerade or bridge")
 	case iface.Masquerade != nil && iface.MacAddress == MasqueradeBridgeMAC:
-		at.Report(finding.VMNetwork, "masquerade keeps the address "+MasqueradeBridgeMAC+" for itself", "choose another")
+		at.Report(finding.VMNetwork, "masquerade keeps the address "+MasqueradeBridgeMAC+" for itself",
+			"choose another")
 	}
 	names := unique{}
 	for i, port := range iface.Ports {

@@ -129,7 +129,8 @@ func checkNodeTerm(term tree.At, value corev1.NodeSelectorTerm) {
 			valid, needs = len(requirement.Values) > 0, "at least one value"
 		}
 		if at := term.Key("matchExpressions").Index(i); !valid && at.Sound() {
-			at.Key("values").Report(finding.Scheduling, fmt.Sprintf("these do not suit operator %s", requirement.Operator),
+			at.Key("values").Report(finding.Scheduling,
+				fmt.Sprintf("these do not suit operator %s", requirement.Operator),
 				"give "+needs)
 		}
 	}

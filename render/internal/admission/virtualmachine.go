@@ -93,7 +93,8 @@ func checkHugepages(at tree.At, pageSize string, memory *resource.Quantity) {
 	if !hugepageSize.MatchString(pageSize) {
 		at.Report(finding.VMSize, tree.Quote(pageSize)+" is not a page size", "write 2Mi or 1Gi")
 	} else if page := resource.MustParse(pageSize); memory.Value()%page.Value() != 0 {
-		at.Report(finding.VMSize, "the memory, "+memory.String()+", is not a multiple of the page size", "round it to one")
+		at.Report(finding.VMSize, "the memory, "+memory.String()+", is not a multiple of the page size",
+			"round it to one")
 	}
 }
 

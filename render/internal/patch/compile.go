@@ -112,7 +112,8 @@ func parseBody(at tree.At, text string, budget *tree.Budget) *tree.Node {
 		return nil
 	}
 	if len(documents) != 1 {
-		at.Report(finding.PatchInvalid, "a patch must be exactly one YAML document", "give each its own entry in patches")
+		at.Report(finding.PatchInvalid, "a patch must be exactly one YAML document",
+			"give each its own entry in patches")
 		return nil
 	}
 	body, log := tree.Embedded(documents[0], budget)

@@ -130,7 +130,8 @@ func NetworkAttachment(network *kubevirtv1.MultusNetwork, namespace string) stri
 
 func (taken Addresses) claim(at tree.At, address string, replica Replica) {
 	if other, ok := taken[address]; ok {
-		at.Report(finding.Duplicate, fmt.Sprintf("%s and %s would both have the address %s", other, replica.Name, address),
+		at.Report(finding.Duplicate,
+			fmt.Sprintf("%s and %s would both have the address %s", other, replica.Name, address),
 			"give each replica its own; sets that share a class need their own networks")
 	}
 	taken[address] = replica.Name

@@ -24,7 +24,8 @@ type mutant struct{ rule, file, old, replacement string }
 
 var mutants = []mutant{
 	// Who has the VM.
-	{"a lease keeps its VM", "lifecycle/vm.go", "case d.held():\n\t\treturn VMLeased", "case false:\n\t\treturn VMLeased"},
+	{"a lease keeps its VM", "lifecycle/vm.go", "case d.held():\n\t\treturn VMLeased",
+		"case false:\n\t\treturn VMLeased"},
 	{"until its session has closed", "lifecycle/lock.go", `d.lock.Pod == "" && d.lock.Lease == ""`, `d.lock.Pod == ""`},
 	{"or its exporter is gone", "lifecycle/lock.go", "lock.Ended && !d.pod.Live()", "lock.Ended"},
 	{"the end of a lease is noted", "lifecycle/lock.go", "lock.Ended = true", "lock.Ended = false"},
@@ -41,19 +42,21 @@ var mutants = []mutant{
 	{"an unknown past is kept", "observe/management.go", "!migrated && r.Facts.VM.HasDisks()", "!migrated && false"},
 	{"a request covers what its author saw", "lifecycle/lock.go", "d.lock.Epoch, d.lock.Dirty)", `0, "")`},
 	{"a disk goes after its guest", "lifecycle/disks.go", "if d.VM.Running() {", "if false {"},
-	{"a kept disk gets a shutdown", "lifecycle/vm.go", "case !keepsData && (", "case (!keepsData || true) && ("},
-	{"a finished instance is cleared", "lifecycle/vm.go", "case vm.On, vm.Finished:", "case vm.On:"},
+	{"a kept disk gets a shutdown", "lifecycle/halt.go", "case !keepsData && (", "case (!keepsData || true) && ("},
+	{"a finished instance is cleared", "lifecycle/halt.go", "case vm.On, vm.Finished:", "case vm.On:"},
 	{"a new image spares lasting disks", "lifecycle/disks.go", "case !d.VM.Disposable():", "case false:"},
 	{"a warm VM is booted", "lifecycle/vm.go", "case d.awaitsBoot():", "case false:"},
 	{"and gets new disks with a new spec", "lifecycle/vm.go", `lock.Booted != "" && d.VM.Disposable()`, "false"},
 	{"a stranded clone is replaced in a lease", "lifecycle/vm.go", "step: d.mendDisks(), ", ""},
-	{"a PVC that lingers is awaited", "observe/disks.go", "Claim: claim != nil}", "Claim: claim != nil && volume != nil}"},
+	{"a PVC that lingers is awaited", "observe/disks.go", "Claim: claim != nil}",
+		"Claim: claim != nil && volume != nil}"},
 
 	// That every lease is served, or the status says why not.
 	{"a lost pod is replaced", "lifecycle/pod.go", "case pod.NodeLost &&", "case false &&"},
 	{"so is one that misses its lease", "lifecycle/pod.go", `if d.awaited != "" {`, "if false {"},
 	{"and one that never registers", "lifecycle/pod.go", "&& !pod.Evicted {", "&& false {"},
-	{"and one whose config is outdated", "observe/pods.go", "described.Outdated = described.Admitted", "described.Outdated = false"},
+	{"and one whose config is outdated", "observe/pods.go", "described.Outdated = described.Admitted",
+		"described.Outdated = false"},
 	{"a missing pool has left Git", "lifecycle/decide.go", `d.lasted(overdue, "pool", "")`, "false"},
 	{"every wait has a deadline", "lifecycle/clock.go", "if p.deadline > 0 &&", "if false &&"},
 	{"so has a run of exits", "lifecycle/exits.go", `!d.lasted(patience, "exits", "")`, "true"},

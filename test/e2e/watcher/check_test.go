@@ -85,7 +85,7 @@ func checks(t *testing.T, l *lab) {
 	assert.Contains(t, lines, "not checked policies", "the pool's own credentials may not read them")
 
 	l.target.Run("patch", "role", "jumpset-drivers", "--type=json", "-p", `[{"op": "remove", "path": "/rules/4"}]`)
-	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "remove", "path": "/rules/7"}]`)
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "remove", "path": "/rules/8"}]`)
 	l.eventually("the roles to be judged", func(c *assert.CollectT) {
 		_, lines = l.check(admin...)
 		assert.Contains(c, lines, "failed credentials it may not get virtualmachineinstances/console")

@@ -244,20 +244,20 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 
 	// One fault at a time, since a replica names only the first that it meets.
 	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
-		"-p", `[{"op": "replace", "path": "/rules/5/verbs", "value": ["list", "watch"]}]`)
+		"-p", `[{"op": "replace", "path": "/rules/5/verbs", "value": ["list", "watch", "get"]}]`)
 	l.eventually("the role to change", func(c *assert.CollectT) {
-		answer, _, _ := l.target.TryKubectl(t, "", "auth", "can-i", "get", "datavolumes", "-n", l.target.Namespace,
+		answer, _, _ := l.target.TryKubectl(t, "", "auth", "can-i", "create", "datavolumes", "-n", l.target.Namespace,
 			"--as", "system:serviceaccount:"+l.target.Namespace+":jumpset-watcher")
 		assert.Equal(c, "no\n", answer)
 	})
 	l.commit("sshAccess: NodePort", "sshAccess: NodePort\n    service: {host: lab.example.com}")
 	l.sync(render.Management)
-	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
-
-	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
-		"-p", `[{"op": "add", "path": "/rules/5/verbs/-", "value": "get"}]`)
 	l.awaitState("pool-0", contract.StateFailed, "CreateDisk pool-0-root", "check its roles")
 	assert.Equal(t, "lab.example.com", l.config(t, "pool-0").Export["ssh"].Config["host"])
+
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
+		"-p", `[{"op": "replace", "path": "/rules/5/verbs", "value": ["list", "watch", "create", "patch"]}]`)
+	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
 
 	install(l.target, "target")
 	l.awaitState("pool-0", contract.StateAvailable)

@@ -199,11 +199,13 @@ func bookedLease(t *testing.T, l *lab) {
 			ObjectMeta: metav1.ObjectMeta{Namespace: l.management.Namespace, Name: replica},
 			Spec: jumpstarter.LeaseSpec{
 				ClientRef:   corev1.LocalObjectReference{Name: "ci"},
-				ExporterRef: corev1.LocalObjectReference{Name: replica}, BeginTime: metav1.NewTime(time.Now().Add(ahead)),
+				ExporterRef: corev1.LocalObjectReference{Name: replica},
+				BeginTime:   metav1.NewTime(time.Now().Add(ahead)),
 			},
 		}))
 	}
 	l.awaitState("pool-1", contract.StateAvailable)
-	assert.Equal(t, []contract.State{contract.StateStandby, contract.StateAvailable, contract.StateStandby}, l.states(t))
+	assert.Equal(t, []contract.State{contract.StateStandby, contract.StateAvailable, contract.StateStandby},
+		l.states(t))
 	assert.Empty(t, l.status(t).Waiting)
 }

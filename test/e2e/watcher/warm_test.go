@@ -88,7 +88,8 @@ func rolloutStops(t *testing.T, l *lab) {
 
 func existingDisks(t *testing.T, l *lab) {
 	require.NoError(t,
-		l.target.Create(t.Context(), fake.NewClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0-root"})))
+		l.target.Create(t.Context(),
+			fake.NewClaim(metav1.ObjectMeta{Namespace: l.target.Namespace, Name: "pool-0-root"})))
 	disk := l.rootDisk("pool-0")
 	l.watch()
 	l.playAll()

@@ -56,8 +56,8 @@ func oneIf(condition bool) float64 {
 // measurePhase is for a VM that has left a phase.
 func measurePhase(set string, left lifecycle.VMPhase, took time.Duration, plan lifecycle.Plan) {
 	// Any other way out of a reset only interrupts it.
-	wiped := slices.Contains([]lifecycle.VMPhase{lifecycle.VMCloning, lifecycle.VMBooting, lifecycle.VMReady}, plan.VM) ||
-		plan.VM == lifecycle.VMResting && plan.Intent == lifecycle.Rest
+	next := []lifecycle.VMPhase{lifecycle.VMCloning, lifecycle.VMBooting, lifecycle.VMReady}
+	wiped := slices.Contains(next, plan.VM) || plan.VM == lifecycle.VMResting && plan.Intent == lifecycle.Rest
 	switch {
 	case wiped && (left == lifecycle.VMUsed || left == lifecycle.VMOutdated):
 		resetTime.WithLabelValues(set).Observe(took.Seconds())

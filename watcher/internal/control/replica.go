@@ -18,7 +18,8 @@ import (
 const (
 	// retryRead is for a read that fails while the watches go on, since no event tells of its end.
 	retryRead = 5 * time.Second
-	// echo is how long the caches get to show a step. Taking it again would only cost the reads that show it to be done.
+	// echo is how long the caches get to show a step. Taking it again would only cost the reads that
+	// show it to be done.
 	echo = 250 * time.Millisecond
 )
 

@@ -67,7 +67,7 @@ func routine(old, status contract.Status) bool {
 	return passing && status.State == old.State && status.Alarm == old.Alarm
 }
 
-// writeStatus also puts the change in the log, the metrics and, unless it is routine, an Event.
+// writeStatus also puts the change in the log and, unless it is routine, an Event.
 func (p *pass) writeStatus(ctx context.Context, old, status contract.Status) error {
 	if err := p.editExporter(ctx, func(e *jumpstarter.Exporter) {
 		migrate.Exporter(e)

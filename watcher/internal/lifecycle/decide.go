@@ -23,7 +23,10 @@ func Decide(r Replica, memory Memory, now time.Time) Plan {
 		vm.step = Step{}
 	}
 	// What protects a lease comes before the replica's own next step, and what lets go comes after.
-	step := cmp.Or(d.writeLock(), d.closeQueue(), d.hold(), d.migrate(), d.dropRequest(), pod.step, vm.step, d.release())
+	step := cmp.Or(
+		d.writeLock(), d.closeQueue(), d.hold(), d.migrate(), d.dropRequest(),
+		pod.step, vm.step,
+		d.release())
 	status := d.describe(vm, pod)
 	return Plan{
 		Step: step, After: d.next, Memory: Memory{Waits: d.own, Exits: d.exits, Guest: vm.guest},

@@ -190,7 +190,8 @@ func TestAnExporterThatDoesNotPickUpItsLease(t *testing.T) {
 	saysIdle := func(r *Replica) { r.Exporter.Idle = true }
 	checkAfter(t, moment, []row{{"is named", given(assigned), busy, "LeaseNotPickedUp", ""}})
 	checkAfter(t, prompt, []row{{"and replaced", given(assigned), busy, "LeaseNotPickedUp", EvictPod}})
-	checkAfter(t, overdue, []row{{"at once, if it has the lock", given(serving, saysIdle), busy, "LeaseNotPickedUp", KillPod}})
+	checkAfter(t, overdue,
+		[]row{{"at once, if it has the lock", given(serving, saysIdle), busy, "LeaseNotPickedUp", KillPod}})
 }
 
 func TestExitsBackOff(t *testing.T) {

@@ -14,7 +14,8 @@ const mixedBoot = "mixed"
 // currentLock adds to the VM's lock what has happened since it was written.
 func (d *decision) currentLock() contract.Lock {
 	vm, lock := d.VM, d.VM.Lock
-	// A pod that runs with no lock is an earlier release's, or has lost it. It is taken to have the VM until it is gone.
+	// A pod that runs with no lock is an earlier release's, or has lost it. It is taken to have the VM
+	// until it is gone.
 	if !vm.HasLock && d.pod.Live() && lock.Lease == "" {
 		lock.Lease = "unknown"
 		if len(d.Leases) > 0 && !d.Exporter.Idle {

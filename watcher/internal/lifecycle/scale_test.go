@@ -154,6 +154,7 @@ func TestScale(t *testing.T) {
 
 func TestALeaseThatOnlyAPersonCanHelpIsPinnedOnAReplica(t *testing.T) {
 	lease := Demand{Lease: "nightly", Selector: labels.Everything()}
-	assert.Equal(t, []Wish{{Starved: "nightly"}, {}}, scaleAfter(prompt, pool("Retained Quarantined", 0, 0), lease).Wishes)
+	assert.Equal(t, []Wish{{Starved: "nightly"}, {}},
+		scaleAfter(prompt, pool("Retained Quarantined", 0, 0), lease).Wishes)
 	assert.Equal(t, []Wish{{}, {Awake: true}}, scaleAfter(prompt, pool("Retained Leased", 0, 0), lease).Wishes)
 }

@@ -16,7 +16,9 @@ func Explain(members []Member, waiting []Demand, now time.Time) []contract.Waiti
 	s := newScaler(members, newClock(nil, now))
 	explained := []contract.WaitingLease{}
 	for _, demand := range inTurn(waiting) {
-		lease := contract.WaitingLease{Name: demand.Lease, Client: demand.Client, Since: demand.Since, Pools: []string{}}
+		lease := contract.WaitingLease{
+			Name: demand.Lease, Client: demand.Client, Since: demand.Since, Pools: []string{},
+		}
 		lease.Wants = cmp.Or(demand.Exporter, demand.Selector.String())
 		matching := s.matching(demand)
 		for _, m := range matching {

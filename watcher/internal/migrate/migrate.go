@@ -51,12 +51,12 @@ func (r record) settles(lease *jumpstarter.Lease) bool {
 
 // Lock returns the first lock of a VM that has a record of its own. It takes all the
 // replica's leases, ended ones too, and its pods.
-func Lock(vm *kubevirtv1.VirtualMachine, leases []*jumpstarter.Lease, pods []*corev1.Pod) (lock contract.Lock, ok bool) {
+func Lock(vm *kubevirtv1.VirtualMachine, leases []*jumpstarter.Lease, pods []*corev1.Pod) (contract.Lock, bool) {
 	var r record
 	if json.Unmarshal([]byte(vm.Annotations[annotationRecord]), &r) != nil || r.VM != "" && r.VM != vm.UID {
-		return lock, false
+		return contract.Lock{}, false
 	}
-	lock = contract.Lock{Epoch: r.Epoch + 1, Booted: r.Booted}
+	lock := contract.Lock{Epoch: r.Epoch + 1, Booted: r.Booted}
 	if r.BootedAt != 0 {
 		lock.Guest = contract.GuestBooting
 	}
@@ -65,7 +65,8 @@ func Lock(vm *kubevirtv1.VirtualMachine, leases []*jumpstarter.Lease, pods []*co
 	unsettled := slices.DeleteFunc(slices.Clone(leases), r.settles)
 	reused := vm.Annotations[contract.AnnotationRecycleStrategy] == string(contract.InPlaceReuse)
 	mayHaveIt := reused || !r.Used && len(unsettled) == 1
-	if i := slices.IndexFunc(unsettled, func(l *jumpstarter.Lease) bool { return l.Active() && l.UID == r.Lease }); i >= 0 {
+	recorded := func(l *jumpstarter.Lease) bool { return l.Active() && l.UID == r.Lease }
+	if i := slices.IndexFunc(unsettled, recorded); i >= 0 {
 		lock.Lease = unsettled[i].Name
 	} else if i := slices.IndexFunc(unsettled, (*jumpstarter.Lease).Active); i >= 0 && mayHaveIt {
 		lock.Lease = unsettled[i].Name

@@ -67,7 +67,8 @@ func TestARecordBecomesALock(t *testing.T) {
 		vm := &kubevirtv1.VirtualMachine{ObjectMeta: metav1.ObjectMeta{UID: "vm", Annotations: map[string]string{
 			contract.Group + "/record": c.record, contract.AnnotationRecycleStrategy: c.strategy,
 		}}}
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{contract.Group + "/closed": c.closed}}}
+		pod := &corev1.Pod{}
+		pod.Annotations = map[string]string{contract.Group + "/closed": c.closed}
 		lock, ok := migrate.Lock(vm, c.leases, []*corev1.Pod{pod})
 		assert.Equal(t, c.want, lock, name)
 		assert.Equal(t, c.want.Epoch > 0, ok, name)

@@ -33,7 +33,8 @@ func TestTrouble(t *testing.T) {
 			},
 		}}, "ErrorUnschedulable (Insufficient memory); check its resources"},
 		"a quota": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Starting", Conditions: conditions{
-			halted, {Type: "Synchronized", Status: corev1.ConditionFalse, Reason: "FailedCreate", Message: "exceeded quota"},
+			halted,
+			{Type: "Synchronized", Status: corev1.ConditionFalse, Reason: "FailedCreate", Message: "exceeded quota"},
 		}}, "cannot start: exceeded quota"},
 		"no image":  {kubevirtv1.VirtualMachineStatus{PrintableStatus: "ImagePullBackOff"}, "pull secret"},
 		"not ready": {kubevirtv1.VirtualMachineStatus{PrintableStatus: "Running"}, "readiness probe"},

@@ -119,7 +119,8 @@ func describeVM(machine kube.Machine, lock *coordinationv1.Lease) *lifecycle.VM 
 	vm := machine.VM
 	described := &lifecycle.VM{
 		UID: vm.UID, Generation: vm.Generation, Earlier: migrate.Needed(vm),
-		On: machine.On(), Finished: machine.Finished(), ShuttingDown: machine.ShuttingDown(), Boot: describeBoot(machine),
+		On: machine.On(), Finished: machine.Finished(), ShuttingDown: machine.ShuttingDown(),
+		Boot:           describeBoot(machine),
 		WritesToOthers: kube.WritesToOthers(vm),
 		Selected:       vm.Annotations[contract.AnnotationOwnImage] == contract.OwnImageSelected,
 		// A policy that cannot be read neither reuses a disk nor loses one.

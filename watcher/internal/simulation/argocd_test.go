@@ -127,7 +127,8 @@ func withDefaults(object client.Object) client.Object {
 		template := object.Spec.Template
 		object.Spec.Template = &kubevirtv1.VirtualMachineInstanceTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Annotations: template.ObjectMeta.Annotations},
-			Spec:       kubevirtv1.VirtualMachineInstanceSpec{Volumes: template.Spec.Volumes, Hostname: template.Spec.Hostname},
+			Spec: kubevirtv1.VirtualMachineInstanceSpec{Volumes: template.Spec.Volumes,
+				Hostname: template.Spec.Hostname},
 		}
 	}
 	return object

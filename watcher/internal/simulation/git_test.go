@@ -71,7 +71,8 @@ spec:
   template: {metadata: {labels: {pool: pool}}, spec: {drivers: [{name: own, type: a.B, config: {revision: %d}}]}}
 `
 
-// canaries are the indexes that the override is for. Three are enough to stop a pool that takes their fault for its own.
+// canaries are the indexes that the override is for. Three are enough to stop a pool that takes their
+// fault for its own.
 func (c commit) canaries() (first, last int) {
 	if c.replicas > 3 {
 		return 0, 2

@@ -41,14 +41,16 @@ func (w *world) deployments() {
 	for deployment := range each[*appsv1.Deployment](w.management) {
 		wanted, template := *deployment.Spec.Replicas > 0, deployment.Spec.Template
 		for pod := range each[*corev1.Pod](w.management) {
-			if wanted && replicaOf(pod) == deployment.Name && (!isCurrent(pod, deployment) || pod.DeletionTimestamp == nil) {
+			if wanted && replicaOf(pod) == deployment.Name &&
+				(!isCurrent(pod, deployment) || pod.DeletionTimestamp == nil) {
 				wanted = false
 			}
 		}
 		if wanted {
 			w.management.Create(&corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(deployment.Name, "-", w.writes), Labels: template.Labels},
-				Spec:       template.Spec,
+				ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(deployment.Name, "-", w.writes),
+					Labels: template.Labels},
+				Spec: template.Spec,
 			})
 		}
 	}

@@ -32,7 +32,8 @@ type truth struct {
 	// disposable has the VMs whose policy lets their disks go, and specs their host names.
 	disposable map[string]bool
 	specs      map[string][]string
-	// handsOff has the replicas that had been in quarantine, or in a pool that cannot be read, for a second when it began.
+	// handsOff has the replicas that had been in quarantine, or in a pool that cannot be read, for a
+	// second when it began.
 	handsOff map[string]bool
 	// changed is when each ConfigMap last was.
 	changed map[string]time.Time
@@ -112,8 +113,10 @@ func (w *world) beginTask(replica string) {
 }
 
 func (w *world) isHandsOff(replica string) bool {
-	own, pool := get[*corev1.ConfigMap](w.management, replica), get[*corev1.ConfigMap](w.management, "jumpset-pool.pool")
-	if own == nil || pool == nil || !w.changed[own.Name].Before(time.Now()) || !w.changed[pool.Name].Before(time.Now()) {
+	own := get[*corev1.ConfigMap](w.management, replica)
+	pool := get[*corev1.ConfigMap](w.management, "jumpset-pool.pool")
+	if own == nil || pool == nil || !w.changed[own.Name].Before(time.Now()) ||
+		!w.changed[pool.Name].Before(time.Now()) {
 		return false
 	}
 	listed, err := contract.DecodePool(pool.Data["pool.json"])
@@ -254,7 +257,8 @@ func (w *world) judgeWipe(replica, by string) {
 	}
 	w.undisturbed(replica, by, "deletes the disk")
 	w.check(!w.handsOff[replica], "%s deletes the disk of %s, which is to be left alone", by, replica)
-	w.check(get[*instance](w.target, replica) == nil || w.byHand[replica], "%s deletes the disk of running %s", by, replica)
+	w.check(get[*instance](w.target, replica) == nil || w.byHand[replica],
+		"%s deletes the disk of running %s", by, replica)
 	w.judgeLoss(replica, by)
 	if disk := w.contentOf(replica); disk != nil && len(disk.writers) > disk.consented {
 		w.check(w.disposable[replica] && !disk.unknownPast,

@@ -20,7 +20,8 @@ func inCalm(t *testing.T, start func(*commit), test func(*testing.T, *world)) {
 		synctest.Test(t, func(t *testing.T) {
 			w := newWorld(seed)
 			w.stormy, w.upgraded = false, false
-			w.git = commit{replicas: 20, leastFree: 4, powerOn: true, image: "first", guest: "one", port: "ssh", credentials: "old"}
+			w.git = commit{replicas: 20, leastFree: 4, powerOn: true, image: "first", guest: "one", port: "ssh",
+				credentials: "old"}
 			clear(w.target.tables)
 			start(&w.git)
 			w.runFor(30 * time.Second)

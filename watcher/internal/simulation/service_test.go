@@ -29,7 +29,8 @@ func (w *world) unserved() (leases []*jumpstarter.Lease) {
 // showsFault is what `jumpset status` exits 1 for, Argo CD calls Degraded, and the alerts fire on.
 func (w *world) showsFault() bool {
 	for e := range each[*jumpstarter.Exporter](w.management) {
-		if e.Annotations["gitops.jumpstarter.dev/state"] == "Failed" || e.Annotations["gitops.jumpstarter.dev/alarm"] != "" {
+		if e.Annotations["gitops.jumpstarter.dev/state"] == "Failed" ||
+			e.Annotations["gitops.jumpstarter.dev/alarm"] != "" {
 			return true
 		}
 	}
@@ -82,7 +83,8 @@ func (w *world) judgeAtRest() {
 	for index, replica := range w.replicas {
 		vm, exporter := get[*virtualMachine](w.target, replica), get[*jumpstarter.Exporter](w.management, replica)
 		hasPod := w.Running(replica) != nil
-		w.check(hasPod || exporter == nil || len(exporter.Status.Devices) == 0, "%s is on offer with no exporter", replica)
+		w.check(hasPod || exporter == nil || len(exporter.Status.Devices) == 0,
+			"%s is on offer with no exporter", replica)
 		switch {
 		case !w.git.lists(index):
 			w.check(exporter == nil, "%s has left Git and is never pruned", replica)
@@ -115,7 +117,8 @@ func (w *world) judgePruning() {
 	}
 	for volume := range each[*cdiv1.DataVolume](w.target) {
 		inGit := slices.ContainsFunc(w.git.objects(render.Target), sameObject(volume))
-		w.check(inGit || !isHeld(volume) || w.isCloned(volume), "image %s has left Git and is never let go", volume.Name)
+		w.check(inGit || !isHeld(volume) || w.isCloned(volume),
+			"image %s has left Git and is never let go", volume.Name)
 	}
 }
 

@@ -97,7 +97,8 @@ func newWorld(seed uint64) *world {
 
 func (w *world) firstCommit() commit {
 	git := commit{
-		replicas: len(w.replicas), reuse: w.chance(3), retain: w.chance(3), lateDisks: w.chance(4), adopted: w.chance(16),
+		replicas: len(w.replicas), reuse: w.chance(3), retain: w.chance(3), lateDisks: w.chance(4),
+		adopted: w.chance(16),
 		powerOn: w.chance(2), hook: w.chance(6), keepPrevious: w.chance(4), schedule: w.chance(8),
 		image: "first", guest: "one", port: "ssh", credentials: "old", canary: oneOf(w, "", "", "", "second", "typo"),
 	}

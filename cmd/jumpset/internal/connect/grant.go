@@ -18,7 +18,8 @@ func (r *run) grant() error {
 	if err := r.ensure(r.target, namespace, func() {}); err != nil {
 		return err
 	}
-	for _, wanted := range manifests.Objects(manifests.Drivers, manifests.TargetWatcher, manifests.Nodes, manifests.Policy) {
+	all := manifests.Objects(manifests.Drivers, manifests.TargetWatcher, manifests.Nodes, manifests.Policy)
+	for _, wanted := range all {
 		if _, isToken := wanted.(*corev1.Secret); isToken {
 			continue
 		}
