@@ -136,8 +136,8 @@ func (s *scaler) wish(m *seat) Wish {
 
 func (s *scaler) staysAwake(m *seat) bool {
 	switch {
-	case m.Listing == PoolMissing:
-		// It may only be late, so nothing is woken or stopped.
+	case m.Listing == PoolMissing, m.Listing == Unreadable:
+		// Until its pool is back, nothing is woken or stopped.
 		return m.Wish.Awake
 	case m.needed:
 		return true

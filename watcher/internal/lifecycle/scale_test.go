@@ -141,6 +141,12 @@ func TestScale(t *testing.T) {
 			members: with(pool("Available -Standby", 2, 0), func(m []Member) { m[0].Listing, m[1].Listing = PoolMissing, PoolMissing }),
 			want:    "A.",
 		},
+		"nor does one that cannot be read": {
+			members: with(pool("Available -Standby", 2, 0), func(m []Member) {
+				m[0].Listing, m[0].Standing, m[1].Listing, m[1].Standing = Unreadable, Withdrawn, Unreadable, Withdrawn
+			}),
+			want: "A.",
+		},
 		"a booked lease waits": {members: pool("-Standby", 0, 0), waiting: []Demand{booked}, elapsed: 49 * time.Minute, want: "."},
 		"and wakes one ten minutes ahead": {
 			members: pool("-Standby", 0, 0), waiting: []Demand{booked}, elapsed: 50 * time.Minute, want: "A",
