@@ -15,7 +15,8 @@ done
 (cd initramfs && find . | busybox cpio -o -H newc) >initrd
 
 mkfs.fat -C boot.fat $((16 * 1024))
-echo 'DEFAULT /vmlinuz initrd=/initrd console=ttyS0 quiet mitigations=off no_timer_check cryptomgr.notests' \
+# Under emulation on a busy host, a second CPU can lose its timer and stall the boot.
+echo 'DEFAULT /vmlinuz initrd=/initrd console=ttyS0 quiet mitigations=off no_timer_check cryptomgr.notests nosmp' \
   >syslinux.cfg
 mcopy -i boot.fat /kernel/boot/vmlinuz-* ::vmlinuz
 mcopy -i boot.fat initrd syslinux.cfg ::
