@@ -49,15 +49,13 @@ func (l *Lease) Requested() time.Time {
 // Active says that the lease has an exporter and has not ended.
 func (l *Lease) Active() bool { return !l.Status.Ended && l.Status.ExporterRef.Name != "" }
 
-// Waiting says that Jumpstarter has found no exporter for the lease yet. Its
-// Pending condition alone does not: that is never cleared.
-func (l *Lease) Waiting() bool {
-	return !l.Status.Ended && l.Status.ExporterRef.Name == "" &&
-		meta.IsStatusConditionTrue(l.Status.Conditions, "Pending")
-}
+// Waiting says that the lease has no exporter yet, and is not booked for later.
+func (l *Lease) Waiting() bool { return l.unassigned() && !l.Booked() }
 
 // Booked says that Jumpstarter waits for the lease's time before it looks for an exporter.
+// It marks the lease Pending once it has looked.
 func (l *Lease) Booked() bool {
-	unassigned := !l.Status.Ended && l.Status.ExporterRef.Name == ""
-	return unassigned && !l.Spec.BeginTime.IsZero() && !l.Waiting()
+	return l.unassigned() && !l.Spec.BeginTime.IsZero() && !meta.IsStatusConditionTrue(l.Status.Conditions, "Pending")
 }
+
+func (l *Lease) unassigned() bool { return !l.Status.Ended && l.Status.ExporterRef.Name == "" }

@@ -130,7 +130,7 @@ func (s *Site) LeaseController() {
 			if overlooked = ""; s.Observer.Races(4) {
 				overlooked = free.Name
 			}
-		case !lease.Waiting():
+		case !meta.IsStatusConditionTrue(lease.Status.Conditions, "Pending"):
 			Edit(s.Management, lease,
 				func(l *jumpstarter.Lease) { SetCondition(&l.Status.Conditions, "Pending", true) })
 		}

@@ -119,9 +119,11 @@ func (w *world) isHandsOff(replica string) bool {
 		!w.changed[pool.Name].Before(time.Now()) {
 		return false
 	}
+	if !strings.Contains(own.Data["replica.json"], "quarantined") {
+		return !strings.Contains(pool.Data["pool.json"], `"format": 1`)
+	}
 	listed, err := contract.DecodePool(pool.Data["pool.json"])
-	return err != nil ||
-		strings.Contains(own.Data["replica.json"], "quarantined") && listed.Lists(slices.Index(w.replicas, replica))
+	return err != nil || listed.Lists(slices.Index(w.replicas, replica))
 }
 
 // Tell judges what the programs around the watcher do.

@@ -26,15 +26,14 @@ func (w *world) unserved() (leases []*jumpstarter.Lease) {
 	return leases
 }
 
-// showsFault is what `jumpset status` exits 1 for, Argo CD calls Degraded, and the alerts fire on.
+// showsFault is what `jumpset status` exits 1 for: a replica that Argo CD calls Degraded and
+// the alerts fire on, or a namespace with no pool.
 func (w *world) showsFault() bool {
-	for e := range each[*jumpstarter.Exporter](w.management) {
-		if e.Annotations["gitops.jumpstarter.dev/state"] == "Failed" ||
-			e.Annotations["gitops.jumpstarter.dev/alarm"] != "" {
-			return true
-		}
-	}
-	return false
+	exporters := slices.Collect(each[*jumpstarter.Exporter](w.management))
+	return len(exporters) == 0 || slices.ContainsFunc(exporters, func(e *jumpstarter.Exporter) bool {
+		return e.Annotations["gitops.jumpstarter.dev/state"] == "Failed" ||
+			e.Annotations["gitops.jumpstarter.dev/alarm"] != ""
+	})
 }
 
 func (w *world) allIsSaidAndDone() bool {
