@@ -1,7 +1,8 @@
 package contract
 
 import (
-	"slices"
+	"fmt"
+	"hash/crc32"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -48,5 +49,9 @@ const LeaseDriver = "jumpset lease"
 
 // ConfigRevision identifies all that an exporter reads once, at its start.
 func ConfigRevision(config *corev1.Secret, driversKubeconfig []byte) string {
-	return Hash(slices.Concat(config.Data[ConfigKey], config.Data[DriversKey], driversKubeconfig))
+	var sum uint32
+	for _, part := range [][]byte{config.Data[ConfigKey], config.Data[DriversKey], driversKubeconfig} {
+		sum = crc32.Update(sum, crc32.IEEETable, part)
+	}
+	return fmt.Sprintf("%08x", sum)
 }

@@ -117,7 +117,8 @@ func (d *decision) describe(vm, pod course) contract.Status {
 // starvation is the alarm for a lease that waits for a replica which is not on its way to it.
 func (d *decision) starvation(state contract.State) string {
 	if d.Wish.Starved != "" {
-		return "lease " + d.Wish.Starved + " waits, and every replica that matches it is out of service"
+		return "lease " + d.Wish.Starved + " waits, and every replica that matches it is out of service, or is free and " +
+			"not given to it; return one to the pool, or check Jumpstarter"
 	}
 	taken := d.held() || state == contract.StateRetained || state == contract.StateQuarantined
 	if taken && d.awaited != "" && d.lasted(prompt, "starving", d.awaited) {

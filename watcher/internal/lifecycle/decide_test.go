@@ -54,7 +54,7 @@ func TestALeaseKeepsItsVM(t *testing.T) {
 		{"a crashed pod is replaced", given(serving, exited), busy, "ExporterStarting", EvictPod},
 		{"and the next resumes behind a closed lock", given(serving, gated), busy, "ExporterStarting", AdmitPod},
 		{"which is open if the VM is reused", given(reuse, serving, gated), busy, "ExporterStarting", OpenLock},
-		{"a pod that has lost its lock is left to finish", given(serving, noLock), busy, "Serving", ""},
+		{"a pod that has lost its lock is told to finish", given(serving, noLock), busy, "Serving", EvictPod},
 		{
 			"a lost pod is forgotten", given(serving, unheard, func(r *Replica) { r.Pods[0].NodeLost = true }),
 			busy, "ExporterStopping", ForgetPod,

@@ -83,7 +83,7 @@ type Wish struct {
 	// replica that keeps it from that.
 	Turn      bool
 	StoppedBy string
-	// Starved is a lease that only Withdrawn replicas match, of which this is the first.
+	// Starved is a lease that only Withdrawn and Free replicas match, of which this is the first.
 	Starved string
 }
 

@@ -177,7 +177,12 @@ func (d *decision) whenServing() course {
 		return d.awaitPickUp(d.lock.Lease, overdue, KillPod)
 	}
 	d.forgiveSteadyPod()
-	return course{state: contract.StateLeased, reason: contract.ReasonServing, cause: d.exits.note()}
+	c := course{state: contract.StateLeased, reason: contract.ReasonServing, cause: d.exits.note()}
+	if d.VM != nil && !d.VM.HasLock && !d.pod.Evicted {
+		// With no lock, nothing shows which lease the pod serves. Told to stop, it ends with that lease.
+		c.step = Step{Action: EvictPod, Name: d.pod.Name}
+	}
+	return c
 }
 
 // awaitPickUp says nothing at first, since an exporter also reports no lease just before its client releases one.

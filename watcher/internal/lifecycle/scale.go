@@ -25,6 +25,9 @@ func Scale(members []Member, demands []Demand, waits Waits, now time.Time) Scali
 		if !lease.Booked || s.reached(lease.Since.Add(-patience)) {
 			s.reserve(lease)
 		}
+		if !lease.Booked || s.reached(lease.Since) {
+			s.noteStarving(lease)
+		}
 	}
 	for _, set := range s.sets {
 		s.tend(set)
@@ -84,20 +87,24 @@ func (s *scaler) reserve(lease Demand) {
 			return
 		}
 	}
-	matching := s.matching(lease)
-	inService := func(m *seat) bool { return m.Standing != Withdrawn }
-	if len(matching) > 0 && !slices.ContainsFunc(matching, inService) && s.lasted(prompt, "starving", lease.Lease) {
-		matching[0].next.Starved = cmp.Or(matching[0].next.Starved, lease.Lease)
-	}
 }
 
-func (s *scaler) matching(lease Demand) (matching []*seat) {
+// noteStarving is for a lease that matches only replicas which are out of service, or free and not given to it.
+func (s *scaler) noteStarving(lease Demand) {
+	var first *seat
 	for i := range s.seats {
-		if lease.Matches(s.seats[i].Member) {
-			matching = append(matching, &s.seats[i])
+		m := &s.seats[i]
+		if !lease.Matches(m.Member) {
+			continue
 		}
+		if m.Standing != Withdrawn && (m.Leased || m.Standing != Free) {
+			return
+		}
+		first = cmp.Or(first, m)
 	}
-	return matching
+	if first != nil && s.lasted(prompt, "starving", lease.Lease) {
+		first.next.Starved = cmp.Or(first.next.Starved, lease.Lease)
+	}
 }
 
 // tend meets a set's minimums with replicas that no lease has a claim on, and paces its rollout.

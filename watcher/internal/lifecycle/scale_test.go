@@ -164,3 +164,11 @@ func TestALeaseThatOnlyAPersonCanHelpIsPinnedOnAReplica(t *testing.T) {
 		scaleAfter(prompt, pool("Retained Quarantined", 0, 0), lease).Wishes)
 	assert.Equal(t, []Wish{{}, {Awake: true}}, scaleAfter(prompt, pool("Retained Leased", 0, 0), lease).Wishes)
 }
+
+func TestSoIsOneThatIsNotGivenAFreeReplica(t *testing.T) {
+	lease := Demand{Lease: "nightly", Selector: labels.Everything()}
+	assert.Equal(t, "nightly", scaleAfter(prompt, pool("Available Retained", 0, 0), lease).Wishes[0].Starved)
+	assert.Empty(t, scaleAfter(moment, pool("Available Retained", 0, 0), lease).Wishes[0].Starved)
+	assert.Empty(t, scaleAfter(prompt, pool("Available Leased", 0, 0), lease).Wishes[0].Starved,
+		"an access policy may allow only the one that is leased")
+}

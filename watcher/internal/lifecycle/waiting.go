@@ -72,3 +72,12 @@ func whyNone(matching []*seat) (contract.WaitReason, string) {
 		"%d of %d matching replicas are retained, quarantined, suspended or leaving Git, and none is free; return one to the pool",
 		withdrawn, len(matching))
 }
+
+func (s *scaler) matching(lease Demand) (matching []*seat) {
+	for i := range s.seats {
+		if lease.Matches(s.seats[i].Member) {
+			matching = append(matching, &s.seats[i])
+		}
+	}
+	return matching
+}

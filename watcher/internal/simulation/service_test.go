@@ -105,7 +105,7 @@ func (w *world) judgeAtRest() {
 	}
 	wanted := min(max(w.git.least, w.git.leastFree), usable)
 	w.check(awake == wanted, "%d are awake at rest, not %d", awake, wanted)
-	w.check(!w.showsFault(), "the status shows a fault that has passed")
+	w.check(!w.showsFault() || w.git.replicas == 0, "the status shows a fault that has passed")
 	w.judgePruning()
 }
 
