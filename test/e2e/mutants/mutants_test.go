@@ -52,7 +52,7 @@ var mutants = []mutant{
 		"Claim: claim != nil && volume != nil}"},
 
 	// That every lease is served, or the status says why not.
-	{"a lost pod is replaced", "lifecycle/pod.go", "case pod.NodeLost &&", "case false &&"},
+	{"a lost pod is replaced", "lifecycle/pod.go", "case pod.NodeLost:", "case false:"},
 	{"so is one that misses its lease", "lifecycle/pod.go", `if d.awaited != "" {`, "if false {"},
 	{"and one that never registers", "lifecycle/pod.go", "&& !pod.Evicted {", "&& false {"},
 	{"and one whose config is outdated", "observe/pods.go", "described.Outdated = described.Admitted",

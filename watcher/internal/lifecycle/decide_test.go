@@ -56,6 +56,10 @@ func TestALeaseKeepsItsVM(t *testing.T) {
 		{"which is open if the VM is reused", given(reuse, serving, gated), busy, "ExporterStarting", OpenLock},
 		{"a pod that has lost its lock is told to finish", given(serving, noLock), busy, "Serving", EvictPod},
 		{
+			"a pod that Jumpstarter still hears from stays", given(serving, func(r *Replica) { r.Pods[0].NodeLost = true }),
+			busy, "ExporterOffline", "",
+		},
+		{
 			"a lost pod is forgotten", given(serving, unheard, func(r *Replica) { r.Pods[0].NodeLost = true }),
 			busy, "ExporterStopping", ForgetPod,
 		},

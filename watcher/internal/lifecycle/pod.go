@@ -26,7 +26,7 @@ const (
 	PodCrashed PodPhase = "Crashed"
 	// PodEnding has no lease, and is to get none.
 	PodEnding PodPhase = "Ending"
-	// PodLost is heard from by neither Kubernetes nor Jumpstarter.
+	// PodLost is on a node that Kubernetes no longer hears from.
 	PodLost PodPhase = "Lost"
 )
 
@@ -38,7 +38,7 @@ func (d *decision) findPodPhase() PodPhase {
 		return PodNone
 	case !pod.Admitted:
 		return PodGated
-	case pod.NodeLost && !d.Exporter.Online:
+	case pod.NodeLost:
 		return PodLost
 	case !needed, pod.Exited && pod.Evicted:
 		return PodEnding
@@ -215,7 +215,12 @@ func (d *decision) whenEnding() course {
 	return course{wait: awaitStop.within(patience + d.AfterLeaseHook)}
 }
 
+// whenLost believes Jumpstarter, since the exporter may have lost only the API server.
 func (d *decision) whenLost() course {
+	if d.Exporter.Online {
+		return course{wait: Await(contract.ReasonExporterOffline,
+			"the node of pod %s is not ready, and Jumpstarter still reports its exporter online; check both", d.pod.Name)}
+	}
 	return course{step: Step{Action: ForgetPod, Name: d.pod.Name}, wait: awaitStop}
 }
 
