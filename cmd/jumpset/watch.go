@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/jumpset/jumpset/internal/safe"
+
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
@@ -66,8 +68,14 @@ It keeps its state on the objects, so it can be stopped at any moment.`,
 
 // newLogger has no debug level, at which client-go would log Secrets.
 func newLogger(w io.Writer, format string) logr.Logger {
+	options := &slog.HandlerOptions{ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+		if text := attr.Value.String(); safe.Redact(text) != text {
+			attr.Value = slog.StringValue(safe.Redact(text))
+		}
+		return attr
+	}}
 	if format == "text" {
-		return logr.FromSlogHandler(slog.NewTextHandler(w, nil))
+		return logr.FromSlogHandler(slog.NewTextHandler(w, options))
 	}
-	return logr.FromSlogHandler(slog.NewJSONHandler(w, nil))
+	return logr.FromSlogHandler(slog.NewJSONHandler(w, options))
 }

@@ -24,6 +24,12 @@ func TestQuantityIsSpeltByValue(t *testing.T) {
 	}
 }
 
+func TestTextThatYAML11WouldMisreadIsQuoted(t *testing.T) {
+	for _, text := range []string{"=", "<<", "0x_", "-0b_", "1_", "._", "2001-12-14 21:59:43.10 -5", "2026-13-45"} {
+		assert.Equal(t, `"`+text+`": "`+text+"\"\n", string(YAML([]byte(`{"`+text+`":"`+text+`"}`))))
+	}
+}
+
 func TestLayoutsGiveWhatTheEmitterGives(t *testing.T) {
 	words := []string{
 		"pool-1", "pool-10", "1", "1e3", "0x1f", "12:30:45", "2026-01-02", "on", "",

@@ -2,7 +2,9 @@ package canonical
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -20,10 +22,18 @@ func YAML(data []byte) []byte {
 		panic(err) // every JSON value has a YAML form
 	}
 	if c.mark != "" {
-		return []byte(strings.NewReplacer(c.mark+"=", `"="`, c.mark+"<<", `"<<"`).Replace(string(text)))
+		return regexp.MustCompile(c.mark+`([0-9a-f]+)`).ReplaceAllFunc(text, func(marked []byte) []byte {
+			meant, _ := hex.DecodeString(string(marked[len(c.mark):]))
+			return strconv.AppendQuote(nil, string(meant))
+		})
 	}
 	return text
 }
+
+// misread matches, among others, all that the emitter takes for text and YAML 1.1 does not: its
+// two signs, numbers of any length or with only underscores, and times in any of their forms.
+var misread = regexp.MustCompile(`^(=|<<|[-+]?0(b[01_]+|x[\da-fA-F_]+)|[-+]?\d[\d_]*(\.[\d_]*([eE][-+]\d+)?)?|\.[\d_]+|` +
+	`\d{4}-\d\d?-\d\d?(([Tt]| +)\d\d?:\d\d:\d\d(\.\d*)?( *(Z|[-+]\d\d?(:\d\d)?))?)?)$`)
 
 type converter struct {
 	data []byte
@@ -33,13 +43,13 @@ type converter struct {
 }
 
 func (c *converter) text(text string) string {
-	if text != "=" && text != "<<" {
+	if text == "" || !strings.ContainsRune("=<+-.0123456789", rune(text[0])) || !misread.MatchString(text) {
 		return text
 	}
 	if c.mark == "" {
 		c.mark = fmt.Sprintf("mark%.8x", sha256.Sum256(c.data))
 	}
-	return c.mark + text
+	return c.mark + hex.EncodeToString([]byte(text))
 }
 
 func (c *converter) ordered(value gjson.Result) any {

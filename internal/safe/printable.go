@@ -6,10 +6,11 @@ import (
 	"unicode"
 )
 
-// Printable escapes whatever would move the cursor, start a line or hide text.
+// Printable is for all text that leaves the program for a person. It redacts, and escapes
+// whatever would move the cursor, start a line or hide text.
 func Printable(text string) string {
 	var out strings.Builder
-	for _, r := range text {
+	for _, r := range Redact(text) {
 		if unicode.IsPrint(r) {
 			out.WriteRune(r)
 		} else {

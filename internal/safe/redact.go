@@ -7,34 +7,42 @@ import (
 	"strings"
 )
 
+// hidden stands for what may be a credential.
+const hidden = "REDACTED"
+
 var (
-	// The second form is for a password with a slash in it, which no port can be.
-	urlUser = regexp.MustCompile(`(://)(?:[^\s/]*@|[^\s/:@]+:\d*[^\s\d/@]\S*@)`)
+	// url has what follows the scheme, and then the punctuation of the sentence around it.
+	url = regexp.MustCompile(`://(\S*?)((?:\\?["')\]}>,.:;])*(?:\s|$))`)
 	// An image's tag and digest, name:tag@sha256:…, look much like a user and a host.
 	bareUser = regexp.MustCompile(`(^|[\s"'=])[\w.%-]+:[^\s"'/@]+@([\w.-]+(?::\d+)?/|[\w-]+\.[\w.-]+)`)
-	query    = regexp.MustCompile(`://[^\s?#]*[?#][^\s"']*`)
-	argument = regexp.MustCompile(`([?&#;])(?:([^=&#;]*)=)?([^&#;]*)`)
-
-	secretName = regexp.MustCompile(`(?i)sig|token|key|secret|pass|pwd|cred|auth|jwt|hmac|code|session|ticket`)
+	digest   = regexp.MustCompile(`@sha\d+:[0-9a-f]{64,}$`)
 )
 
-// longValue is the length from which a query's value may be a token, whatever its name.
-const longValue = 16
-
-// Redact drops each user and password from the URLs and image references in a text, and
-// hides the values that may sign a URL.
+// Redact leaves of each URL in a text its scheme, host and path, and drops the user and
+// password of each image reference.
 func Redact(text string) string {
-	text = bareUser.ReplaceAllString(urlUser.ReplaceAllString(text, "$1"), "$1$2")
-	return query.ReplaceAllStringFunc(text, func(url string) string {
-		start := strings.IndexAny(url, "?#")
-		return url[:start] + argument.ReplaceAllStringFunc(url[start:], hideIfSecret)
-	})
+	if !strings.Contains(text, "://") && !strings.Contains(text, "@") {
+		return text
+	}
+	return bareUser.ReplaceAllString(url.ReplaceAllStringFunc(text, func(match string) string {
+		parts := url.FindStringSubmatch(match)
+		pinned := digest.FindString(parts[1])
+		return "://" + hostAndPath(strings.TrimSuffix(parts[1], pinned)) + pinned + parts[2]
+	}), "$1$2")
 }
 
-func hideIfSecret(text string) string {
-	parts := argument.FindStringSubmatch(text)
-	if name, value := parts[2], parts[3]; secretName.MatchString(name) || len(value) >= longValue {
-		return strings.TrimSuffix(text, value) + "REDACTED"
+// hostAndPath takes no character for the end of a password, since people do not escape theirs.
+func hostAndPath(rest string) string {
+	at := strings.LastIndex(rest, "@")
+	user, rest := rest[:max(at, 0)], rest[at+1:]
+	if end := strings.IndexAny(rest, "?#;"); end >= 0 {
+		rest = rest[:end+1] + hidden
 	}
-	return text
+	switch {
+	case strings.ContainsAny(user, "?#;"):
+		return hidden // either side of the @ may be the secret one
+	case strings.Contains(user, "/"):
+		return hidden + "/" + rest
+	}
+	return rest
 }
