@@ -14,25 +14,21 @@ import (
 	"github.com/jumpset/jumpset/test/cluster"
 )
 
-// firstSyncCost logs what Argo CD's controller spends on 100 replicas, as init sets it up
-// and with validation. It also holds the estimate of an Application's size to the real one.
+// firstSyncCost logs what Argo CD's controller spends on 100 replicas, as init sets it up.
+// It also holds the estimate of an Application's size to the real one.
 func firstSyncCost(l *lab) {
-	for _, name := range []string{"as-written", "validated"} {
-		p := l.initPool(name)
-		p.git.write(p.file("pool.yaml"), []byte(strings.ReplaceAll(poolYAML, "NAME", name)))
-		p.change("pool.yaml", "minReplicas: 1", "minReplicas: 0", "maxReplicas: 1", "maxReplicas: 100")
-		if name == "validated" {
-			p.change("../argocd/applicationset.yaml", "- Validate=false", "")
-		}
-		began, before := time.Now(), cluster.CPUTime(l.t, l.argoCD.pid)
-		p.install()
-		largest := p.awaitFirstSync()
-		p.awaitSynced()
-		l.t.Log(name, "took", time.Since(began).Round(time.Second), "and",
-			(cluster.CPUTime(l.t, l.argoCD.pid) - before).Round(time.Second), "of the controller's CPU")
-		p.checkEstimate(render.Management, largest)
-		p.checkEstimate(render.Target, largest)
-	}
+	const name = "large"
+	p := l.initPool(name)
+	p.git.write(p.file("pool.yaml"), []byte(strings.ReplaceAll(poolYAML, "NAME", name)))
+	p.change("pool.yaml", "minReplicas: 1", "minReplicas: 0", "maxReplicas: 1", "maxReplicas: 100")
+	began, before := time.Now(), cluster.CPUTime(l.t, l.argoCD.pid)
+	p.install()
+	largest := p.awaitFirstSync()
+	p.awaitSynced()
+	l.t.Log("it took", time.Since(began).Round(time.Second), "and",
+		(cluster.CPUTime(l.t, l.argoCD.pid) - before).Round(time.Second), "of the controller's CPU")
+	p.checkEstimate(render.Management, largest)
+	p.checkEstimate(render.Target, largest)
 }
 
 // awaitFirstSync returns the largest size of each Application. One shrinks again if Argo CD's

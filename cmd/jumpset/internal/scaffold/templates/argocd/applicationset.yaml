@@ -56,6 +56,3 @@ spec:
           backoff: {duration: 5s, factor: 2, maxDuration: 1m}
         syncOptions:
           - ApplyOutOfSyncOnly=true
-          # Most of a sync's CPU goes on this. Without it, a field that the cluster
-          # does not know is dropped instead of refused; jumpset checks its own.
-          - Validate=false
