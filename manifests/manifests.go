@@ -1,4 +1,4 @@
-// Package manifests embeds the files that `jumpset connect` applies and `check` expects,
+// Package manifests embeds the files that `jumpset connect` applies, `check` expects and a build adds,
 // so that those are what kustomize builds.
 package manifests
 
@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-//go:embed argocd/sidecar.yaml policy/policy.yaml target/*.yaml watcher/rbac.yaml
+//go:embed argocd/sidecar.yaml kustomize/images/*.yaml policy/policy.yaml target/*.yaml watcher/rbac.yaml
 var folder embed.FS
 
 // The files.
@@ -27,13 +27,21 @@ const (
 	ManagementWatcher = "watcher/rbac.yaml"
 	Policy            = "policy/policy.yaml"
 	Sidecar           = "argocd/sidecar.yaml"
+	ImagesComponent   = "kustomize/images/kustomization.yaml"
+	ImageFields       = "kustomize/images/fields.yaml"
 )
+
+// Text returns a file as it is.
+func Text(file string) []byte {
+	text, err := folder.ReadFile(file)
+	utilruntime.Must(err)
+	return text
+}
 
 // Objects returns new copies of the objects in some files.
 func Objects(files ...string) (objects []client.Object) {
 	for _, name := range files {
-		text, err := folder.ReadFile(name)
-		utilruntime.Must(err)
+		text := Text(name)
 		for documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))); ; {
 			document, err := documents.Read()
 			if errors.Is(err, io.EOF) {

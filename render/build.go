@@ -84,6 +84,9 @@ func (r *run) build(pools []*spec.Pool) (built []*builtPool) {
 			built = append(built, made)
 		}
 	}
+	if len(built) == len(pools) {
+		patch.ReportUnmatched(slices.Concat(patches...))
+	}
 	return built
 }
 
@@ -124,7 +127,6 @@ func buildPool(pool *spec.Pool, patches []patch.Set, room *int) *builtPool {
 	if !fits(pool, made.shared, room, 1) {
 		return nil
 	}
-	patch.WarnUnmatched(pool.Name, patches)
 	made.summary = summarize(pool, shared, made.replicas)
 	return made
 }

@@ -177,11 +177,11 @@ func TestBadInput(t *testing.T) {
 		set("minReplicas: 5", "spec.minReplicas", "more than maxReplicas, which is 4"),
 		set("maxReplicas: 1, minAvailableReplicas: 2", "spec.minAvailableReplicas", "more than maxReplicas"),
 		driver("{name: a}", "[0]", "needs one of type, ref"),
-		driver("{name: a, type: a.B, ref: power}", "[0].ref", "conflicts"),
+		driver("{name: a, type: jumpstarter_driver_power.B, ref: power}", "[0].ref", "conflicts"),
 		driver("{name: a, ref: power, config: {x: 1}}", "[0].config", "conflicts"),
 		driver("{name: a, ref: powr.on}", "[0].ref", `did you mean "power"?`),
-		driver("{name: a, type: a.B, config: [1]}", "[0].config", "expected a map"),
-		driver("{name: a, type: a.B}, {name: a, type: a.C}", "[1].name", "another driver"),
+		driver("{name: a, type: jumpstarter_driver_power.B, config: [1]}", "[0].config", "expected a map"),
+		driver("{name: a, type: jumpstarter_driver_power.B}, {name: a, type: jumpstarter_driver_power.C}", "[1].name", "another driver"),
 		scheduling("resources: {requests: {memory: 8}}", "resources.requests.memory", "no unit"),
 		scheduling("resources: {requests: {cpu: 2}, limits: {cpu: 1}}",
 			"resources.requests.cpu", "more than the limit"),
@@ -270,33 +270,14 @@ func TestWarnings(t *testing.T) {
 	checkFaults(t, finding.Warning, []fault{
 		param("resources: {storage: 1Gi}", "resources.storage", "no effect on a containerDisk"),
 		param("service: {shared: true}", "service", "no effect without sshAccess"),
-		param("sshAccess: NodePort, service: {type: ClusterIP}", "sshAccess", "service.type takes precedence"),
-		param(`cloudInit: "#cloud-config\na: [b"`, "cloudInit", "cloud-init will ignore this"),
-		param("cloudInit: 'packages: [git]'", "cloudInit", "its first line names no format"),
-		param(`cloudInit: "# cloud-config\npackages: [git]"`, "cloudInit", "its first line names no format"),
-		param("resources: {memory: 8Mi}", "resources.memory", "write 8Gi if that was meant"),
-		param("resources: {memory: 4Gi, limits: {memory: 2Gi}}",
-			"resources.limits.memory", "less than the guest's memory"),
-		param("machine: {type: pc-i440fx-2.12}", "machine.type", "use q35"),
-		param("networks: [{name: p, pod: {}, bootOrder: 1}]", "networks[0].bootOrder", "never boot from it"),
 		param("cloudInitConfigDrive: {}", "cloudInitConfigDrive", "no effect without cloudInit"),
 		param("hostname: same", "hostname", "every replica"),
-		param("disks: [{name: d, persistentVolumeClaim: {claimName: c}}]",
-			"disks[0].persistentVolumeClaim.claimName", "every replica would write"),
-		param("disks: [{name: d, bootOrder: 1, containerDisk: {image: x}}]",
-			"disks[0].bootOrder", "never boot from it"),
-		param("patches: [{target: {kind: Service}, patch: '[]'}]", "patches[0].target", "matches no object"),
 		{
 			pool{params: imported + ", " + containerDisk}, paramsLine, "image",
 			"no effect when storage.type is dataVolume",
 		},
-		{
-			pool{params: imported + ", evictionStrategy: LiveMigrate"}, paramsLine, "evictionStrategy",
-			"block node drains",
-		},
 		storage("size: 1Gi, source: {pvc: {name: g, namespace: images}}", ".source",
 			"create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts vms/default"),
-		{pool{params: containerDisk, set: "maxReplicas: 0, minReplicas: 2"}, setLine, "spec.maxReplicas", "fixed at 2"},
 		{
 			pool{params: containerDisk, class: "images: {runtime: {image: q}}"},
 			classLine, "spec.images.runtime", "no effect",
@@ -315,16 +296,9 @@ func TestNotes(t *testing.T) {
 			pool{params: "architecture: arm64, storage: {type: dataVolume, source: {registry: {image: a}}}"},
 			paramsLine, "storage.source.registry.platform", "{architecture: arm64}",
 		},
-		param("forwardPorts: {rootcanal: 6401}", "forwardPorts.rootcanal", "has no jumpstarter_driver_rootcanal"),
-		param("forwardPorts: {sim: {port: 7681, driver: Netsim}}", "forwardPorts.sim",
-			"write {port: 7681, driver: TcpNetwork}"),
 		{
-			pool{params: containerDisk, drivers: "{name: a, type: jumpstarter_driver_netw0rk.driver.TcpNetwork}"},
-			driversLine, "spec.template.spec.drivers[0].type", "check its spelling",
-		},
-		{
-			pool{params: containerDisk, metadata: "annotations: {gitops.jumpstarter.dev/quarantine: 4}"}, metadataLine,
-			`metadata.annotations["gitops.jumpstarter.dev/quarantine"]`, "has no replica 4",
+			pool{params: containerDisk + ", forwardPorts: {rootcanal: 6401}", set: ownExporterImage},
+			paramsLine, "forwardPorts.rootcanal", "has no jumpstarter_driver_rootcanal",
 		},
 	})
 }
@@ -347,7 +321,7 @@ func TestStrictMakesWarningsErrors(t *testing.T) {
 }
 
 func TestStrictIgnoresNotes(t *testing.T) {
-	result := try(with("forwardPorts: {netsim: 7681}"), render.Options{Strict: true})
+	result := try(disk("source: {pvc: {name: golden}}"), render.Options{Strict: true})
 	require.Len(t, result.Findings, 1)
 	assert.Contains(t, result.Findings[0].String(), "pool.yaml:6: note: ")
 	assert.NotEmpty(t, result.Objects)

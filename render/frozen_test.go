@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jumpset/jumpset/render"
+
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
@@ -35,8 +37,11 @@ var rosterName = regexp.MustCompile(`(?m)^ +"pool": "jumpset-pool\..+\n`)
 func TestAnUpgradeDisturbsNoPool(t *testing.T) {
 	input, err := os.ReadFile("testdata/frozen/input.yaml")
 	require.NoError(t, err)
+	// Accepting is the changelog's step for input that a later release finds fault with.
+	result := try(string(input), render.Options{AcceptAll: true})
+	require.Empty(t, result.Findings)
 	var got strings.Builder
-	for _, object := range slices.DeleteFunc(valid(t, string(input)).Objects, isRoster) {
+	for _, object := range slices.DeleteFunc(result.Objects, isRoster) {
 		fmt.Fprintf(&got, "=== %s: %s in %q\n", object.Cluster, object, object.Namespace)
 		for _, path := range frozenParts[object.Kind] {
 			part, err := yaml.JSONToYAML([]byte(gjson.GetBytes(object.JSON, path).Raw))

@@ -39,8 +39,9 @@ const (
 )
 
 const (
-	containerDisk = "image: quay.io/lab/os:1"
-	imported      = "storage: {type: dataVolume, source: {http: {url: 'https://example.com/os.img'}}}"
+	containerDisk    = "image: quay.io/lab/os:1"
+	ownExporterImage = "images: {exporter: {image: example.org/exporter:1}}"
+	imported         = "storage: {type: dataVolume, source: {http: {url: 'https://example.com/os.img'}}}"
 )
 
 func (p pool) String() string {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jumpset/jumpset/render"
+
 	"github.com/stretchr/testify/assert"
 
 	"github.com/jumpset/jumpset/internal/finding"
@@ -31,8 +33,8 @@ func TestPlaceholders(t *testing.T) {
 			"Service/pool-1-ssh", note, "n1",
 		},
 		{
-			"in network data", with("cloudInitNoCloud: {networkData: 'a: 192.0.2.1{index}'}"),
-			second, instance + "volumes.1.cloudInitNoCloud.networkData", "'a: 192.0.2.11'",
+			"in network data", with("cloudInitNoCloud: {networkData: '{version: 2, a: a{index}}'}"),
+			second, instance + "volumes.1.cloudInitNoCloud.networkData", "'{version: 2, a: a1}'",
 		},
 		{
 			"not a shell's or a template's", with("annotations: {a: '${index} {{index}}'}"), second, note,
@@ -64,14 +66,15 @@ func TestWhatReplicasMayNotShare(t *testing.T) {
 		patch(vms,
 			add(fmt.Sprintf(mac, 0), "'02:00:00:00:01:0#'")): "shared-identity",
 		lan + patch(vms, add(fmt.Sprintf(mac, 1), "'02:00:00:00:01:0#'")):                             "shared-address",
-		lan + `cloudInitNoCloud: {networkData: "ethernets: {eth1: {addresses: [192.0.2.1#/24]}}"}`:    "shared-address",
+		lan + `cloudInitNoCloud: {networkData: "version: 2\nx: {addresses: [192.0.2.1#/24]}"}`:        "shared-address",
 		"sshAccess: LoadBalancer, service: {annotations: {metallb.io/loadBalancerIPs: '192.0.2.1#'}}": "shared-address",
 		"sshAccess: LoadBalancer, " + patch("kind: Service", "spec: {loadBalancerIP: '192.0.2.1#'}"):  "shared-address",
 		"sshAccess: NodePort, " +
 			patch("kind: Service", add("/spec/ports/0/nodePort", "3000#")): "shared-node-port",
 	} {
 		same, own := with(strings.Replace(params, "#", "1", 1)), with(strings.Replace(params, "#", "{index}", 1))
-		findings := valid(t, same).Findings
+		findings := try(same, render.Options{}).Findings
+		assert.True(t, findings.HasErrors())
 		assert.Equal(t, []string{want}, codes(findings), params)
 		assert.Contains(t, fmt.Sprint(findings), "pool-0 and pool-1 would both have")
 		assert.Empty(t, valid(t, own).Findings, params)
@@ -80,7 +83,8 @@ func TestWhatReplicasMayNotShare(t *testing.T) {
 		assert.Empty(t, valid(t, same).Findings, params)
 		other := same
 		other.name = "other"
-		assert.Equal(t, []string{want}, codes(valid(t, join(same, other)).Findings), "between pools: %s", params)
+		assert.Equal(t, []string{want}, codes(try(join(same, other), render.Options{}).Findings),
+			"between pools: %s", params)
 	}
 }
 

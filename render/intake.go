@@ -40,7 +40,9 @@ func (r *run) intake(documents []Document) intake {
 			r.incomplete = true
 			continue
 		}
-		item.at = spec.Accepting(item.at)
+		if item.at = spec.Accepting(item.at); r.options.AcceptAll {
+			item.at = item.at.Accepting(finding.Names())
+		}
 		switch kind := poolKind(item); kind {
 		case spec.SetKind:
 			in.sets = append(in.sets, r.placed(item))

@@ -259,7 +259,7 @@ func TestNetworksAndServices(t *testing.T) {
 		},
 		{
 			"Service settings",
-			with("sshAccess: LoadBalancer, service: {labels: {a: b}, annotations: {c: d}, loadBalancerSourceRanges: [192.0.2.0/24]}"),
+			with("sshAccess: LoadBalancer, service: {labels: {a: b}, annotations: {c: d}, loadBalancerSourceRanges: [192.0.2.0/24], allowFrom: [192.0.2.0/24]}"),
 			"Service/pool-0-ssh", "[metadata.labels.a,metadata.annotations.c,spec.loadBalancerSourceRanges]",
 			"[b, d, [192.0.2.0/24]]",
 		},
@@ -356,7 +356,7 @@ func TestAMachineDriverTakesOnlyItsVM(t *testing.T) {
 func TestTheExporter(t *testing.T) {
 	const machine = "{kubeconfig: /etc/jumpstarter/kubevirt/kubeconfig, namespace: vms, vm_name: pool-0"
 	own := func(drivers string) pool {
-		return pool{params: containerDisk + ", sshAccess: NodePort", drivers: drivers}
+		return pool{params: containerDisk + ", sshAccess: NodePort", set: ownExporterImage, drivers: drivers}
 	}
 	checkEffects(t, []effect{
 		{
@@ -369,7 +369,8 @@ func TestTheExporter(t *testing.T) {
 		},
 		{
 			"port drivers",
-			with("sshAccess: NodePort, forwardPorts: {adb: 1, netsim: 2, rootcanal: {port: 3, driver: RootCanal}, web: 4}"),
+			pool{set: ownExporterImage, params: containerDisk +
+				", sshAccess: NodePort, forwardPorts: {adb: 1, netsim: 2, rootcanal: {port: 3, driver: RootCanal}, web: 4}"},
 			configMap, config + "ports.#.driver",
 			`[jumpset_drivers.exporter.Adbd, jumpstarter_driver_netsim.driver.Netsim, jumpstarter_driver_rootcanal.driver.RootCanal,
 			  jumpstarter_driver_network.driver.TcpNetwork, jumpstarter_driver_network.driver.TcpNetwork]`,
@@ -491,7 +492,8 @@ func TestReplicaCount(t *testing.T) {
 		"": 4, "maxReplicas: 1": 1, "maxReplicas: 0, minReplicas: 2, minAvailableReplicas: 3": 3,
 		"maxReplicas: 0, minReplicas: 5": 5,
 	} {
-		assert.Equal(t, want, valid(t, pool{params: containerDisk, set: set}).Pools[0].VMs, set)
+		input := pool{params: containerDisk, set: set, metadata: accepting("unbounded-replicas")}
+		assert.Equal(t, want, valid(t, input).Pools[0].VMs, set)
 	}
 }
 

@@ -132,11 +132,12 @@ func TestBadPatches(t *testing.T) {
 	})
 }
 
-func TestAPatchWithAWarningIsApplied(t *testing.T) {
-	result := valid(t, pool{params: imported +
-		`, patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {evictionStrategy: LiveMigrate}}}"}]`})
-	assert.Len(t, result.Findings, 1)
-	has(t, find(t, result.Objects, vm), instance+"evictionStrategy", "LiveMigrate")
+func TestAPatchWithAnAcceptedFindingIsApplied(t *testing.T) {
+	input := pool{params: imported +
+		`, patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {evictionStrategy: LiveMigrate}}}"}]`}
+	assert.Equal(t, []string{"blocks-drain"}, codes(try(input, render.Options{}).Findings))
+	input.metadata = accepting("blocks-drain")
+	has(t, find(t, valid(t, input).Objects, vm), instance+"evictionStrategy", "LiveMigrate")
 }
 
 func TestAPatchMaySetFieldsNewerThanTheTypes(t *testing.T) {

@@ -28,6 +28,8 @@ type Pool struct {
 	// height of the pool's schedules. They have only VMs, CPU and memory.
 	Warm       Totals `json:"warm,omitzero"`
 	WarmAtPeak Totals `json:"warmAtPeak,omitzero"`
+	// Accepted names the codes of the findings that it accepts.
+	Accepted []string `json:"-"`
 	// Settings are the values that the user wrote, for tracing an effect to its line.
 	Settings []Setting `json:"-"`
 }
@@ -58,7 +60,7 @@ func summarize(pool *spec.Pool, shared []spec.Built, replicas []builtReplica) Po
 	summary := Pool{
 		Name: pool.Name, Namespace: pool.Namespace, Class: pool.Set.VirtualTargetClassName,
 		TargetNamespace: pool.Params.Namespace,
-		Totals:          measure(shared), Settings: settings(pool),
+		Totals:          measure(shared), Settings: settings(pool), Accepted: pool.SetAt.Accepted(),
 	}
 	if pool.Params.Instancetype != nil {
 		summary.Instancetype = pool.Params.Instancetype.Name

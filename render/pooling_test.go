@@ -22,7 +22,7 @@ const (
 )
 
 func TestPooling(t *testing.T) {
-	drivers := func(list string) pool { return pool{params: containerDisk, drivers: list} }
+	drivers := func(list string) pool { return pool{params: containerDisk, set: ownExporterImage, drivers: list} }
 	overridden := func(overrides string) pool { return with("overrides: [" + overrides + "]") }
 	checkEffects(t, []effect{
 		{"nothing unless asked", with(""), poolConfigMap, policy + "@keys", "[format, replicas]"},
@@ -104,7 +104,7 @@ func TestBadPooling(t *testing.T) {
 		param("rollout: {maxUnavailable: 0}", "rollout.maxUnavailable", "write 1 or more"),
 		param("rollout: {maxUnavailable: 120%}", "rollout.maxUnavailable", "nor a percentage"),
 		param("rollout: {maxUnavailable: 0.5}", "rollout.maxUnavailable", "whole number or text"),
-		param("rollout: {keepPrevious: 1d}", "rollout.keepPrevious", "not a duration"),
+		param("rollout: {keepPrevious: 1M}", "rollout.keepPrevious", "not a duration"),
 		param("skipReplicas: 2-4", "skipReplicas", "has no replica 4"),
 		param("skipReplicas: 1-999999999", "skipReplicas", "has no replica 999999999"),
 		param("skipReplicas: 3-1", "skipReplicas", "rising range"),
@@ -192,7 +192,7 @@ func TestAWarmVMsRevisionCoversWhatItsGuestTakesIn(t *testing.T) {
 }
 
 func TestAllowFrom(t *testing.T) {
-	const allowed, networkPolicy = "service: {allowFrom: [192.0.2.7/24, '2001:db8::/32']}", "NetworkPolicy/jumpset-guests.pool"
+	const allowed, networkPolicy = "service: {allowFrom: [192.0.2.0/24, '2001:db8::/32']}", "NetworkPolicy/jumpset-guests.pool"
 	checkEffects(t, []effect{
 		{
 			"networks", with(allowed), networkPolicy, "spec.[policyTypes,ingress]",

@@ -60,7 +60,7 @@ var features = []feature{
 		"forwardPorts: {adb: 6520, a-very-long-one: 1}",
 		`forwardPorts: {a-very-long-one: {port: 1, driver: TcpNetwork}, adb: "6520"}`,
 	},
-	{"cloudInit: " + strings.Repeat("x", 3000)},
+	{`cloudInit: "#!/bin/sh\n` + strings.Repeat("x", 3000) + `"`},
 	{"ssh: {authorizedKeys: [ssh-rsa A]}", "ssh: {propagationMethod: noCloud, authorizedKeys: [ssh-rsa A]}"},
 	{
 		"disks: [{name: data, size: 1G, accessModes: [ReadWriteOnce, ReadWriteMany], source: {http: {url: 'http://a/b'}}}]",

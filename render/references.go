@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jumpset/jumpset/internal/contract"
+
 	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/internal/refs"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -35,7 +37,7 @@ func followNames(travellers []*traveller, pools []*builtPool) {
 	byName := map[refs.Object][]*traveller{}
 	for _, t := range travellers {
 		for _, name := range slices.Compact(append(slices.Clone(t.past.names), t.Name)) {
-			key := refs.As(t.Kind, "", name)
+			key := refs.Made(t.Kind, "", name, t.JSON)
 			byName[key] = append(byName[key], t)
 		}
 	}
@@ -59,6 +61,14 @@ func followNames(travellers []*traveller, pools []*builtPool) {
 		}
 	}
 }
+
+const annotateForTarget = "give it the annotation " + contract.AnnotationCluster + ": target, and the VMs' namespace"
+
+// made is how a VM names the object, or what is made from it.
+func (o Object) made() refs.Object { return refs.Made(o.Kind, o.Namespace, o.Name, o.JSON) }
+
+// makesSecret says that it needs an operator, and a store or a key, which the target may lack. So it is never moved.
+func (o Object) makesSecret() bool { return o.made().Kind == "Secret" && o.Kind != "Secret" }
 
 func unless(condition bool) int {
 	if condition {
@@ -94,7 +104,7 @@ func collectReferences(travellers []*traveller, pools []*builtPool) *references 
 
 func (r *references) add(object Object, at tree.At) {
 	if object.On(Target) {
-		r.present[refs.As(object.Kind, object.Namespace, object.Name)] = true
+		r.present[object.made()] = true
 	}
 	for _, name := range refs.Objects(object.JSON, object.Namespace) {
 		if object.On(Management) {
@@ -108,12 +118,12 @@ func (r *references) add(object Object, at tree.At) {
 
 // inUse reports whether something names an object in the place that it has by itself.
 func (r *references) inUse(t *traveller) bool {
-	name := refs.As(t.Kind, t.Namespace, t.Name)
+	name := t.made()
 	return (t.On(Management) && r.local[name]) || (t.On(Target) && r.needed[name])
 }
 
 func (r *references) mayDraw(t *traveller, n need) bool {
-	if t.Name != n.Name || (t.pinned && t.Cluster != Target) || r.credentials[refs.As(t.Kind, t.Namespace, t.Name)] {
+	if t.Name != n.Name || (t.pinned && t.Cluster != Target) || r.credentials[t.made()] || t.makesSecret() {
 		return false
 	}
 	// In another namespace a disk would be a new, empty one.
@@ -132,14 +142,17 @@ func (r *references) report(n need, t *traveller) {
 	message := fmt.Sprintf("the target cluster needs %s%s, and the input's (%s) goes to %s",
 		what, inNamespace(n.Namespace), t.at.Position(), t.destination())
 	remedy := "give it that namespace, in a file that no kustomization's `namespace` reaches"
-	switch {
-	case t.Name != n.Name && (t.meantFor(n.Namespace) || t.Namespace == n.Namespace):
+	if t.makesSecret() {
+		remedy = annotateForTarget
+	}
+	switch name := t.made().Name; {
+	case name != n.Name && (t.meantFor(n.Namespace) || t.Namespace == n.Namespace):
 		c, message = finding.Renamed, "kustomize has renamed "+what+" to "+
-			tree.Quote(t.Name)+", and jumpset does not follow it here"
+			tree.Quote(name)+", and jumpset does not follow it here"
 		remedy = "name a Secret or a ConfigMap in a parameter, or keep kustomize from renaming it"
-	case t.Name != n.Name:
+	case name != n.Name:
 		return
-	case t.pinned || len(t.drawn) > 0 || r.inUse(t) || r.credentials[refs.As(t.Kind, t.Namespace, t.Name)]:
+	case t.pinned || len(t.drawn) > 0 || r.inUse(t) || r.credentials[t.made()]:
 		c, remedy = finding.Namesake, "see that the target cluster has one of its own"
 	}
 	if at, _ := n.at.Find(n.Name); !t.at.Accepts(c) {

@@ -75,9 +75,10 @@ func TestWhatMayNotBeMovedIsAFinding(t *testing.T) {
 			"management/lab", "reference-namesake",
 		},
 	} {
-		result := valid(t, join(test.pool, test.object))
+		input := join(test.pool, test.object)
+		result := try(input, render.Options{})
 		assert.Equal(t, []string{test.code}, codes(result.Findings), test.object)
-		assert.Equal(t, []string{test.place}, placesOf(result.Objects))
+		assert.Equal(t, []string{test.place}, placesOf(try(input, render.Options{AcceptAll: true}).Objects))
 		assert.Equal(t, paramsLine+1, result.Findings[0].Line)
 	}
 }
@@ -108,8 +109,9 @@ func TestWhatSelectsVMsFollowsThem(t *testing.T) {
 		{policy("matchLabels: {gitops.jumpstarter.dev/set: pool}"), "management/lab", "selects-both"},
 		{policy(""), "management/lab", ""},
 	} {
-		result := valid(t, join(with("labels: {role: guest}"), plainVM, test.object))
-		assert.Equal(t, []string{test.place}, placesOf(result.Objects), test.object)
+		input := join(with("labels: {role: guest}"), plainVM, test.object)
+		result, accepted := try(input, render.Options{}), try(input, render.Options{AcceptAll: true})
+		assert.Equal(t, []string{test.place}, placesOf(accepted.Objects), test.object)
 		assert.Equal(t, test.codes, strings.Join(codes(result.Findings), " "), test.object)
 	}
 }

@@ -29,6 +29,8 @@ type Options struct {
 	AllowEmpty bool
 	// Strict makes every warning an error. Notes stay as they are.
 	Strict bool
+	// AcceptAll is for input that is only compared with: it may be older than a rule.
+	AcceptAll bool
 	// Earlier are findings from reading the input. They join the result's, and
 	// an error among them means that some input is missing.
 	Earlier finding.List
@@ -58,6 +60,8 @@ func Render(documents []Document, options Options) Result {
 	}
 	passed := run.passThrough(in.others, pools, built)
 	checkNames(passed, built)
+	checkBackends(passed, built)
+	checkContents(passed, built)
 	chosen, unknown := run.chooseTarget(pools, passed)
 	objects := chosen.objects(passed, built)
 	if !run.log.Failed() {
@@ -116,3 +120,6 @@ func checkOptions(options Options) finding.List {
 	}
 	return findings
 }
+
+// Suggest is the remedy for a word that is none of some names.
+func Suggest(word string, names []string) string { return tree.Suggest(word, names) }

@@ -33,7 +33,7 @@ Nothing is read above the repository's root, which ARGOCD_APP_SOURCE_PATH implie
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			collectLessOften()
-			result, err := argocd.Generate(os.Getenv)
+			result, err := argocd.Generate(os.Environ())
 			if err != nil {
 				return err
 			}

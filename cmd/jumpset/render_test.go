@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jumpset/jumpset/internal/jumpstarter"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -82,8 +84,9 @@ func TestRenderOutcomes(t *testing.T) {
 			[]string{"-f", "-", "--strict"}, exitFault, "hostname", false,
 		},
 		"a strict note": {
-			editedExample(t, "web: 8080", "rootcanal: 6401"), []string{"-f", "-", "--strict"}, exitOK,
-			"<stdin>:23: note: ", true,
+			editedExample(t, "  parameters:",
+				"  images: {exporter: {image: "+jumpstarter.GuideImage+"}}\n  parameters:"),
+			[]string{"-f", "-", "--strict"}, exitOK, ": note: ", true,
 		},
 		"one bad pool": {
 			editedExample(t, "sshAccess", "sshAcess"), []string{"-f", "../../examples/basic", "-f", "-"}, exitFault,
@@ -163,9 +166,9 @@ func TestOutputDirRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	assert.Equal(t,
-		outcome{stdout: `NAMESPACE        POOL           VMS  CPU            MEMORY         STORAGE  SERVICES  LOAD BALANCERS
-jumpstarter-lab  fedora-medium  2    2 x u1.medium  2 x u1.medium  60Gi     2         0
-jumpstarter-lab  ubuntu         2    8              16Gi           90Gi     4         4
+		outcome{stdout: `NAMESPACE        POOL           TARGET NAMESPACE  VMS  CPU            MEMORY         STORAGE  SERVICES  LOAD BALANCERS
+jumpstarter-lab  fedora-medium  my-vms            2    2 x u1.medium  2 x u1.medium  60Gi     2         0
+jumpstarter-lab  ubuntu         my-vms            2    8              16Gi           90Gi     4         4
 `}, jumpset(t, "", "validate", "-f", ubuntuExample, "-f", "../../examples/fedora-instancetype"))
 
 	assert.JSONEq(t,
@@ -196,12 +199,12 @@ func TestValidateAnnotatesPullRequests(t *testing.T) {
 
 func TestImages(t *testing.T) {
 	input := editedExample(t, "https://cloud-images.ubuntu.com/noble/current/noble-server-cloudimg-amd64.img",
-		"https://me:hunter2@example.com/a.img?v=1&X-Amz-Signature=hunter2")
+		"https://example.com/a.img?v=1&share=hunter2")
 	got := jumpset(t, input, "images", "-f", "-", "../../examples/android", "../../examples/windows-install")
 	assert.Equal(t, `quay.io/jumpstarter-dev/jumpstarter:0.9.0
 quay.io/kubevirt/virtio-container-disk:v1.6.0
 registry.example.com/lab/cuttlefish-host:2026.12
-https://example.com/a.img?v=1&X-Amz-Signature=REDACTED
+https://example.com/a.img?REDACTED
 https://files.example.com/windows-server-2022.iso
 `, got.stdout)
 }

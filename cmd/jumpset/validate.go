@@ -92,15 +92,15 @@ func writeTotals(w io.Writer, pools []validPool) error {
 	if slices.ContainsFunc(pools, func(pool validPool) bool { return pool.Overlay != "" }) {
 		last = func(overlay string) string { return "\t" + safe.Printable(overlay) }
 	}
-	fmt.Fprintln(table, "NAMESPACE\tPOOL\tVMS\tCPU\tMEMORY\tSTORAGE\tSERVICES\tLOAD BALANCERS"+last("OVERLAY"))
+	fmt.Fprintln(table, "NAMESPACE\tPOOL\tTARGET NAMESPACE\tVMS\tCPU\tMEMORY\tSTORAGE\tSERVICES\tLOAD BALANCERS"+last("OVERLAY"))
 	for _, pool := range pools {
 		cpu, memory := strconv.FormatInt(pool.CPU, 10), pool.Memory.String()
 		if pool.Instancetype != "" {
 			cpu = fmt.Sprintf("%d x %s", pool.VMs, pool.Instancetype)
 			memory = cpu
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%d\t%d%s\n",
-			pool.Namespace, pool.Name, pool.VMs, cpu, memory, &pool.Storage,
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%s\t%s\t%d\t%d%s\n",
+			pool.Namespace, pool.Name, pool.TargetNamespace, pool.VMs, cpu, memory, &pool.Storage,
 			pool.Services, pool.LoadBalancers, last(pool.Overlay))
 	}
 	for _, pool := range pools {
@@ -139,7 +139,7 @@ func writeAnnotations(w io.Writer, findings finding.List) error {
 	for _, found := range findings {
 		var place string
 		if found.File != "" {
-			place = "file=" + githubProperty.Replace(found.File) + ","
+			place = "file=" + githubProperty.Replace(safe.Printable(found.File)) + ","
 		}
 		if found.Line > 0 {
 			place += fmt.Sprintf("line=%d,", found.Line)

@@ -30,7 +30,7 @@ spec:
       netsim: {port: 7681, driver: TcpNetwork}
     service:
       shared: true
-      loadBalancerSourceRanges: [192.0.2.0/24]
+      allowFrom: [192.0.2.0/24]
     ssh:
       secretName: lab-ssh-keys
     readinessProbe:

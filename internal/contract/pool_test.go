@@ -70,3 +70,20 @@ func TestOnlyZonesThatEveryMachineKnowsAreTaken(t *testing.T) {
 		assert.NoError(t, err, "the watcher could not load it")
 	}
 }
+
+func TestAStartThatSummerTimeSkips(t *testing.T) {
+	for _, c := range [][3]string{
+		{"30 2 * * *", "2027-03-28T00:00:00Z", "false 2027-03-28T01:00:00Z"},
+		{"30 2 * * *", "2027-03-28T02:00:00Z", "true 2027-03-28T05:00:00Z"},
+		// Two changes and a leap year's end lie between.
+		{"0 8 1 7 *", "2040-08-01T00:00:00Z", "false 2041-07-01T06:00:00Z"},
+	} {
+		pool, err := contract.DecodePool(
+			`{"format": 1, "schedules": [{"cron": "` + c[0] + `", "duration": "4h", "timeZone": "Europe/Berlin"}]}`)
+		require.NoError(t, err)
+		at, err := time.Parse(time.RFC3339, c[1])
+		require.NoError(t, err)
+		inForce, until := pool.Schedules[0].Window(at)
+		assert.Equal(t, c[2], fmt.Sprint(inForce, " ", until.UTC().Format(time.RFC3339)))
+	}
+}

@@ -70,8 +70,9 @@ type ConfigMapKey struct {
 
 // Driver is one entry of an exporter config: a Type with its Config, a Ref, or only Children.
 type Driver struct {
-	Type string `json:"type,omitempty"`
-	Ref  string `json:"ref,omitempty"`
+	Type        string `json:"type,omitempty"`
+	Ref         string `json:"ref,omitempty"`
+	Description string `json:"description,omitempty"`
 	// Config is a JSON object, absent when empty.
 	Config   json.RawMessage   `json:"config,omitempty"`
 	Children map[string]Driver `json:"children,omitempty"`

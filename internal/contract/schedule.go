@@ -32,6 +32,16 @@ var ErrTimeZone = errors.New("no time zone has this name")
 //go:embed zones.txt
 var zones string
 
+// ZoneNamed corrects the letter case of a zone's name.
+func ZoneNamed(name string) string {
+	for zone := range strings.FieldsSeq(zones) {
+		if strings.EqualFold(zone, name) {
+			return zone
+		}
+	}
+	return name
+}
+
 // Check says what is wrong with the schedule's zone or its cron line.
 func (s *Schedule) Check() error {
 	if s.TimeZone != "" && !slices.Contains(strings.Fields(zones), s.TimeZone) {
@@ -63,9 +73,29 @@ func (s *Schedule) compile() (err error) {
 
 // Window says whether the schedule is in force, and when that may next change.
 func (s Schedule) Window(now time.Time) (inForce bool, until time.Time) {
-	start := s.starts.Next(now.Add(-s.Duration.Duration))
+	start := s.next(now.Add(-s.Duration.Duration))
 	if start.After(now) {
 		return false, start
 	}
 	return true, start.Add(s.Duration.Duration)
+}
+
+// next is the first start after a time. One that summer time skips comes when the clocks change.
+func (s Schedule) next(after time.Time) time.Time {
+	start := s.starts.Next(after)
+	for at := after.In(s.starts.Location); ; {
+		_, change := at.ZoneBounds()
+		if change.IsZero() || !change.Before(start) {
+			return start
+		}
+		_, was := at.Zone()
+		_, is := change.Zone()
+		unchanged := *s.starts
+		unchanged.Location = time.FixedZone("", was)
+		if unchanged.Next(change.Add(-time.Second)).Before(change.Add(time.Duration(is-was) * time.Second)) {
+			return change
+		}
+		// The bound of a leap year's last day is that day's start.
+		at = change.Add(24 * time.Hour)
+	}
 }

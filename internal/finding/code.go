@@ -9,7 +9,9 @@ type Code struct {
 	Severity Severity
 	// Acceptable says that the accept annotation may name it.
 	Acceptable bool
-	Meaning    string
+	// Upstream says that it is an error by a rule of KubeVirt, CDI or Kubernetes.
+	Upstream bool
+	Meaning  string
 }
 
 // Codes lists the codes in the order of the manual.
@@ -25,6 +27,14 @@ func CodeNamed(name string) (Code, bool) {
 	return Code{}, false
 }
 
+// Names are those of all the codes.
+func Names() (names []string) {
+	for _, c := range Codes {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // SplitCodes returns the names in the value of an accept annotation.
 func SplitCodes(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
@@ -33,14 +43,22 @@ func define(c Code) Code {
 	return c
 }
 
-func fault(name, meaning string) Code { return define(Code{name, Error, false, meaning}) }
+func fault(name, meaning string) Code {
+	return define(Code{Name: name, Severity: Error, Meaning: meaning})
+}
 
 // rule is an error by somebody else's rule, which their next release may drop.
-func rule(name, meaning string) Code { return define(Code{name, Error, true, meaning}) }
+func rule(name, meaning string) Code {
+	return define(Code{Name: name, Severity: Error, Acceptable: true, Upstream: true, Meaning: meaning})
+}
 
-func warning(name, meaning string) Code { return define(Code{name, Warning, true, meaning}) }
+func acceptable(severity Severity) func(name, meaning string) Code {
+	return func(name, meaning string) Code {
+		return define(Code{Name: name, Severity: severity, Acceptable: true, Meaning: meaning})
+	}
+}
 
-func note(name, meaning string) Code { return define(Code{name, Note, true, meaning}) }
+var mistake, warning, note = acceptable(Error), acceptable(Warning), acceptable(Note)
 
 // At returns a finding of this kind that is about no object.
 func (c Code) At(file, field, message, remedy string) Finding {

@@ -19,9 +19,9 @@ code. ~jumpset validate -o json~ and ~-o github~ give them to programs. A code n
 
 | Level | Means | Under ~--strict~ |
 |---|---|---|
-| Error | It cannot work. | Fails |
-| Warning | It will go wrong on a cluster. | Fails |
-| Note | Advice, or a doubt about input that may well work. | Passes |
+| Error | It cannot work, or will go wrong. | Fails |
+| Warning | It may go wrong, depending on what jumpset cannot see, or a value does nothing. | Fails |
+| Note | Advice. | Passes |
 
 ## Accepting one
 
@@ -41,18 +41,19 @@ func TestTheListOfCodesIsCurrent(t *testing.T) {
 	page := strings.ReplaceAll(introduction, "~", "`")
 	listed := map[string]bool{}
 	for _, section := range []struct {
-		title      string
-		level      Severity
-		acceptable bool
+		title                string
+		level                Severity
+		acceptable, upstream bool
 	}{
-		{"Errors\n\nThese cannot be accepted.", Error, false},
-		{"Errors by upstream's rules\n\nAccept one if your KubeVirt, CDI or Kubernetes has dropped the rule.", Error, true},
-		{"Warnings", Warning, true},
-		{"Notes", Note, true},
+		{"Errors\n\nThese cannot be accepted.", Error, false, false},
+		{"Errors by upstream's rules\n\nAccept one if your KubeVirt, CDI or Kubernetes has dropped the rule.", Error, true, true},
+		{"Errors that a cluster would not notice\n\nAccept one if you mean what you wrote.", Error, true, false},
+		{"Warnings", Warning, true, false},
+		{"Notes", Note, true, false},
 	} {
 		page += "\n## " + section.title + "\n\n| Code | Meaning |\n|---|---|\n"
 		for _, c := range Codes {
-			if c.Severity == section.level && c.Acceptable == section.acceptable {
+			if c.Severity == section.level && c.Acceptable == section.acceptable && c.Upstream == section.upstream {
 				page += fmt.Sprintf("| `%s` | %s |\n", c.Name, c.Meaning)
 				listed[c.Name] = true
 			}

@@ -16,8 +16,8 @@ import (
 // Severity says whether a Finding stops the render.
 type Severity string
 
-// The severities. An Error cannot work, and a Warning will go wrong on a cluster.
-// A Note is advice, or a doubt about input that may well work.
+// The severities. An Error cannot work or will go wrong. A Warning is a doubt that rests on
+// what jumpset cannot see, or a value that does nothing. A Note is advice.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
@@ -70,7 +70,7 @@ func (f Finding) String() string {
 	if f.Code != "" {
 		line += " [" + f.Code + "]"
 	}
-	return safe.Printable(safe.Redact(line))
+	return safe.Printable(line)
 }
 
 // List is findings, sorted by file and line.

@@ -3,6 +3,8 @@ package refs
 import (
 	"cmp"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // Object is one that another names. Namespace is empty if its kind has none.
@@ -61,4 +63,33 @@ func As(kind, namespace, name string) Object {
 		kind = claim
 	}
 	return Object{kind, namespace, name}
+}
+
+// secretMakers has, for the kinds from which an operator makes a Secret, where its name is if not their own.
+var secretMakers = map[string]string{
+	"ExternalSecret": "spec.target.name", "SealedSecret": "spec.template.metadata.name",
+	"Certificate": "spec.secretName", "OnePasswordItem": "metadata.name",
+	"VaultStaticSecret": "spec.destination.name", "VaultDynamicSecret": "spec.destination.name",
+}
+
+// Made is As for an object that may stand for a Secret which an operator makes from it.
+func Made(kind, namespace, name string, object []byte) Object {
+	if path, makes := secretMakers[kind]; makes {
+		return Object{"Secret", namespace, cmp.Or(gjson.GetBytes(object, path).Str, name)}
+	}
+	return As(kind, namespace, name)
+}
+
+// backends are where Ingresses and the routes of OpenShift, Gateway API and Traefik name Services.
+const backends = `spec.[to.name,alternateBackends.#.name,defaultBackend.service.name,` +
+	`rules.#.http.paths.#.backend.service.name,rules.#.backendRefs.#.name,routes.#.services.#.name]|@flatten:{"deep":true}`
+
+// Backends returns the names of the Services that an object sends traffic to.
+func Backends(kind string, object []byte) (names []string) {
+	if kind == "Ingress" || strings.Contains(kind, "Route") {
+		for _, name := range gjson.GetBytes(object, backends).Array() {
+			names = append(names, name.Str)
+		}
+	}
+	return names
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/source"
@@ -15,8 +16,13 @@ import (
 // Generate renders the application in the working directory, with the
 // environment that Argo CD gave the plugin. What is in the repository can make
 // it neither run a program nor read anything outside.
-func Generate(getenv func(string) string) (render.Result, error) {
-	options, findings := readOptions(getenv)
+func Generate(environ []string) (render.Result, error) {
+	env := map[string]string{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	options, findings := readOptions(env)
 	if findings.HasErrors() {
 		return render.Result{Findings: findings}, nil
 	}
@@ -25,26 +31,24 @@ func Generate(getenv func(string) string) (render.Result, error) {
 		return render.Result{}, err
 	}
 	docs, findings, err := source.Load([]string{"."},
-		source.Options{Root: repositoryRoot(dir, getenv("ARGOCD_APP_SOURCE_PATH"))})
+		source.Options{Root: repositoryRoot(dir, env["ARGOCD_APP_SOURCE_PATH"])})
 	if err != nil {
 		return render.Result{}, err
 	}
 	options.Earlier = findings
-	return checkSize(render.Render(docs, options), options.Strict), nil
+	return checkSize(render.Render(docs, options)), nil
 }
 
 // checkSize raises the renderer's note once this Application is too large to sync.
 // Elsewhere the objects may be meant for no Application at all.
-func checkSize(result render.Result, strict bool) render.Result {
+func checkSize(result render.Result) render.Result {
 	size := 0
 	for _, o := range result.Objects {
 		size += render.ApplicationSize(o.APIVersion, o.Kind, o.Namespace, o.Name, o.JSON)
 	}
 	for i := range result.Findings {
 		if found := &result.Findings[i]; found.Code == finding.ApplicationSize.Name && size >= render.ApplicationLimit {
-			if found.Severity = finding.Warning; strict {
-				found.Severity, result.Objects, result.Pools = finding.Error, nil, nil
-			}
+			found.Severity, result.Objects, result.Pools = finding.Error, nil, nil
 		}
 	}
 	return result

@@ -51,7 +51,11 @@ func generate(t *testing.T, variables env) (objects []string, said string) {
 	t.Helper()
 	defaults := env{"ARGOCD_APP_SOURCE_PATH": appPath, "ARGOCD_APP_NAMESPACE": "destination"}
 	maps.Copy(defaults, variables)
-	result, err := Generate(func(name string) string { return defaults[name] })
+	var environ []string
+	for name, value := range defaults {
+		environ = append(environ, name+"="+value)
+	}
+	result, err := Generate(environ)
 	require.NoError(t, err)
 	for _, object := range result.Objects {
 		if object.Kind == "VirtualMachine" || object.Kind == "Exporter" {
@@ -123,12 +127,22 @@ func TestBadParametersRenderNothing(t *testing.T) {
 }
 
 func TestStrictMakesWarningsErrors(t *testing.T) {
-	checkOut(t, files{"pool.yaml": strings.Replace(pool(t), "maxReplicas: 1", "maxReplicas: 0\n  minReplicas: 1", 1)})
+	checkOut(t, files{"pool.yaml": strings.Replace(pool(t), "maxReplicas: 1",
+		"maxReplicas: 1\n  images: {runtime: {image: a}}", 1)})
 	for strict, want := range map[string]int{"false": 2, "true": 0} {
 		objects, said := generate(t, env{"ARGOCD_ENV_CLUSTER": "all", "ARGOCD_ENV_STRICT": strict})
 		assert.Len(t, objects, want)
-		assert.Contains(t, said, "spec.maxReplicas")
+		assert.Contains(t, said, "spec.images.runtime")
 	}
+}
+
+func TestPluginEnvAsPeopleTypeIt(t *testing.T) {
+	checkOut(t, files{"pool.yaml": pool(t)})
+	objects, said := generate(t, env{"ARGOCD_ENV_cluster": "all", "ARGOCD_ENV_allowEmpty": "true"})
+	assert.Len(t, objects, 2, said)
+	objects, said = generate(t, env{"ARGOCD_ENV_CLUSTER": "all", "ARGOCD_ENV_STRCT": "true"})
+	assert.Empty(t, objects)
+	assert.Contains(t, said, `STRCT: unknown setting; did you mean "strict"?`)
 }
 
 func TestAnEmptyPathMustBeAllowed(t *testing.T) {
@@ -174,8 +188,7 @@ func TestAnApplicationThatWouldHang(t *testing.T) {
 			800, management + "," + strict,
 			"note: .*the management cluster's 2401 objects .* about 5\\d% .*application-size",
 		},
-		{1600, management, "warning: .*the management cluster's 4801 objects"},
-		{1600, management + "," + strict, `^pool.yaml:\d+: ExporterSet/fedora: .*another path`},
+		{1600, management, `^pool.yaml:\d+: ExporterSet/fedora: .*4801 objects.*another path`},
 	} {
 		checkOut(t, files{
 			"pool.yaml": strings.Replace(text, "maxReplicas: 1", fmt.Sprint("maxReplicas: ", c.replicas), 1),

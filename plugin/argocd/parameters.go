@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/plugin/internal/settings"
@@ -16,9 +19,9 @@ type parameter struct {
 	String *string `json:"string"`
 }
 
-func readOptions(getenv func(string) string) (render.Options, finding.List) {
+func readOptions(env map[string]string) (render.Options, finding.List) {
 	var options render.Options
-	parameters, findings := readParameters(getenv)
+	parameters, findings := readParameters(env)
 	given := map[string]string{}
 	for _, p := range parameters {
 		if p.String == nil {
@@ -42,22 +45,25 @@ func readOptions(getenv func(string) string) (render.Options, finding.List) {
 	}
 	// The target's destination says nothing of where its VMs' Exporters are.
 	if options.Cluster != render.Target {
-		options.Namespace = cmp.Or(options.Namespace, getenv("ARGOCD_APP_NAMESPACE"))
+		options.Namespace = cmp.Or(options.Namespace, env["ARGOCD_APP_NAMESPACE"])
 	}
 	return options, findings
 }
 
 // readParameters returns the entries of plugin.parameters and of plugin.env.
-func readParameters(getenv func(string) string) ([]parameter, finding.List) {
+func readParameters(env map[string]string) ([]parameter, finding.List) {
 	var parameters []parameter
-	if err := json.Unmarshal([]byte(cmp.Or(getenv("ARGOCD_APP_PARAMETERS"), "null")), &parameters); err != nil {
+	if err := json.Unmarshal([]byte(cmp.Or(env["ARGOCD_APP_PARAMETERS"], "null")), &parameters); err != nil {
 		return nil, settings.Fault("list", "ARGOCD_APP_PARAMETERS is not a JSON list of parameters",
 			`write it as [{"name": "cluster", "string": "target"}]`)
 	}
-	for _, setting := range settings.All {
-		if value := getenv("ARGOCD_ENV_" + setting.Env); value != "" {
-			parameters = append(parameters, parameter{setting.Name, &value})
+	for _, variable := range slices.Sorted(maps.Keys(env)) {
+		if name, ok := strings.CutPrefix(variable, "ARGOCD_ENV_"); ok && env[variable] != "" {
+			parameters = append(parameters, parameter{name, new(env[variable])})
 		}
+	}
+	for i := range parameters {
+		parameters[i].Name = settings.Named(parameters[i].Name)
 	}
 	return parameters, nil
 }

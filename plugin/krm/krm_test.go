@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jumpset/jumpset/internal/jumpstarter"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/kustomize/kyaml/fn/framework"
@@ -131,13 +133,14 @@ func TestResultsNameTheFileObjectAndField(t *testing.T) {
 	assert.Len(t, output, len(input), "a package comes back whole")
 
 	output, results = call(t, "",
-		items(t, "", strings.Replace(pool(t), "maxReplicas: 3", "maxReplicas: 0\n  minReplicas: 1", 1)))
+		items(t, "", strings.Replace(pool(t), "maxReplicas: 3", "maxReplicas: 1\n  images: {runtime: {image: a}}", 1)))
 	require.Len(t, results, 1)
 	assert.Equal(t, framework.Warning, results[0].Severity)
 	assert.Equal(t, 1, count(output, "VirtualMachine"))
 
 	_, results = call(t, "",
-		items(t, "", strings.Replace(pool(t), "sshAccess: NodePort", "forwardPorts: {netsim: 7681}", 1)))
+		items(t, "",
+			strings.Replace(pool(t), "maxReplicas: 3", "images: {exporter: {image: "+jumpstarter.GuideImage+"}}", 1)))
 	require.Len(t, results, 1)
 	assert.Equal(t, framework.Info, results[0].Severity)
 }

@@ -81,7 +81,10 @@ func (f *buildFiles) ReadFile(path string) ([]byte, error) {
 		f.loader.findings = append(f.loader.findings, findings...)
 		return nil, errRefused
 	}
-	if f.sources = append(f.sources, documents...); len(f.sources) > maxBuilt {
+	if !isKustomization(filepath.Base(path)) {
+		f.sources = append(f.sources, documents...)
+	}
+	if len(f.sources) > maxBuilt {
 		f.loader.report(finding.Limit, f.kustomization,
 			fmt.Sprintf("the kustomization reads more than the limit of %d documents", maxBuilt),
 			"split it between applications, or give jumpset the files without kustomize")

@@ -70,23 +70,21 @@ func imagesOf(result render.Result) (images []string) {
 
 const component = "components: [images]\n"
 
-func TestImagesReachAPoolOnlyThroughTheComponent(t *testing.T) {
+func TestImagesReachAPool(t *testing.T) {
 	exporter, _, _ := strings.Cut(jumpstarter.ExporterImage, ":")
 	entries := `images: [{name: example.org/os, newTag: "2"}, {name: example.org/tools, newName: mirror/tools},
   {name: ` + exporter + `, newName: mirror/exporter}, {name: unrelated, newTag: "2"}]`
+	for _, kustomization := range []string{entries, component + entries} {
+		reached, codes := overlay(t, kustomization, "", "")
+		assert.Empty(t, codes)
+		assert.Equal(t, []string{"example.org/os:2", "mirror/exporter:0.9.0", "mirror/tools:1"}, imagesOf(reached))
+	}
 
-	plain, codes := overlay(t, entries, "", "")
-	assert.Equal(t, "kustomize-images kustomize-images kustomize-images", codes)
-	assert.Equal(t, []string{"example.org/os:1", "example.org/tools:1", jumpstarter.ExporterImage}, imagesOf(plain))
-
-	reached, codes := overlay(t, component+entries, "", "")
-	assert.Empty(t, codes)
-	assert.Equal(t, []string{"example.org/os:2", "mirror/exporter:0.9.0", "mirror/tools:1"}, imagesOf(reached))
-
-	alone, _ := overlay(t, component, "", "")
-	require.Len(t, alone.Objects, len(plain.Objects))
+	plain, _ := overlay(t, "", "", "")
+	unrelated, _ := overlay(t, `images: [{name: unrelated, newTag: "2"}]`, "", "")
+	require.Len(t, unrelated.Objects, len(plain.Objects))
 	for i, object := range plain.Objects {
-		assert.Equal(t, string(object.JSON), string(alone.Objects[i].JSON), "the component changes nothing by itself")
+		assert.Equal(t, string(object.JSON), string(unrelated.Objects[i].JSON))
 	}
 }
 
@@ -120,7 +118,7 @@ func TestWhatAKustomizationWouldMiss(t *testing.T) {
 func TestWhatAnOverlayMovesOrRenamesStillReachesTheVMs(t *testing.T) {
 	const (
 		secretRef = "cloudInitNoCloud: {secretRef: {name: it}}"
-		generator = "secretGenerator: [{name: it, literals: [a=b]}]\n"
+		generator = "secretGenerator: [{name: it, literals: [\"userdata=#cloud-config\"]}]\n"
 		policy    = "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: it, namespace: vms}, spec: {podSelector: {}}}"
 	)
 	for _, test := range []struct{ kustomization, parameter, object string }{

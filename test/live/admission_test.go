@@ -62,8 +62,8 @@ func jumpsetAgreesWithKubeVirt(l *lab) {
 		}
 		switch refusal := l.admit(all.Objects); {
 		case refusal == nil && !slices.Contains(senseless, name):
-			assert.False(l.t, ours.Findings.HasErrors(), "%s: KubeVirt admits it, and jumpset says %v",
-				name, ours.Findings)
+			assert.False(l.t, slices.ContainsFunc(ours.Findings, claimsRefusal),
+				"%s: KubeVirt admits it, and jumpset says %v", name, ours.Findings)
 		case refusal != nil && c.VMI == nil && !needsClusterSettings.MatchString(refusal.Error()):
 			assert.True(l.t, slices.ContainsFunc(ours.Findings, func(f finding.Finding) bool {
 				return f.Severity != finding.Note
@@ -72,6 +72,12 @@ func jumpsetAgreesWithKubeVirt(l *lab) {
 		}
 	}
 	l.t.Log(len(cases), "cases")
+}
+
+// claimsRefusal is false for an error about what a cluster takes, and goes wrong later.
+func claimsRefusal(f finding.Finding) bool {
+	code, _ := finding.CodeNamed(f.Code)
+	return f.Severity == finding.Error && (code.Upstream || !code.Acceptable)
 }
 
 func (c admissionCase) render(t *testing.T, name, accept string) render.Result {

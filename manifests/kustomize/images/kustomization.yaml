@@ -1,5 +1,5 @@
-# Lets `images:` reach the images of pools. A new image means new disks, so run
-# `jumpset diff` when you add this to a kustomization that has such entries.
+# Lets `images:` reach the images of pools under `kustomize build`. Where jumpset
+# builds a kustomization itself, it adds this.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 configurations:

@@ -58,6 +58,13 @@ func build(fs filesys.FileSystem, top *layer, others ...*layer) ([]*yaml.RNode, 
 	top.Transformers = append(top.Transformers, saveHistory)
 	files := rewritten{fs, map[string][]byte{}}
 	for _, l := range append(others, top) {
+		if files.texts[l.file] != nil {
+			continue
+		}
+		if len(l.images()) > 0 {
+			path, text := l.reachImages()
+			files.texts[path] = text
+		}
 		text, err := json.Marshal(l.Kustomization)
 		if err != nil {
 			return nil, cannotBuild(l.file, err)

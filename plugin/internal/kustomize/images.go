@@ -5,6 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/jumpset/jumpset/manifests"
+
 	"sigs.k8s.io/kustomize/api/filters/imagetag"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -15,6 +19,15 @@ import (
 
 func (l *layer) images() []types.Image {
 	return slices.Concat(l.Images, l.ImageTags) //nolint:staticcheck // kustomize still reads imageTags.
+}
+
+// reachImages gives a layer that has images what the component of that name adds. It returns the file that that needs.
+func (l *layer) reachImages() (path string, text []byte) {
+	var component types.Kustomization
+	utilruntime.Must(component.Unmarshal(manifests.Text(manifests.ImagesComponent)))
+	const name = "jumpset-image-fields.yaml"
+	l.Configurations, l.Patches = append(l.Configurations, name), append(l.Patches, component.Patches...)
+	return l.dir.Join(name), manifests.Text(manifests.ImageFields)
 }
 
 // ignoredImages judges each image by the last entry that names it, which would
@@ -40,8 +53,7 @@ func (p *builtPool) ignoredImages() (findings finding.List) {
 					(entry.TagSuffix == "" || !strings.HasSuffix(image, entry.TagSuffix)) {
 					last = finding.List{l.finding(finding.ImagesIgnored, "images", entry.Name,
 						fmt.Sprintf("this does not reach %s in set %s", image, p.name),
-						"add jumpset's component manifests/kustomize/images, which may give the pool new disks; "+
-							"an image in a patch, an annotation, registry.url or storage.disks beside root must be changed where it is written")}
+						"change it where it is written: kustomize cannot reach a patch, an annotation, registry.url, or storage.disks beside root")}
 				}
 			}
 		}

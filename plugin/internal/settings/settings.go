@@ -81,6 +81,16 @@ func boolean(name, env, description string, field func(*render.Options) *bool) S
 	}
 }
 
+// Named returns the name of the setting that a word stands for, in any letter case, or else the word.
+func Named(word string) string {
+	for _, setting := range All {
+		if strings.EqualFold(word, setting.Name) || strings.EqualFold(word, setting.Env) {
+			return setting.Name
+		}
+	}
+	return word
+}
+
 // Set applies one setting, or returns the finding that says why not. The
 // finding's Field is the setting's name.
 func Set(options *render.Options, name, value string) finding.List {
@@ -94,7 +104,7 @@ func Set(options *render.Options, name, value string) finding.List {
 		}
 		return nil
 	}
-	return Fault(name, "unknown setting", "use one of "+strings.Join(names, ", "))
+	return Fault(name, "unknown setting", render.Suggest(name, names))
 }
 
 // Fault is one error about a setting.

@@ -27,8 +27,28 @@ var userDataStarts = []string{
 // userDataMarks may stand anywhere in a MIME message and in Talos's configuration.
 var userDataMarks = []string{"mime-version:", "version: v1alpha1"}
 
-// UserData warns of user data whose first line cloud-init does not know.
+// What to say where IsOneComment holds.
+const (
+	OneComment = "all its commands or settings are on its first line, which is a comment"
+	KeepLines  = "start the block with | in place of >, which keeps its lines apart"
+)
+
+// IsOneComment says whether a script or a cloud-config has lost its line breaks.
+func IsOneComment(at tree.At, text string) bool {
+	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	words, header := len(strings.Fields(first)), 1
+	if strings.HasPrefix(first, "#!") {
+		header = 2 // an interpreter may have an argument
+	}
+	return strings.HasPrefix(first, "#") && (rest == "" && words > 1 || at.Node().Folded() && words > header)
+}
+
+// UserData reports user data that cloud-init would not act on.
 func UserData(at tree.At, text string) {
+	if IsOneComment(at, text) {
+		at.Report(finding.CloudInit, OneComment, KeepLines)
+		return
+	}
 	lower := strings.ToLower(strings.TrimSpace(text))
 	if lower == "" ||
 		slices.ContainsFunc(userDataStarts, func(start string) bool { return strings.HasPrefix(lower, start) }) ||

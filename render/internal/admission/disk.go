@@ -42,6 +42,8 @@ func checkDisks(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 	}
 }
 
+const maxSCSISerial = 36
+
 func checkBus(disk kubevirtv1.Disk, at tree.At) {
 	bus := busOf(disk)
 	notVirtio := bus != "" && bus != kubevirtv1.DiskBusVirtio
@@ -51,6 +53,9 @@ func checkBus(disk kubevirtv1.Disk, at tree.At) {
 	case disk.Disk != nil && disk.Disk.ReadOnly && bus == kubevirtv1.DiskBusSATA:
 		at.Key("bus").Report(finding.VMDisk, "a read-only hard disk cannot be on the sata bus",
 			"use virtio or scsi, or make it a cdrom")
+	case bus == kubevirtv1.DiskBusSCSI && len(disk.Serial) > maxSCSISerial:
+		at.Key("serial").Report(finding.VMDisk,
+			fmt.Sprintf("QEMU starts no VM with a SCSI disk whose serial is over %d characters", maxSCSISerial), "shorten it")
 	case notVirtio && (ptr.Deref(disk.DedicatedIOThread, false) || (disk.Disk != nil && disk.Disk.PciAddress != "")):
 		at.Key("bus").Report(finding.VMDisk, "dedicatedIOThread and pciAddress need the virtio bus", "use virtio")
 	}
@@ -115,5 +120,9 @@ func checkVolumes(spec *kubevirtv1.VirtualMachineInstanceSpec, o Origin) {
 		}
 		checkCloudInit(volume.CloudInitNoCloud, at)
 		checkCloudInit((*kubevirtv1.CloudInitNoCloudSource)(volume.CloudInitConfigDrive), at)
+		// Only a patched VM has these places. Parameters are checked where they are written.
+		noCloud, drive := at.Key("cloudInitNoCloud", "networkData"), at.Key("cloudInitConfigDrive", "networkData")
+		NetworkData(noCloud, noCloud.Node().Value())
+		ConfigDriveNetworkData(drive, drive.Node().Value())
 	}
 }

@@ -71,8 +71,10 @@ func (m machine) config(class string, given json.RawMessage) json.RawMessage {
 }
 
 func (m machine) instance(given spec.Instance) contract.Driver {
+	given.Config = json.RawMessage(m.replica.Expand(string(given.Config)))
 	driver := contract.Driver{
-		Type: given.Type, Ref: given.Ref, Config: arguments(given.Config), Children: map[string]contract.Driver{},
+		Type: given.Type, Ref: given.Ref, Description: m.replica.Expand(given.Description),
+		Config: arguments(given.Config), Children: map[string]contract.Driver{},
 	}
 	if class := spec.MachineDriver(given.Type); class != "" {
 		driver.Type, driver.Config = class, m.config(class, given.Config)

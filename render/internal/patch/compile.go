@@ -202,16 +202,15 @@ func (p *patch) selects(object spec.Object) bool {
 		p.labels.Matches(labels.Set(object.GetLabels())) && p.annotations.Matches(labels.Set(object.GetAnnotations()))
 }
 
-// WarnUnmatched reports the patches that Apply has found no object for, in any
-// variant of a pool.
-func WarnUnmatched(set string, variants []Set) {
+// ReportUnmatched takes the patches of every pool, since one of a class may be for only some of its sets.
+func ReportUnmatched(variants []Set) {
 	entries, matched := slices.Concat(variants...), map[*tree.Node]bool{}
 	for _, e := range entries {
 		matched[e.At.Node()] = matched[e.At.Node()] || e.matched.Load()
 	}
 	for _, e := range entries {
 		if !matched[e.At.Node()] {
-			e.At.Key("target").Report(finding.PatchUnmatched, "the patch matches no object of set "+set,
+			e.At.Key("target").Report(finding.PatchUnmatched, "the patch matches no object",
 				"correct its target, or remove it")
 		}
 	}

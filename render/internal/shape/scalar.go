@@ -8,7 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
+
+	"github.com/xhit/go-str2duration/v2"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,8 +33,11 @@ var (
 	integerPattern = regexp.MustCompile(`^-?(0|[1-9][0-9]*)$`)
 	// The lengths are bounded because ParseQuantity can take minutes on 1e999999999.
 	quantityPattern = regexp.MustCompile(
-		`^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTP]i|[mkMGTP]|[eE][0-9]{1,2})?$`)
-	durationPattern = regexp.MustCompile(`^(0|([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+)$`)
+		`^([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})( ?[KMGTPkmgtp][iI][bB]?|[mkMGTP]|[eE][0-9]{1,2})?$`)
+	// A binary unit can mean only one thing, however it is spelt.
+	binaryUnit = regexp.MustCompile(` ?[KMGTPkmgtp][iI][bB]?$`)
+	// M is left out, which may mean months.
+	durationPattern = regexp.MustCompile(`^(0|([0-9]{1,6}(\.[0-9]+)?(ms|m|[shdwSHDW]))+)$`)
 	// kubectl reads YAML 1.1, where yes and on are true.
 	booleanPattern = regexp.MustCompile(`^(([Tt]rue|TRUE|[Yy]es|YES|[Oo]n|ON)|false|False|FALSE|[Nn]o|NO|[Oo]ff|OFF)$`)
 )
@@ -59,6 +64,11 @@ func (d Decoder) scalar(at tree.At, v reflect.Value, rule Rule) bool {
 			"write it as text, in quotes")
 		return false
 	case decodesItself(t):
+		withinLimits := true
+		at.Node().Walk(func(n *tree.Node) { withinLimits = withinLimits && expect(at.To(n), n.Kind) })
+		if !withinLimits {
+			return false
+		}
 		if json.Unmarshal(at.Node().JSON(), v.Addr().Interface()) != nil {
 			at.Reject(finding.InvalidValue, "the value is not a valid "+t.String(),
 				"see this field in the Kubernetes API reference")
@@ -128,7 +138,9 @@ func decodeQuantity(at tree.At, v reflect.Value, rule Rule) bool {
 		at.Reject(finding.InvalidValue, tree.Quote(n.Text)+" is not a quantity", remedy)
 		return false
 	}
-	q := resource.MustParse(n.Text)
+	q := resource.MustParse(binaryUnit.ReplaceAllStringFunc(n.Text, func(unit string) string {
+		return strings.ToUpper(strings.TrimSpace(unit)[:1]) + "i"
+	}))
 	if q.Cmp(maxQuantity) > 0 {
 		at.Reject(finding.InvalidValue, tree.Quote(n.Text)+" is more than the limit of "+maxQuantity.String(), remedy)
 		return false
@@ -161,10 +173,10 @@ func CheckSize(at tree.At, q resource.Quantity) bool {
 
 func decodeDuration(at tree.At, v reflect.Value) bool {
 	text := at.Node().Text
-	duration, err := time.ParseDuration(text)
+	duration, err := str2duration.ParseDuration(strings.ToLower(text))
 	if err != nil || !durationPattern.MatchString(text) {
 		at.Reject(finding.InvalidValue, tree.Quote(text)+" is not a duration",
-			"write a number and a unit, such as 90s, 5m or 1h30m")
+			"write a number and a unit, such as 90s, 5m, 1h30m or 2d")
 		return false
 	}
 	v.Set(reflect.ValueOf(metav1.Duration{Duration: duration}))

@@ -26,10 +26,7 @@ func Accepting(object tree.At) tree.At {
 }
 
 func suggestCode(name string) string {
-	var names []string
-	for _, c := range finding.Codes {
-		names = append(names, c.Name)
-	}
+	names := finding.Names()
 	if tree.Closest(name, names) == "" {
 		return "copy it from the brackets that end the finding"
 	}

@@ -29,12 +29,23 @@ func layerOf(at tree.At) layer {
 	return setLayer
 }
 
-// unused warns of a parameter that another makes pointless. A later layer is
-// expected to leave such values behind, so those pass.
+// unused warns of a parameter that another makes pointless.
 func (p *Pool) unused(at, cause tree.At, why string) {
-	if at.Given() && (cause.Node() == nil || layerOf(cause) <= layerOf(at)) {
+	if isLeftOver(at, cause) {
 		at.Report(finding.NoEffect, "has no effect "+why, "remove it")
 	}
+}
+
+// overruled reports a parameter that asks for what the pool will not have.
+func overruled(at, cause tree.At, why, remedy string) {
+	if isLeftOver(at, cause) {
+		at.Report(finding.Overruled, "has no effect "+why, remedy)
+	}
+}
+
+// isLeftOver is false where a later layer has the cause, since that is expected to leave values behind.
+func isLeftOver(at, cause tree.At) bool {
+	return at.Given() && (cause.Node() == nil || layerOf(cause) <= layerOf(at))
 }
 
 // exactlyOne reports unless one of keys is given, and returns whether one is.

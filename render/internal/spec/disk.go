@@ -13,7 +13,7 @@ type Disks struct {
 	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty" doc:"When to pull image."`
 	ImagePullSecret string            `json:"imagePullSecret,omitempty" format:"name" doc:"A Secret in the VMs' namespace for pulling image."`
 	Storage         Storage           `json:"storage,omitempty" doc:"The root disk."`
-	More            []Disk            `json:"disks,omitempty" doc:"Further disks. Each has one of source, sourceRef, containerDisk, emptyDisk and persistentVolumeClaim."`
+	More            []Disk            `json:"disks,omitempty" doc:"Further disks. Each has one of source, sourceRef, containerDisk, emptyDisk, persistentVolumeClaim, configMap and secret."`
 }
 
 // Storage is the root disk.
@@ -42,10 +42,12 @@ type StorageDisk struct {
 type Disk struct {
 	Name string `json:"name" format:"label" doc:"The disk's name in the VM. Its DataVolume is <replica>-<name>."`
 	Volume
-	ContainerDisk         *kubevirtv1.ContainerDiskSource `json:"containerDisk,omitempty" doc:"A disk from a container image: {image, imagePullSecret, imagePullPolicy, path}."`
-	EmptyDisk             *kubevirtv1.EmptyDiskSource     `json:"emptyDisk,omitempty" doc:"Scratch space on the node, lost at power-off: {capacity}."`
-	PersistentVolumeClaim *Claim                          `json:"persistentVolumeClaim,omitempty" doc:"An existing disk, which jumpset never resets or deletes."`
-	Device                string                          `json:"device,omitempty" default:"disk" enum:"disk,cdrom" doc:"How the guest sees it."`
+	ContainerDisk         *kubevirtv1.ContainerDiskSource   `json:"containerDisk,omitempty" doc:"A disk from a container image: {image, imagePullSecret, imagePullPolicy, path}."`
+	EmptyDisk             *kubevirtv1.EmptyDiskSource       `json:"emptyDisk,omitempty" doc:"Scratch space on the node, lost at power-off: {capacity}."`
+	PersistentVolumeClaim *Claim                            `json:"persistentVolumeClaim,omitempty" doc:"An existing disk, which jumpset never resets or deletes."`
+	ConfigMap             *kubevirtv1.ConfigMapVolumeSource `json:"configMap,omitempty" doc:"A ConfigMap's keys as the files of a read-only disk: {name, volumeLabel}."`
+	Secret                *kubevirtv1.SecretVolumeSource    `json:"secret,omitempty" doc:"The same for a Secret: {secretName, volumeLabel}."`
+	Device                string                            `json:"device,omitempty" default:"disk" enum:"disk,cdrom" doc:"How the guest sees it."`
 	Attachment
 	Hotpluggable bool `json:"hotpluggable,omitempty" default:"false" doc:"Lets the disk be unplugged from a running VM. Its bus is scsi unless given."`
 }

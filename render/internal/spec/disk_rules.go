@@ -2,12 +2,8 @@ package spec
 
 import (
 	"cmp"
-	"fmt"
-	"net/url"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
@@ -23,6 +19,10 @@ const (
 	SysprepDisk   = "sysprep"
 )
 
+var diskKinds = []string{
+	"source", "sourceRef", "containerDisk", "emptyDisk", "persistentVolumeClaim", "configMap", "secret",
+}
+
 var volumeKeys = []string{"size", "storageClassName", "accessModes", "volumeMode", "importPerReplica", "cloneGrant"}
 
 func (p *Pool) resolveDisks() {
@@ -30,8 +30,7 @@ func (p *Pool) resolveDisks() {
 	for i, disk := range p.Params.More {
 		at := p.ParamsAt.Key("disks").Index(i)
 		checkDiskName(at.Key("name"), disk.Name)
-		if exactlyOne(at, "source", "sourceRef", "containerDisk", "emptyDisk", "persistentVolumeClaim") &&
-			p.resolveExtraDisk(at, &disk) {
+		if exactlyOne(at, diskKinds...) && p.resolveExtraDisk(at, &disk) {
 			p.Disks = append(p.Disks, Placed[Disk]{disk, at})
 		}
 	}
@@ -79,8 +78,11 @@ func (p *Pool) resolveRootDisk() {
 		}
 		const why = "on a containerDisk, which needs storage.type: dataVolume"
 		p.unused(p.ParamsAt.Key("resources", "storage"), kind, why)
-		for _, key := range append([]string{"source", "sourceRef", "sizeFromSource", "disks"}, volumeKeys...) {
+		for _, key := range append([]string{"sizeFromSource"}, volumeKeys...) {
 			p.unused(at.Key(key), kind, why)
+		}
+		for _, key := range []string{"source", "sourceRef", "disks"} {
+			overruled(at.Key(key), kind, "on a containerDisk", "write type: dataVolume, or remove it")
 		}
 	}
 	p.Disks = append(p.Disks, Placed[Disk]{root, at})
@@ -127,6 +129,14 @@ func (p *Pool) resolveExtraDisk(at tree.At, disk *Disk) bool {
 		at.Key("hotpluggable").Report(finding.VMDisk, "an emptyDisk cannot be hotplugged",
 			"use source.blank, or remove this")
 	}
+	if (disk.ConfigMap != nil || disk.Secret != nil) && disk.Hotpluggable {
+		at.Key("hotpluggable").Report(finding.VMDisk, "a ConfigMap or a Secret cannot be hotplugged", "remove this")
+	}
+	for kind, key := range map[string]string{"configMap": "name", "secret": "secretName"} {
+		if name := at.Key(kind, key); at.Key(kind).Given() && !name.Given() {
+			name.Reject(finding.MissingField, "required field is missing", "add it")
+		}
+	}
 	p.checkClaim(at, *disk)
 	return at.Sound()
 }
@@ -161,77 +171,4 @@ func (p *Pool) resolveRootClaim(at tree.At, root Disk) bool {
 	}
 	p.checkClaim(at, root)
 	return claim.Sound()
-}
-
-func (p *Pool) resolveVolume(at tree.At, volume *Volume) bool {
-	slices.Sort(volume.AccessModes)
-	volume.AccessModes = slices.Compact(volume.AccessModes)
-	if ref := volume.SourceRef; ref != nil {
-		ref.Namespace = cmp.Or(ref.Namespace, &p.Params.Namespace)
-	}
-	if (volume.Source != nil && !p.resolveSource(at.Key("source"), volume.Source)) || !at.Sound() {
-		return false
-	}
-	if !volume.Imported() {
-		p.unused(at.Key("importPerReplica"), at.Key("source"), "on a disk that is not downloaded")
-	} else if !volume.ImportPerReplica && slices.Contains(volume.AccessModes, corev1.ReadWriteOncePod) {
-		at.Key("accessModes").Report(finding.OneClone,
-			"with ReadWriteOncePod, only one clone of the image can run at a time", "use ReadWriteOnce")
-	}
-	p.checkCloneGrant(at, volume)
-	return true
-}
-
-func (p *Pool) resolveSource(at tree.At, source *Source) bool {
-	if !exactlyOne(at, "http", "s3", "gcs", "registry", "pvc", "snapshot", "blank") {
-		return false
-	}
-	for _, ref := range []*Reference{source.PVC, source.Snapshot} {
-		if ref != nil {
-			ref.Namespace = cmp.Or(ref.Namespace, p.Params.Namespace)
-		}
-	}
-	for _, kind := range []string{"http", "s3", "gcs", "registry"} {
-		warnOfCredentials(at.Key(kind, "url"))
-	}
-	return source.Registry == nil || p.resolveRegistry(at.Key("registry"), source.Registry)
-}
-
-func warnOfCredentials(at tree.At) {
-	if u, err := url.Parse(at.Node().Value()); err == nil && u.User != nil {
-		at.Report(finding.URLCredentials,
-			"the URL holds credentials, which will be in Git and in the cluster as plain text",
-			"move them to a Secret and name it in secretRef")
-	}
-}
-
-func (p *Pool) resolveRegistry(at tree.At, registry *Registry) bool {
-	if registry.Image != "" {
-		registry.URL = new("docker://" + strings.TrimPrefix(registry.Image, "docker://"))
-	}
-	// Setting it here would give existing pools a new image.
-	if architecture := p.Params.Architecture; architecture != "" && registry.Platform == nil {
-		at.Key("platform").Report(finding.ImportPlatform,
-			"of a multi-architecture image, the import takes what suits the node that runs it",
-			"write platform: {architecture: "+architecture+"}")
-	}
-	return exactlyOne(at, "image", "url", "imageStream")
-}
-
-func (p *Pool) checkCloneGrant(at tree.At, volume *Volume) {
-	from, to := volume.CloneNamespace(), p.Params.Namespace
-	if from == "" || from == to {
-		p.unused(at.Key("cloneGrant"), at.Key("source"), "unless the source is in another namespace")
-		return
-	}
-	if volume.CloneGrant == nil {
-		source := at.Key("source")
-		if volume.SourceRef != nil {
-			source = at.Key("sourceRef")
-		}
-		source.Report(finding.CloneGrant,
-			fmt.Sprintf("cloning from namespace %s needs a grant there: create on datavolumes/source (cdi.kubevirt.io) for the ServiceAccounts %s/default and %[2]s/%s",
-				from, to, contract.WatcherServiceAccount),
-			"set cloneGrant: true beside it to render that Role and RoleBinding, or false if they exist")
-	}
 }

@@ -46,11 +46,18 @@ var upstreamDrivers = strings.Fields(`
 	pyserial qemu renode ridesx sdwire shell snmp someip ssh ssh_mitm ssh_mount stlink_msd tasmota tftp tmt uboot
 	uds uds_can uds_doip ustreamer vnc xcp yepkit`)
 
-// noteIfNotUpstream has no doubt of a package that does not claim to be Jumpstarter's.
-func noteIfNotUpstream(at tree.At, driverType, otherwise string) {
+// checkInstalled reports a driver that the exporter image lacks, or may. Of an image
+// that is the pool's own, it doubts only a package that claims to be Jumpstarter's.
+func (p *Pool) checkInstalled(at tree.At, driverType, otherwise string) {
 	module, _, _ := strings.Cut(driverType, ".")
 	name, claims := strings.CutPrefix(module, "jumpstarter_driver_")
-	if claims && !slices.Contains(upstreamDrivers, name) {
+	switch {
+	case driverType == "", strings.HasPrefix(driverType, OwnDriver), claims && slices.Contains(upstreamDrivers, name):
+	case p.ExporterImage.Image == jumpstarter.ExporterImage:
+		at.Report(finding.DriverMissing,
+			"the default exporter image has no "+module+", and an exporter that lacks a driver does not start",
+			"name an image that has it in spec.images.exporter, or "+otherwise)
+	case claims:
 		at.Report(finding.UnknownDriver,
 			"Jumpstarter has no "+module+", and an exporter that lacks a driver does not start",
 			"add it to the exporter image, or "+otherwise)
@@ -75,6 +82,7 @@ func (p *Pool) checkDrivers() {
 	for i, driver := range drivers {
 		p.checkDriver(list.Index(i), driver.Name, driver.Instance, names)
 	}
+	p.resolveHooks(names)
 }
 
 // checkDriver takes its dotted path, and the names at the top of the config.
@@ -89,10 +97,19 @@ func (p *Pool) checkDriver(at tree.At, path string, driver Instance, names []str
 		config.Reject(finding.InvalidValue, "expected a map, found "+config.Node().Kind.String(),
 			"write the driver's arguments as key: value pairs")
 	}
+	for _, key := range []string{"description", "methods_description", "children"} {
+		if twice := at.Key("config", key); twice.Node() != nil {
+			twice.Reject(finding.Reserved, "Jumpstarter passes this argument itself, so the exporter would not start",
+				"remove it; description and children go beside type")
+		}
+	}
+	if driver.Type == "" || IsWholeMachine(driver.Type) {
+		p.unused(at.Key("description"), at, "on a ref, or a driver that is only its children")
+	}
 	if MachineDriver(driver.Type) != "" || IsWholeMachine(driver.Type) {
 		checkMachineConfig(at.Key("config"), driver.Config)
 	} else {
-		noteIfNotUpstream(at.Key("type"), driver.Type, "check its spelling")
+		p.checkInstalled(at.Key("type"), driver.Type, "check its spelling")
 	}
 	root, _, _ := strings.Cut(driver.Ref, ".")
 	switch {

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,6 +42,11 @@ func (p *Pool) resolveGuest() {
 	p.UserData = guest.CloudInit
 	admission.UserData(at.Key("cloudInit"), p.UserData) // the VM may only name a Secret with it
 	config := p.cloudConfig()
+	if data := p.First().Expand(p.CloudInit.NetworkData); drive.Given() {
+		admission.ConfigDriveNetworkData(source.Key("networkData"), data)
+	} else {
+		admission.NetworkData(source.Key("networkData"), data)
+	}
 	if single && p.CloudInit == (CloudInitSource{}) && p.UserData+guest.SSH.User == "" && !guest.SSH.HasKeys() {
 		p.unused(drive, drive, "without cloudInit, a secretRef or network data")
 	}
@@ -55,7 +61,20 @@ func (p *Pool) resolveGuest() {
 	case ssh.ByAgent():
 	case ssh.User != "":
 		p.addUser(user, config)
+	case ssh.HasKeys() && !hasDefaultUser(config):
+		at.Key("cloudInit").Report(finding.KeysUnused,
+			"cloud-init gives the pool's SSH keys to the default user, and users leaves that one out",
+			"add default to users, or put the keys in ssh_authorized_keys of a user there")
 	}
+}
+
+// hasDefaultUser is true also for user data that is no cloud-config.
+func hasDefaultUser(config *tree.Node) bool {
+	has := config.Get("users") == nil || config.Get("user") != nil
+	config.Get("users").Walk(func(n *tree.Node) {
+		has = has || n.Key == "default" || slices.Contains(strings.Fields(strings.ReplaceAll(n.Text, ",", " ")), "default")
+	})
+	return has
 }
 
 // cloudConfig parses user data that is a cloud-config, which the guest would
@@ -76,6 +95,11 @@ func (p *Pool) cloudConfig() *tree.Node {
 		return &tree.Node{Kind: tree.Map}
 	}
 	config, _ := tree.Embedded(documents[0], nil)
+	if config != nil && config.Kind != tree.Map && config.Kind != tree.Null {
+		p.ParamsAt.Key("cloudInit").Report(finding.CloudInit,
+			"cloud-init will ignore this, since it is "+config.Kind.String()+" and not a map",
+			"write key: value pairs, with a space after each colon")
+	}
 	return config
 }
 

@@ -1,6 +1,9 @@
 package spec
 
 import (
+	"fmt"
+	"strconv"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/internal/finding"
@@ -26,6 +29,8 @@ func (p *Pool) resolveMachine() {
 	}
 	size := &p.Params.Resources
 	admission.ContainerResources(resources, corev1.ResourceRequirements{Requests: size.Requests, Limits: size.Limits})
+	topology := p.Params.CPU
+	checkCPUUnit(resources, max(size.CPU, max(topology.Sockets, 1)*max(topology.Cores, 1)*max(topology.Threads, 1)))
 	admission.MachineType(at.Key("machine", "type"), p.Params.Architecture, p.Params.Chipset)
 
 	p.MemoryAt = resources.Key("memory")
@@ -36,10 +41,25 @@ func (p *Pool) resolveMachine() {
 	}
 }
 
+// mostExporterCPUs is more than any exporter keeps busy.
+const mostExporterCPUs = 8
+
+// checkCPUUnit allows a pod four times the CPUs that it can use.
+func checkCPUUnit(resources tree.At, usable uint32) {
+	for _, key := range []string{"requests", "limits"} {
+		at := resources.Key(key, "cpu")
+		if whole, err := strconv.ParseUint(at.Node().Value(), 10, 64); err == nil && whole > 4*uint64(usable) {
+			at.Report(finding.TooMuchCPU, fmt.Sprintf("this is %d whole CPUs, of which it could use %d", whole, usable),
+				fmt.Sprintf("write %dm for thousandths", whole))
+		}
+	}
+}
+
 func checkScheduling(at tree.At, scheduling Scheduling) {
 	admission.NodeSelector(at.Key("nodeSelector"), scheduling.NodeSelector)
 	admission.Tolerations(at.Key("tolerations"), scheduling.Tolerations)
 	admission.ContainerResources(at.Key("resources"), scheduling.Resources)
+	checkCPUUnit(at.Key("resources"), mostExporterCPUs)
 	if len(scheduling.Resources.Claims) > 0 {
 		at.Key("resources", "claims").Report(finding.Pod,
 			"a claim needs an entry in the pod's resourceClaims, which a class cannot give",

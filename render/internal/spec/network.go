@@ -30,7 +30,7 @@ type Service struct {
 	Host                     string             `json:"host,omitempty" format:"host" doc:"The host that exporters dial, in place of the resolved one, for a cluster behind NAT."`
 	Labels                   map[string]string  `json:"labels,omitempty" format:"labelValue" doc:"Labels of each Service."`
 	Annotations              map[string]string  `json:"annotations,omitempty" doc:"Annotations of each Service, such as a load balancer's address pool. {index} and {replica} stand for each replica's."`
-	LoadBalancerSourceRanges []string           `json:"loadBalancerSourceRanges,omitempty" format:"cidr" doc:"The client networks that a load balancer lets in."`
+	LoadBalancerSourceRanges []string           `json:"loadBalancerSourceRanges,omitempty" format:"cidr" doc:"The client networks that a load balancer lets in. It needs allowFrom too, since they do not apply to its node port."`
 	AllowFrom                []string           `json:"allowFrom,omitempty" format:"cidr" doc:"Closes every port of the pool's guests to all other source addresses, with a NetworkPolicy. A load balancer is asked to keep clients' addresses; behind a NodePort they are those of the nodes."`
 }
 
@@ -42,6 +42,7 @@ type Network struct {
 	Bridge       *kubevirtv1.InterfaceBridge     `json:"bridge,omitempty" doc:"Bridge binding: {}. The default on a Multus network."`
 	SRIOV        *kubevirtv1.InterfaceSRIOV      `json:"sriov,omitempty" doc:"SR-IOV binding: {}."`
 	Masquerade   *kubevirtv1.InterfaceMasquerade `json:"masquerade,omitempty" doc:"NAT binding: {}. The default on the pod network."`
+	Binding      *kubevirtv1.PluginBinding       `json:"binding,omitempty" doc:"A binding plugin that the cluster has, in place of those three: {name}."`
 	Model        string                          `json:"model,omitempty" enum:"e1000,e1000e,igb,ne2k_pci,pcnet,rtl8139,virtio" doc:"The emulated card."`
 	BootOrder    *uint                           `json:"bootOrder,omitempty" min:"1" doc:"Boots from the network, in one order with the disks."`
 	MACAddresses []string                        `json:"macAddresses,omitempty" format:"mac" doc:"One for each replica, by index. Unless given, each gets a fixed address made from its names."`

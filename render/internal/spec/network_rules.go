@@ -22,7 +22,7 @@ func (p *Pool) resolveNetworks() {
 		at := p.ParamsAt.Key("networks").Index(i)
 		p.resolveAddresses(at, &network)
 		if exactlyOne(at, "multus", "pod") &&
-			atMostOne(at.Key("bridge"), at.Key("sriov"), at.Key("masquerade")) && at.Sound() {
+			atMostOne(at.Key("bridge"), at.Key("sriov"), at.Key("masquerade"), at.Key("binding")) && at.Sound() {
 			defaultBinding(&network)
 			p.Networks = append(p.Networks, Placed[Network]{network, at})
 		}
@@ -43,7 +43,7 @@ func (p *Pool) resolveNetworks() {
 
 func defaultBinding(network *Network) {
 	switch {
-	case network.Bridge != nil || network.SRIOV != nil || network.Masquerade != nil:
+	case network.Bridge != nil, network.SRIOV != nil, network.Masquerade != nil, network.Binding != nil:
 	case network.Pod != nil:
 		network.Masquerade = &kubevirtv1.InterfaceMasquerade{}
 	default:
@@ -64,8 +64,9 @@ func (p *Pool) resolveAddresses(at tree.At, network *Network) {
 		}
 	}
 	if len(network.IPAddresses) == 0 {
-		p.unused(at.Key("gateway"), at, "without ipAddresses")
-		p.unused(at.Key("nameservers"), at, "without ipAddresses")
+		for _, key := range []string{"gateway", "nameservers"} {
+			overruled(at.Key(key), at, "without ipAddresses", "add those, or remove it")
+		}
 		return
 	}
 	if network.Pod != nil {

@@ -33,19 +33,19 @@ func (p *Pool) resolveVariants() {
 		p.resolveParameters()
 		return
 	}
-	groups, order := map[chosen][]int{}, []chosen{{}}
+	groups, order := map[chosen][]int{}, []chosen{{}} // those with no override come first
 	if len(overrides) <= maxVariants {
 		applies := p.readOverrides()
 		for _, index := range p.Indexes {
 			if groups[applies[index]] = append(groups[applies[index]], index); !slices.Contains(order, applies[index]) {
 				order = append(order, applies[index])
 			}
-			if len(order) > maxVariants {
+			if len(order) > maxVariants+1 {
 				break
 			}
 		}
 	}
-	if len(overrides) > maxVariants || len(order) > maxVariants {
+	if len(overrides) > maxVariants || len(order) > maxVariants+1 {
 		list.Report(finding.Limit, fmt.Sprintf("they make more than the limit of %d kinds of replica", maxVariants),
 			"split the set")
 		return
@@ -63,7 +63,7 @@ func (p *Pool) readOverrides() map[int]chosen {
 	for i, override := range p.Params.Overrides {
 		at := p.ParamsAt.Key("overrides").Index(i)
 		if at.Key("replicas").Given() {
-			for index := range p.readIndexes(at.Key("replicas"), override.Replicas.String(), finding.InvalidValue) {
+			for index := range p.readIndexes(at.Key("replicas"), string(override.Replicas), finding.InvalidValue) {
 				bits := applies[index]
 				bits[i] = true
 				applies[index] = bits
@@ -94,10 +94,10 @@ func (p *Pool) variant(overrides chosen, indexes []int) *Pool {
 	labels := &v.Set.Template.Metadata.Labels
 	for i, override := range p.Params.Overrides {
 		if at := p.ParamsAt.Key("overrides").Index(i); overrides[i] && at.Sound() {
-			v.Variant = strings.TrimSpace(v.Variant + " " + override.Replicas.String())
+			v.Variant = strings.TrimSpace(v.Variant + " " + string(override.Replicas))
 			own := at.Key("parameters")
 			if own.Given() {
-				parameters = tree.Merge(parameters, own.Node())
+				parameters = merge(parameters, own)
 			}
 			if *labels = Union(*labels, override.Labels); len(override.Labels) > 0 {
 				v.checkSelected(at.Key("labels"))

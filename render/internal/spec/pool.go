@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -103,7 +104,7 @@ func Resolve(at tree.At, class *Placed[Class]) *Pool {
 	warnOfRuntime(p.ClassAt.Key("spec"))
 	p.ParamsAt = p.ClassAt.Key("spec", "parameters")
 	if own.Given() {
-		p.ParamsAt = at.To(tree.Merge(p.ParamsAt.Node(), own.Node()))
+		p.ParamsAt = at.To(merge(p.ParamsAt.Node(), own))
 	}
 	shape.Decode(p.ParamsAt, &p.Params)
 
@@ -122,7 +123,11 @@ func Resolve(at tree.At, class *Placed[Class]) *Pool {
 func (p *Pool) resolveParameters() {
 	if !p.Params.PowerOn {
 		p.unused(p.ParamsAt.Key("bootTimeout"), p.ParamsAt.Key("powerOn"), "without powerOn")
+	} else if p.Params.BootTimeout.Duration < time.Second {
+		p.ParamsAt.Key("bootTimeout").Report(finding.InvalidValue, "no guest boots that fast, and 0 does not mean for ever",
+			"write the longest that a boot may take, such as 10m")
 	}
+	p.checkPlaceholders()
 	p.resolveMachine()
 	p.resolveDisks()
 	p.resolveNetworks()

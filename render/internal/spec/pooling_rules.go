@@ -1,9 +1,7 @@
 package spec
 
 import (
-	"errors"
 	"regexp"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -31,26 +29,6 @@ func (p *Pool) resolvePolicy() {
 	for i, schedule := range params.Schedules {
 		p.resolveSchedule(at.Key("schedules").Index(i), schedule)
 	}
-}
-
-func (p *Pool) resolveSchedule(at tree.At, given Schedule) {
-	schedule := contract.Schedule{
-		Cron: given.Cron, Duration: given.Duration, TimeZone: given.TimeZone,
-		MinAvailableReplicas: given.MinAvailableReplicas,
-	}
-	p.Roster.Schedules = append(p.Roster.Schedules, schedule)
-	switch err := schedule.Check(); {
-	case errors.Is(err, contract.ErrTimeZone):
-		at.Key("timeZone").Report(finding.InvalidValue, err.Error(),
-			"write one from the IANA database, such as Europe/Berlin")
-	case err != nil && given.Cron != "":
-		at.Key("cron").Report(finding.InvalidValue, err.Error(),
-			`write minute, hour, day, month and weekday (0 is Sunday), such as "0 8 * * 1-5"`)
-	}
-	if length := at.Key("duration"); length.Given() && given.Duration.Duration < time.Minute {
-		length.Report(finding.InvalidValue, "it would be over before a replica woke", "write 1m or more")
-	}
-	p.checkFloor(at.Key("minAvailableReplicas"), given.MinAvailableReplicas)
 }
 
 // MostAwake is how many replicas the pool keeps awake with no lease: always, and

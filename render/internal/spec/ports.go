@@ -73,11 +73,12 @@ func (p *Pool) addPort(at tree.At, name string, port Port) {
 		at.Key("driver").Report(finding.InvalidValue,
 			tree.Quote(driver)+" is neither a known driver nor the path of a Python class",
 			tree.Suggest(driver, slices.Sorted(maps.Keys(portDrivers))))
+		full = ""
 	}
 	if slices.ContainsFunc(p.Set.Template.Spec.Drivers, func(d Driver) bool { return d.Name == name }) {
 		full = ""
 	}
-	noteIfNotUpstream(at, full, fmt.Sprintf("write {port: %d, driver: TcpNetwork} for a raw connection", port.Port))
+	p.checkInstalled(at, full, fmt.Sprintf("write {port: %d, driver: TcpNetwork} for a raw connection", port.Port))
 	p.Ports = append(p.Ports, NamedPort{Name: name, Port: port.Port, Driver: full, At: at})
 }
 
@@ -85,12 +86,9 @@ func (p *Pool) resolveService() {
 	service, at, ssh := p.Params.Service, p.ParamsAt.Key("service"), p.ParamsAt.Key("sshAccess")
 	p.ServiceType = cmp.Or(service.Type, p.Params.SSHAccess, corev1.ServiceTypeNodePort)
 	checkUserMetadata(at, "Service")
-	if list := at.Key("allowFrom"); list.Given() && list.Sound() && len(service.AllowFrom) == 0 {
-		list.Report(finding.InvalidValue, "an empty list could mean everyone or nobody",
-			"list the exporters' networks, or remove it")
-	}
+	p.checkClients(at)
 	if p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess && layerOf(ssh) == layerOf(at.Key("type")) {
-		ssh.Report(finding.NoEffect, "service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service",
+		ssh.Report(finding.Overruled, "service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service",
 			"make the two agree, or write forwardPorts: {ssh: 22} in its place")
 	}
 	if len(p.Ports) == 0 {

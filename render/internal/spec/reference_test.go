@@ -111,6 +111,8 @@ func typeName(t reflect.Type, rule shape.Rule) string {
 		return "duration"
 	case t == reflect.TypeFor[intstr.IntOrString]():
 		return "integer or text"
+	case t.Name() == "Indexes":
+		return "integer, text or list"
 	case t.Kind() == reflect.Map, t.Name() == "RawMessage":
 		return "map"
 	case t.Kind() == reflect.Slice:

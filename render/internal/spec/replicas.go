@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -28,15 +30,12 @@ func (p *Pool) resolveCeiling() {
 		return
 	}
 	ceiling.Report(finding.Unbounded,
-		fmt.Sprintf("0 means unbounded, which Git cannot hold, so the pool is fixed at %d", p.Ceiling),
+		fmt.Sprintf("0 means unbounded, which Git cannot hold, so the pool would be fixed at %d", p.Ceiling),
 		"set it to the most VMs that the pool may have")
 }
 
 func (p *Pool) resolveIndexes() {
-	var skipped map[int]bool
-	if list := p.Params.SkipReplicas; list != nil {
-		skipped = p.readIndexes(p.ParamsAt.Key("skipReplicas"), list.String(), finding.InvalidValue)
-	}
+	skipped := p.readIndexes(p.ParamsAt.Key("skipReplicas"), string(p.Params.SkipReplicas), finding.InvalidValue)
 	for index := range min(p.Ceiling, MaxReplicas) {
 		if !skipped[index] {
 			p.Indexes = append(p.Indexes, index)
@@ -69,6 +68,19 @@ var (
 	indexRange  = regexp.MustCompile(`^(\d{1,9})(?:-(\d{1,9}))?$`)
 	spacedRange = regexp.MustCompile(` *- *`)
 )
+
+// Indexes name some replicas, as in "3,7-9". They may be written as a list too.
+type Indexes string
+
+// UnmarshalJSON takes any value, and leaves its faults to readIndexes.
+func (list *Indexes) UnmarshalJSON(data []byte) error {
+	var items []string
+	for _, item := range gjson.ParseBytes(data).Array() {
+		items = append(items, item.String())
+	}
+	*list = Indexes(strings.Join(items, ","))
+	return nil
+}
 
 // readIndexes reads a list such as "3,7-9". past is the code for an index that the pool lacks.
 func (p *Pool) readIndexes(at tree.At, list string, past finding.Code) map[int]bool {

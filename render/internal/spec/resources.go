@@ -36,7 +36,7 @@ type Resource[Spec any] struct {
 type Set struct {
 	VirtualTargetClassName string                   `json:"virtualTargetClassName" format:"name" doc:"The class, which must be in the same namespace and the same input."`
 	MinReplicas            int32                    `json:"minReplicas,omitempty" default:"0" min:"0" doc:"How many replicas the watcher keeps awake."`
-	MaxReplicas            int32                    `json:"maxReplicas,omitempty" default:"4" min:"0" doc:"How many replicas are rendered. Git cannot hold an unbounded pool, so 0 renders the larger of the two minimums."`
+	MaxReplicas            int32                    `json:"maxReplicas,omitempty" default:"4" min:"0" doc:"How many replicas are rendered. Git cannot hold an unbounded pool, so 0 is an error. If that is accepted, it renders the larger of the two minimums."`
 	MinAvailableReplicas   int32                    `json:"minAvailableReplicas,omitempty" default:"0" min:"0" doc:"How many replicas the watcher keeps ready and free."`
 	ScaleDownCooldown      metav1.Duration          `json:"scaleDownCooldown,omitempty" default:"5m" doc:"How long a surplus replica idles before it goes on standby."`
 	RecycleStrategy        contract.RecycleStrategy `json:"recycleStrategy,omitempty" default:"ExitAndReplace" enum:"ExitAndReplace,InPlaceReuse" doc:"Whether a VM is reset after each lease, or handed on as it is."`
@@ -65,10 +65,11 @@ type Driver struct {
 
 // Instance is a driver without its name.
 type Instance struct {
-	Type     string              `json:"type,omitempty" format:"driverType" doc:"The Python class. Give this, ref, or only children."`
-	Ref      string              `json:"ref,omitempty" format:"driverRef" doc:"The dotted path of another driver to expose under this name."`
-	Config   json.RawMessage     `json:"config,omitempty" doc:"The driver's arguments. A power, console or storage driver takes only namespace, vm_name and kubeconfig, and gets them unless they are given."`
-	Children map[string]Instance `json:"children,omitempty" doc:"The drivers that it is built on, by name, each {type, ref, config, children}."`
+	Type        string              `json:"type,omitempty" format:"driverType" doc:"The Python class. Give this, ref, or only children."`
+	Ref         string              `json:"ref,omitempty" format:"driverRef" doc:"The dotted path of another driver to expose under this name."`
+	Description string              `json:"description,omitempty" doc:"What j shows beside the driver's name."`
+	Config      json.RawMessage     `json:"config,omitempty" doc:"The driver's arguments. {index} and {replica} stand for each replica's. A power, console or storage driver takes only namespace, vm_name and kubeconfig, and gets them unless they are given."`
+	Children    map[string]Instance `json:"children,omitempty" doc:"The drivers that it is built on, by name, each {type, ref, description, config, children}."`
 }
 
 // Images are container images for the management cluster.

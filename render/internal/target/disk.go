@@ -11,7 +11,10 @@ import (
 func (b *Builder) attachDisks(vm *kubevirtv1.VirtualMachine, replica spec.Replica) {
 	for _, placed := range b.pool.Disks {
 		disk := placed.Value
-		source := kubevirtv1.VolumeSource{ContainerDisk: disk.ContainerDisk, EmptyDisk: disk.EmptyDisk}
+		source := kubevirtv1.VolumeSource{
+			ContainerDisk: disk.ContainerDisk, EmptyDisk: disk.EmptyDisk,
+			ConfigMap: disk.ConfigMap, Secret: disk.Secret,
+		}
 		if disk.Managed() {
 			name := contract.DiskName(replica.Name, disk.Name)
 			source.DataVolume = &kubevirtv1.DataVolumeSource{Name: name, Hotpluggable: disk.Hotpluggable}

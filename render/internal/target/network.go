@@ -19,6 +19,7 @@ func (b *Builder) attachNetworks(instance *kubevirtv1.VirtualMachineInstanceSpec
 		network := placed.Value
 		iface := kubevirtv1.Interface{
 			Name: network.Name, Model: network.Model, BootOrder: network.BootOrder, MacAddress: b.mac(replica, network),
+			Binding: network.Binding,
 			InterfaceBindingMethod: kubevirtv1.InterfaceBindingMethod{
 				Bridge: network.Bridge, SRIOV: network.SRIOV, Masquerade: network.Masquerade,
 			},

@@ -14,10 +14,9 @@ import (
 func (b *Builder) NetworkPolicy() []spec.Built {
 	var peers []networkingv1.NetworkPolicyPeer
 	for _, text := range b.pool.Params.Service.AllowFrom {
-		// Kubernetes refuses a host's address in place of its network's. spec has reported one that is neither.
-		prefix, _ := netip.ParsePrefix(text)
+		prefix, _ := netip.ParsePrefix(text) // spec has checked it
 		peers = append(peers, networkingv1.NetworkPolicyPeer{
-			IPBlock: &networkingv1.IPBlock{CIDR: prefix.Masked().String()},
+			IPBlock: &networkingv1.IPBlock{CIDR: prefix.String()},
 		})
 	}
 	if peers == nil {

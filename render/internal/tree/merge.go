@@ -34,7 +34,10 @@ func (n *Node) Locate(source *Node) {
 		return
 	}
 	if n.Line == 0 {
-		n.File, n.Line = source.File, source.Line
+		n.File, n.Line, n.folded = source.File, source.Line, source.folded
+		if n.Kind == Null {
+			n.spelling = source.spelling
+		}
 	}
 	for i, child := range n.Children {
 		if n.Kind == Map {

@@ -49,6 +49,8 @@ type Node struct {
 	index  int
 	// spelling is a scalar as the user wrote it.
 	spelling string
+	// folded says that it is a block of text that was written with >.
+	folded bool
 	// rejected silences further errors about a value that has had one.
 	rejected bool
 }
@@ -87,6 +89,12 @@ func (n *Node) Members() []*Node {
 // Plain reports whether a scalar's Text is also how it was written: 10 is,
 // while 010 and 1.10 would change if they were read as text.
 func (n *Node) Plain() bool { return n.Text == n.spelling }
+
+// Blank reports whether n is a key with nothing after it, as opposed to a written null.
+func (n *Node) Blank() bool { return n != nil && n.Kind == Null && n.spelling == "" }
+
+// Folded reports whether YAML has joined the lines of n.
+func (n *Node) Folded() bool { return n != nil && n.folded }
 
 // Octal reports whether a leading zero has changed a number's value.
 func (n *Node) Octal() bool {

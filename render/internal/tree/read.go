@@ -107,6 +107,7 @@ var plainInteger = regexp.MustCompile(`^(0|[1-9]\d{0,14})$`)
 
 func (r reader) fillScalar(n *Node, source *yaml.Node) {
 	n.Kind, n.Text, n.spelling = String, source.Value, source.Value
+	n.folded = source.Style&yaml.FoldedStyle != 0
 	switch tag := source.ShortTag(); tag {
 	case yaml.NodeTagString, "!!timestamp", "!!binary", yaml.MergeTag:
 		return

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,11 +31,16 @@ func Closest(word string, candidates []string) string {
 	best, limit := "", min(max(2, len(word)/4), len(word)-1, 3)
 	for _, candidate := range candidates {
 		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
-		if distance <= limit {
+		if distance <= limit && (distance < 2 || len(word) > 3 || letters(word) == letters(candidate)) {
 			best, limit = candidate, distance-1
 		}
 	}
 	return best
+}
+
+// letters are the same for two words with some of them swapped.
+func letters(word string) string {
+	return string(slices.Sorted(slices.Values([]byte(strings.ToLower(word)))))
 }
 
 // Suggest is the remedy for a word that is none of candidates.

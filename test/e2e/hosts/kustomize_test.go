@@ -89,7 +89,7 @@ func TestAVMFollowsAGeneratedSecretInItsOwnNamespace(t *testing.T) {
 			"  parameters:\n    cloudInitNoCloud: {secretRef: {name: user-data}}\n")
 		w.edit(dev+"/jumpset.yaml", "cluster: all", "cluster: target\nnamespace: lab")
 		w.edit(dev+"/kustomization.yaml", "namespace: lab-dev",
-			"secretGenerator: [{name: user-data, namespace: my-vms, literals: [userdata=x]}]")
+			"secretGenerator: [{name: user-data, namespace: my-vms, literals: ['userdata=#cloud-config']}]")
 
 		assert.Equal(w, w.objects("jumpset render -n lab --cluster target -f "+dev), w.objects(build+dev))
 		names := regexp.MustCompile(`\S*user-data\S*`).FindAllString(w.run(build+dev), -1)
@@ -117,11 +117,11 @@ func TestKustomizeShowsAFunctionsWarnings(t *testing.T) {
 	w := newWorkspace(t)
 	w.edit(dev+"/jumpset.yaml", "metadata:\n",
 		"metadata:\n  annotations:\n    config.kubernetes.io/function: '"+modes[2].function+"'\n")
-	w.edit("examples/kustomize/base/pool.yaml", "maxReplicas: 1", "maxReplicas: 0\n  minReplicas: 1")
+	w.edit("examples/kustomize/base/pool.yaml", "maxReplicas: 1", "maxReplicas: 1\n  images: {runtime: {image: a}}")
 	stdout, stderr, err := w.try(modes[2].build + dev)
 	require.NoError(t, err, stderr)
 	assert.Contains(t, stdout, "kind: VirtualMachine")
-	assert.Regexp(t, `^warning: ExporterSet/dev-fedora: spec.maxReplicas: .*\n$`, stderr)
+	assert.Regexp(t, `^warning: ExporterSet/dev-fedora: spec.images.runtime: .*\n$`, stderr)
 }
 
 func TestNameReferenceComponentServesAPlainBuild(t *testing.T) {

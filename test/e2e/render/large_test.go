@@ -80,7 +80,7 @@ func BenchmarkLargeInput(b *testing.B) {
 	}
 	withFields := func(value string) string {
 		config := "      drivers:\n" +
-			repeat(10, "        - name: d%d\n          type: example.Driver\n          config:\nFIELDS")
+			repeat(10, "        - name: d%d\n          type: jumpstarter_driver_power.Driver\n          config:\nFIELDS")
 		config = strings.ReplaceAll(config, "FIELDS", repeat(900, "            key%d: "+value+"\n"))
 		return save(b, "pool.yaml", strings.Replace(small, "  template: {metadata: {labels: {app: kubevirt-pool}}}\n",
 			"  template:\n    metadata: {labels: {app: kubevirt-pool}}\n    spec:\n"+config, 1))

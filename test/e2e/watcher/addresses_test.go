@@ -78,7 +78,7 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	l.awaitRunning(func(c config) bool { return c.Token == fake.TokenPrefix+"new" })
 	l.management.Run("create", "configmap", "jumpstarter-service-ca-cert", "--from-literal=ca.crt=PEM")
 	l.awaitRunning(func(c config) bool { return string(c.TLS.CA) == "PEM" })
-	l.merge("drivers: []", `drivers: [{name: relay, type: lab.driver.Relay, config: {initial: "on"}}]`)
+	l.merge("drivers: []", `drivers: [{name: relay, type: jumpstarter_driver_gpiod.driver.Relay, config: {initial: "on"}}]`)
 	l.awaitRunning(func(c config) bool { return c.Export["relay"].Config["initial"] == "on" })
 	l.awaitState("pool-0", contract.StateAvailable)
 

@@ -68,7 +68,8 @@ spec:
   minAvailableReplicas: %d
   scaleDownCooldown: 10s
   selector: {matchLabels: {pool: pool}}
-  template: {metadata: {labels: {pool: pool}}, spec: {drivers: [{name: own, type: a.B, config: {revision: %d}}]}}
+  template: {metadata: {labels: {pool: pool}},
+    spec: {drivers: [{name: own, type: jumpstarter_driver_power.B, config: {revision: %d}}]}}
 `
 
 // canaries are the indexes that the override is for. Three are enough to stop a pool that takes their
