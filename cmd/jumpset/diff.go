@@ -83,6 +83,7 @@ it compares each overlay by itself. It exits 1 on data loss; --fail-on adds to t
 		if err != nil {
 			return err
 		}
+		before, after = withoutBroken(cmd.ErrOrStderr(), before, after)
 		// The old side's warnings are no news, and the author cannot mend them.
 		oldErrors := slices.DeleteFunc(overlays.Findings(before), func(f finding.Finding) bool {
 			return f.Severity != finding.Error

@@ -3,10 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/jumpset/jumpset/internal/safe"
 
 	"github.com/spf13/cobra"
 
@@ -26,8 +30,8 @@ func (d diffSides) render(cmd *cobra.Command, args []string) (before, after []ov
 	case d.base != "" || len(args) != 2 || (args[0] == "-" && args[1] == "-"):
 		return nil, nil, errors.New("give the two paths OLD and NEW, or --base REF and one path")
 	}
-	if before, err = d.renderPath(cmd, args[0]); err == nil {
-		after, err = d.renderPath(cmd, args[1])
+	if before, err = d.renderPath(cmd, args[0], true); err == nil {
+		after, err = d.renderPath(cmd, args[1], false)
 	}
 	moveOverlays(before, args[0], args[1])
 	return before, after, err
@@ -48,14 +52,14 @@ func (d diffSides) renderSinceBase(cmd *cobra.Command, path string) (before, aft
 		return nil, nil, fmt.Errorf("%s exists neither here nor in %s", path, d.base)
 	}
 	if !isAbsent(oldPath) {
-		before, err = d.renderPath(cmd, oldPath)
+		before, err = d.renderPath(cmd, oldPath, true)
 		for _, unit := range before {
 			renameFiles(unit.Result, strings.NewReplacer(root+string(filepath.Separator), d.base+":"))
 		}
 		moveOverlays(before, oldPath, path)
 	}
 	if err == nil && !isAbsent(path) {
-		after, err = d.renderPath(cmd, path)
+		after, err = d.renderPath(cmd, path, false)
 	}
 	return before, after, err
 }
@@ -75,10 +79,10 @@ func isAbsent(path string) bool {
 }
 
 // renderPath allows an empty input: removing the last pool is a change to explain.
-func (d diffSides) renderPath(cmd *cobra.Command, path string) ([]overlays.Unit, error) {
+func (d diffSides) renderPath(cmd *cobra.Command, path string, old bool) ([]overlays.Unit, error) {
 	return overlays.Input{
 		Paths: []string{path}, Source: source.Options{Stdin: cmd.InOrStdin()},
-		Options: render.Options{Namespace: d.namespace, AllowEmpty: true},
+		Options: render.Options{Namespace: d.namespace, AllowEmpty: true, AcceptAll: old},
 	}.Units()
 }
 
@@ -92,4 +96,19 @@ func renameFiles(result render.Result, names *strings.Replacer) {
 			pool.Settings[i].File = names.Replace(setting.File)
 		}
 	}
+}
+
+// withoutBroken leaves out of both sides each overlay whose old side does not render, so that
+// it fails neither its repair nor another team's change.
+func withoutBroken(stderr io.Writer, before, after []overlays.Unit) (old, now []overlays.Unit) {
+	broken := map[string]bool{}
+	for _, unit := range before {
+		if unit.Overlay != "" && unit.Findings.HasErrors() {
+			broken[unit.Overlay] = true
+			fmt.Fprintf(stderr, "warning: %s is not compared, since its old side does not render; "+
+				"compare it with the last revision that did\n", safe.Printable(unit.Overlay))
+		}
+	}
+	isBroken := func(unit overlays.Unit) bool { return broken[unit.Overlay] }
+	return slices.DeleteFunc(before, isBroken), slices.DeleteFunc(after, isBroken)
 }

@@ -36,7 +36,7 @@ unless given.`,
 	}
 	flags := cmd.Flags()
 	path := flags.String("path", "", "an existing folder or overlay to write the Applications for")
-	flags.StringVar(&pool.Name, "name", "", "name of the pool or the Applications (default: that of DIR or PATH)")
+	flags.StringVar(&pool.Name, "name", "", "name of the pool or the Applications (default: that of DIR, or else of PATH)")
 	flags.StringVarP(&pool.Namespace, "namespace", "n", "jumpstarter-lab",
 		"Jumpstarter's namespace on the management cluster")
 	flags.StringVar(&pool.TargetNamespace, "target-namespace", "my-vms", "namespace of the VMs on the target cluster")
@@ -55,7 +55,11 @@ unless given.`,
 			return err
 		}
 		repository := scaffold.RepositoryOf(cmd.Context(), absolute)
-		pool.Name = cmp.Or(pool.Name, scaffold.NameFor(absolute))
+		named, err := filepath.Abs(cmp.Or(dir, *path))
+		if err != nil {
+			return err
+		}
+		pool.Name = cmp.Or(pool.Name, scaffold.NameFor(named))
 		pool.Repo = cmp.Or(pool.Repo, repository.URL, placeholderRepo)
 		switch {
 		case *path != "":

@@ -150,6 +150,7 @@ func TestInitAdoptsAnExistingPath(t *testing.T) {
 	require.NoError(t, os.WriteFile("examples/basic/pool.yaml", []byte(text), 0o600))
 	require.Equal(t, exitOK, jumpset(t, "", "init", "--path", "examples/basic", "-n", "team", "there").code)
 	assert.Contains(t, initialized(t, "there", initFiles[2]), "- name: namespace\n              string: team\n")
+	assert.Contains(t, initialized(t, "there", initFiles[1]), "name: there\n", "two paths may end alike")
 	assert.Contains(t, initialized(t, "there", initFiles[1]),
 		"- name: in-cluster\n      namespace: other\n  clusterResourceWhitelist:\n    - group: \"\"\n      kind: Namespace\n")
 

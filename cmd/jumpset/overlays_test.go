@@ -51,3 +51,33 @@ func TestDiffComparesOverlayByOverlay(t *testing.T) {
 	assert.Contains(t, got.stdout, "Pool lab-prod/prod-fedora (in new/overlays/prod)")
 	assert.NotContains(t, got.stdout, "lab-dev")
 }
+
+func TestTwoOverlaysMayNotRenderOneVM(t *testing.T) {
+	twoLabs(t)
+	require.NoError(t, os.CopyFS("new/overlays/staging", os.DirFS("new/overlays/prod")))
+	replaceIn(t, "new/overlays/staging/kustomization.yaml", "namespace: lab-prod", "namespace: lab-staging")
+	for _, command := range [][]string{{"validate", "-f", "new"}, {"diff", "old", "new"}} {
+		got := jumpset(t, "", command...)
+		assert.Equal(t, exitFault, got.code)
+		assert.Regexp(t, `spec.parameters.namespace: VM .*prod-fedora-0 is also rendered by new/overlays/prod`, got.stderr)
+	}
+	replaceIn(t, "new/overlays/staging/kustomization.yaml", "namespace: lab-staging",
+		"namespace: lab-staging\ncommonAnnotations: {gitops.jumpstarter.dev/accept: shared-vm}")
+	assert.Equal(t, exitOK, jumpset(t, "", "validate", "-f", "new").code)
+}
+
+func TestABrokenOverlayFailsNoOtherDiff(t *testing.T) {
+	twoLabs(t)
+	replaceIn(t, "old/overlays/dev/kustomization.yaml", "resources:", "resourcez:")
+	got := jumpset(t, "", "diff", "old", "new")
+	assert.Equal(t, []any{exitOK, "No changes.\n"}, []any{got.code, got.stdout})
+	assert.Contains(t, got.stderr, "warning: new/overlays/dev is not compared")
+}
+
+func TestDiffTakesAnOldSideThatALaterRuleRefuses(t *testing.T) {
+	twoLabs(t)
+	replaceIn(t, "old/base/pool.yaml", "  parameters:\n", "  parameters:\n    cloudInit: no header\n")
+	got := jumpset(t, "", "diff", "old", "new")
+	assert.Equal(t, []any{exitOK, ""}, []any{got.code, got.stderr})
+	assert.Contains(t, got.stdout, "applies at next power-on")
+}

@@ -13,6 +13,43 @@ var (
 	}
 )
 
+// reach orders the types of Service by who can get to them.
+var reach = []string{"ClusterIP", "NodePort", "LoadBalancer"}
+
+var portOpens = note{
+	effect: WeakensIsolation, fields: serviceFields,
+	summary: "a guest's port is opened, or opened more widely, to clients that hold no lease",
+}
+
+// explainOpening is for a Service of a replica that both sides have. A port may have moved from another of them.
+func (p *pair) explainOpening(service *object) []note {
+	before := p.was.openPorts()[service.Namespace+"/"+service.replica]
+	for _, port := range service.get("spec.ports.#.targetPort").Array() {
+		if was, open := before[port.Raw]; !open || was < slices.Index(reach, service.get("spec.type").Str) {
+			return []note{portOpens}
+		}
+	}
+	return nil
+}
+
+// findOpenPorts has the widest reach of each guest port, by VM.
+func (s side) findOpenPorts() map[string]map[string]int {
+	open := map[string]map[string]int{}
+	for _, o := range s.objects {
+		if o.Kind != "Service" || o.replica == "" {
+			continue
+		}
+		vm := o.Namespace + "/" + o.replica
+		if open[vm] == nil {
+			open[vm] = map[string]int{}
+		}
+		for _, port := range o.get("spec.ports.#.targetPort").Array() {
+			open[vm][port.Raw] = max(open[vm][port.Raw], slices.Index(reach, o.get("spec.type").Str))
+		}
+	}
+	return open
+}
+
 func explainNetworkPolicy(old, now *object) []note {
 	const ranges = "spec.ingress.0.from.#.ipBlock.cidr"
 	notes := explainRanges(old, now, ranges)

@@ -26,12 +26,14 @@ type identity struct {
 
 // side is one render.
 type side struct {
-	order   []identity
-	objects map[identity]*object
+	order     []identity
+	objects   map[identity]*object
+	openPorts func() map[string]map[string]int
 }
 
 func newSide(objects []render.Object) side {
 	s := side{objects: map[identity]*object{}}
+	s.openPorts = sync.OnceValue(s.findOpenPorts)
 	for _, rendered := range objects {
 		for _, cluster := range []render.Cluster{render.Management, render.Target} {
 			if !rendered.On(cluster) {

@@ -31,13 +31,14 @@ spec:
     storage: {type: dataVolume, size: $size, storageClassName: $class, source: {http: {url: "https://a.example/$url"}}}
     sshAccess: $ssh
     forwardPorts: {$ports}
-    cloudInit: $cloudInit
+    cloudInit: "#!/bin/sh\n$cloudInit"
     disks: [$disks]
     $more
 ---
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
 kind: ExporterSet
-metadata: {name: $name, namespace: $namespace, annotations: {gitops.jumpstarter.dev/quarantine: "$quarantine"}}
+metadata: {name: $name, namespace: $namespace, annotations: {gitops.jumpstarter.dev/quarantine: "$quarantine",
+  gitops.jumpstarter.dev/accept: quarantine-range}}
 spec:
   virtualTargetClassName: class
   minReplicas: $floor
@@ -69,7 +70,7 @@ var choices = map[string][]string{
 		`patches: [{target: {kind: ConfigMap}, patch: "data: {a: hunter2}"}]`,
 		"service: {allowFrom: [10.0.0.0/8]}", "powerOn: true", "suspend: true", "skipReplicas: 1",
 		"exporter: {hooks: {afterLease: {script: hunter2}}}",
-		"overrides: [{replicas: 1, labels: {a: b}, parameters: {cloudInit: hunter2}}]",
+		"overrides: [{replicas: 1, labels: {a: b}, parameters: {cloudInit: '#!hunter2'}}]",
 	},
 	"other": {"", claim, secret("a"), secret("hunter2"), "{apiVersion: v1, kind: Namespace, metadata: {name: vms}}"},
 }
@@ -80,7 +81,9 @@ const (
 	claim    = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: golden, namespace: vms}}"
 )
 
-func ranges(cidr string) string { return "service: {loadBalancerSourceRanges: [" + cidr + "]}" }
+func ranges(cidr string) string {
+	return "service: {loadBalancerSourceRanges: [" + cidr + "], allowFrom: [" + cidr + "]}"
+}
 
 func allowFrom(cidr string) edit { return edit{"more": "service: {allowFrom: [" + cidr + "]}"} }
 
@@ -185,7 +188,13 @@ func TestWhatAnEditMeans(t *testing.T) {
 		},
 		"the Service type": {nil, edit{"ssh": "NodePort"}, ChangesAddresses, p + "sshAccess", nil},
 		"a new port": {
-			nil, edit{"ports": "web: 80"}, ChangesAddresses, p + "forwardPorts.web", nil,
+			nil, edit{"ports": "web: 80"}, WeakensIsolation, p + "forwardPorts.web", nil,
+		},
+		"a port on a load balancer": {
+			edit{"ssh": "NodePort"}, edit{"ssh": "LoadBalancer"}, WeakensIsolation, p + "sshAccess", nil,
+		},
+		"the same ports on one Service": {
+			nil, edit{"more": "service: {shared: true}"}, ChangesAddresses, p + "service.shared", nil,
 		},
 		"a host": {
 			nil, edit{"more": "service: {host: nat}"}, ChangesAddresses, p + "service.host", nil,
@@ -233,10 +242,10 @@ func TestWhatAnEditMeans(t *testing.T) {
 		},
 		"more clients": {
 			edit{"more": ranges("10.1.0.0/16")}, edit{"more": ranges("10.0.0.0/8")},
-			WeakensIsolation, p + "service.loadBalancerSourceRanges[0]", nil,
+			WeakensIsolation, p + "service.allowFrom[0]", nil,
 		},
 		"fewer clients": {
-			nil, edit{"more": ranges("10.0.0.0/8")}, LosesCapacity, p + "service.loadBalancerSourceRanges[0]", nil,
+			nil, edit{"more": ranges("10.0.0.0/8")}, LosesCapacity, p + "service.allowFrom[0]", nil,
 		},
 		"suspension":        {nil, edit{"more": "suspend: true"}, LosesCapacity, p + "suspend", nil},
 		"a skipped replica": {reused, edit{"more": "skipReplicas: 0"}, LosesData, p + "skipReplicas", allRoots[:1]},
@@ -398,10 +407,10 @@ func TestText(t *testing.T) {
   loses data: VMs are deleted with disks that InPlaceReuse has kept between leases
       50 replicas: pool-2 … pool-51
       100 disks: vms/pool-2-data … vms/pool-51-data, vms/pool-2-root … vms/pool-51-root
-      because: spec.maxReplicas 52 → 2 (pool.yaml:25)
+      because: spec.maxReplicas 52 → 2 (pool.yaml:26)
   loses capacity: replicas are removed, each after any lease
       50 replicas: pool-2 … pool-51
-      because: spec.maxReplicas 52 → 2 (pool.yaml:25)
+      because: spec.maxReplicas 52 → 2 (pool.yaml:26)
   totals: VMs 52 → 2 (-50), CPU 104 → 4 (-100), memory 208Gi → 8Gi (-200Gi), storage 582Gi → 32Gi (-550Gi), load balancers 52 → 2 (-50)
 
 Gravest effect: loses data
@@ -420,4 +429,9 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func compare(before, after render.Result) Report {
 	return Compare([]overlays.Unit{{Result: before}}, []overlays.Unit{{Result: after}})
+}
+
+func TestTotalsCountWhatAlwaysRuns(t *testing.T) {
+	assert.Contains(t, Totals{WarmAfter: render.Totals{VMs: 3, CPU: 6}}.describe(),
+		"VMs that always run 0 → 3 (+3), their CPU 0 → 6 (+6)")
 }

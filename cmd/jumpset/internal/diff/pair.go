@@ -77,6 +77,9 @@ func (p *pair) record(old, now *object) {
 	default:
 		notes = p.explainChanged(old, now)
 	}
+	if now != nil && now.Kind == "Service" && !p.was.lacks(p.old, now.replica) && !p.moved(now) {
+		notes = append(notes, p.explainOpening(now)...)
+	}
 	for _, n := range notes {
 		p.ledger.add(cmp.Or(now, old), n, p.causes)
 	}

@@ -67,6 +67,9 @@ type Pool struct {
 type Totals struct {
 	Before render.Totals `json:"before"`
 	After  render.Totals `json:"after"`
+	// WarmBefore and WarmAfter are what runs with no lease.
+	WarmBefore render.Totals `json:"warmBefore,omitzero"`
+	WarmAfter  render.Totals `json:"warmAfter,omitzero"`
 	// Instancetypes says that some CPU and memory is theirs, and so not counted.
 	Instancetypes bool `json:"instancetypes,omitempty"`
 }

@@ -16,6 +16,11 @@ func (t *Totals) add(p *pair) {
 			t.Instancetypes = t.Instancetypes || pool.Instancetype != ""
 		}
 	}
+	for total, pool := range map[*render.Totals]*render.Pool{&t.WarmBefore: p.old, &t.WarmAfter: p.now} {
+		if pool != nil {
+			total.Add(pool.Warm)
+		}
+	}
 }
 
 // describe lists the totals that change.
@@ -40,6 +45,9 @@ func (t Totals) describe() string {
 	size("memory", t.Before.Memory, t.After.Memory)
 	size("storage", t.Before.Storage, t.After.Storage)
 	count("load balancers", int64(t.Before.LoadBalancers), int64(t.After.LoadBalancers))
+	count("VMs that always run", int64(t.WarmBefore.VMs), int64(t.WarmAfter.VMs))
+	count("their CPU", t.WarmBefore.CPU, t.WarmAfter.CPU)
+	size("their memory", t.WarmBefore.Memory, t.WarmAfter.Memory)
 	if len(parts) > 0 && t.Instancetypes {
 		parts = append(parts, "without the CPU and memory of instancetypes")
 	}

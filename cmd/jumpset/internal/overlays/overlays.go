@@ -1,5 +1,5 @@
 // Package overlays renders a repository of bases and overlays as Argo CD would:
-// each overlay by itself, and no base. It knows nothing of pools.
+// each overlay by itself, and no base. Of pools it knows only their VMs.
 package overlays
 
 import (
@@ -43,10 +43,12 @@ func (in Input) Units() ([]Unit, error) {
 	units, err := in.apart()
 	failed := slices.ContainsFunc(units, func(u Unit) bool { return u.Findings.HasErrors() })
 	if err != nil || (!failed && slices.ContainsFunc(units, func(u Unit) bool { return len(u.Pools) > 0 })) {
+		reportSharedVMs(units)
 		return units, err
 	}
 	whole, err := in.Whole()
 	if failed && whole.Findings.HasErrors() {
+		reportSharedVMs(units)
 		return units, nil
 	}
 	return []Unit{{Result: whole}}, err
