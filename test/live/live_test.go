@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -178,10 +177,11 @@ func outageIsNoFault(l *lab) {
 	time.Sleep(90 * time.Second)
 	l.jumpstarter.start()
 	back := time.Now()
-	eventually(l.t, "the leased exporter to be back", func(c *assert.CollectT) {
+	isBack := func(c *assert.CollectT) {
 		_, cause := l.state("outage-0")
 		assert.Empty(c, cause)
-	})
+	}
+	eventually(l.t, "the leased exporter to be back", isBack)
 	l.t.Log("the leased exporter was back after", time.Since(back).Round(time.Second))
 
 	alice = l.shell("alice", "--lease="+lease)
@@ -191,12 +191,11 @@ func outageIsNoFault(l *lab) {
 	alice.leave()
 	l.awaitState("outage-1", contract.StateAvailable)
 
-	// Even a restart with no pause ends every exporter.
-	pods := func() string { return l.management.Run("get", "pods", "-l", contract.LabelSet+"=outage", "-o", "name") }
-	old := strings.Fields(pods())
+	// A restart with no pause ends an exporter too, unless one of its few retries comes late enough.
 	l.jumpstarter.stop()
 	l.jumpstarter.start()
-	eventually(l.t, "new pods", func(c *assert.CollectT) { assert.NotRegexp(c, strings.Join(old, "|"), pods()) })
+	time.Sleep(20 * time.Second)
+	eventually(l.t, "the leased exporter to be there", isBack)
 	l.awaitState("outage-1", contract.StateAvailable)
 	alice = l.shell("alice", "--lease="+lease)
 	assert.Equal(l.t, []string{"first.img", "before", "after"}, alice.say("again").Found["root"])

@@ -59,7 +59,8 @@ spec:
 ---
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
 kind: ExporterSet
-metadata: {name: pool, namespace: lab, annotations: {gitops.jumpstarter.dev/quarantine: "%s"}}
+metadata: {name: pool, namespace: lab, annotations: {gitops.jumpstarter.dev/quarantine: "%s",
+  gitops.jumpstarter.dev/accept: quarantine-range}}
 spec:
   virtualTargetClassName: pool
   recycleStrategy: %s
