@@ -44,7 +44,7 @@ func checkFaults(t *testing.T, severity finding.Severity, faults []fault) {
 			assert.Contains(t, got.String(), f.says)
 			assert.NotEmpty(t, got.Remedy)
 			kindOfFinding, known := finding.CodeNamed(got.Code)
-			assert.True(t, known && kindOfFinding.Severity == finding.Severity(severity), got.Code)
+			assert.True(t, known && kindOfFinding.Severity == severity, got.Code)
 			assert.Equal(t, severity == finding.Error, result.Objects == nil)
 		})
 	}

@@ -12,7 +12,10 @@ const AnnotationHeld = Group + "/held"
 
 // LedgerName names the ConfigMap that lists the targets where the watcher may have holds. Under
 // LedgerKey it has a "secret/namespace" to a line. Nothing else leads to a target that has left Git.
-const LedgerName, LedgerKey = "jumpset-watcher", "targets"
+const (
+	LedgerName = "jumpset-watcher"
+	LedgerKey  = "targets"
+)
 
 // holdMarker ends the options that a hold adds; Argo CD ignores options it does not
 // know. Being part of the value, it vanishes when Git renders the annotation

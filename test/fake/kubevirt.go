@@ -18,7 +18,8 @@ const (
 	// Deaf ignores the power button.
 	Deaf = "deaf"
 	// Unpullable has a container disk that is not there, and OverQuota gets no pod.
-	Unpullable, OverQuota = "unpullable", "overquota"
+	Unpullable = "unpullable"
+	OverQuota  = "overquota"
 )
 
 const instanceFinalizer = "kubevirt.io/foregroundDeleteVirtualMachine"

@@ -42,7 +42,8 @@ func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target)
 	connection := c.Targets.Connect(c.cached(ctx), target)
 	cluster, up := connection.Cluster, targetUp.WithLabelValues(target.Secret, target.Namespace)
 	essential := []*kube.Kind{kube.VMs.Kind, kube.Locks.Kind, kube.Volumes.Kind, kube.Services.Kind}
-	if cluster == nil || kube.Read(ctx, cluster, false).Open(essential...).Err() != nil {
+	readable := cluster != nil && kube.Read(ctx, cluster, false).Open(essential...).Err() == nil
+	if !readable {
 		up.Set(0)
 		return 0, nil
 	}

@@ -231,7 +231,7 @@ func (w *world) disturbPod(replica string) {
 		case w.chance(4):
 			w.say("the node of %s is lost", pod.Name)
 			w.LoseNode(e)
-		case w.chance(4):
+		case w.chance(4): //nolint:gocritic // each is a new throw
 			w.say("the exporter in %s hangs", pod.Name)
 			e.Frozen = true
 		default:
