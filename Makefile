@@ -25,9 +25,9 @@ SEED ?= 0
 soak:
 	GOGC=800 go test -count=1 -v -timeout 0 ./watcher/internal/simulation -histories $(HISTORIES) -seed $(SEED)
 
-# make e2e RUN=TestExamples runs some of them.
+# make e2e RUN=TestExamples runs some of them. The scenarios mostly wait, so more run at once than there are cores.
 e2e:
-	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -timeout 60m -run '$(RUN)' ./test/e2e/...
+	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -parallel 8 -timeout 60m -run '$(RUN)' ./test/e2e/...
 
 # The real Argo CD, Jumpstarter, KubeVirt and CDI, on a real node and on stand-ins; see docs/testing.md.
 # make live RUN=Node runs one lab, and RUN=Live/kubevirt some of the other.
