@@ -59,7 +59,7 @@ func (p *builtPool) objects() iter.Seq[Object] {
 
 // build makes the pools' objects. It does so even after an error, to find the
 // names that collide.
-func (r *run) build(pools []*spec.Pool) (built []*builtPool) {
+func (r *run) build(pools []*spec.Pool, contents target.Contents) (built []*builtPool) {
 	patches := make([][]patch.Set, len(pools))
 	addresses, total := spec.Addresses{}, 0
 	for i, pool := range pools {
@@ -80,7 +80,7 @@ func (r *run) build(pools []*spec.Pool) (built []*builtPool) {
 		if failed {
 			clear(patches[i]) // they would be blamed for faults in what they patch
 		}
-		if made := buildPool(pool, patches[i], &room); made != nil {
+		if made := buildPool(pool, patches[i], contents, &room); made != nil {
 			built = append(built, made)
 		}
 	}
@@ -99,16 +99,18 @@ type variantBuilder struct {
 
 // buildPool returns nil for a pool that is past a limit. It takes the pool's size
 // from room.
-func buildPool(pool *spec.Pool, patches []patch.Set, room *int) *builtPool {
+func buildPool(pool *spec.Pool, patches []patch.Set, contents target.Contents, room *int) *builtPool {
 	made := &builtPool{Pool: pool}
 	var builders []variantBuilder
+	var samples []Object
 	for i, variant := range pool.Variants {
-		b := variantBuilder{variant, patches[i], target.New(variant, patches[i].Apply)}
+		b := variantBuilder{variant, patches[i], target.New(variant, patches[i].Apply, contents)}
 		replicas := b.replicas(room)
 		if replicas == nil {
 			return nil
 		}
 		builders, made.replicas = append(builders, b), append(made.replicas, replicas...)
+		samples = append(samples, replicas[0].objects...)
 	}
 	slices.SortFunc(made.replicas, func(a, b builtReplica) int { return a.Index - b.Index })
 
@@ -122,8 +124,9 @@ func buildPool(pool *spec.Pool, patches []patch.Set, room *int) *builtPool {
 			}
 		}
 	}
-	made.shared = slices.Concat(encode(Target, shared),
-		encode(Management, []spec.Built{{Object: management.Pool(pool)}}))
+	made.shared = encode(Target, shared)
+	roster := management.Pool(pool, needsOf(append(samples, made.shared...)))
+	made.shared = append(made.shared, encode(Management, []spec.Built{{Object: roster}})...)
 	if !fits(pool, made.shared, room, 1) {
 		return nil
 	}

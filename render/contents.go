@@ -5,11 +5,33 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/jumpset/jumpset/internal/canonical"
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/internal/refs"
 	"github.com/jumpset/jumpset/render/internal/admission"
+	"github.com/jumpset/jumpset/render/internal/target"
 	"github.com/jumpset/jumpset/render/internal/tree"
 )
+
+// contentsOf leaves out namespaces, since a VM draws what it names to its own.
+func contentsOf(items []input) target.Contents {
+	hashes := map[refs.Object][]string{}
+	for _, item := range withoutCopies(items) {
+		ref, text := item.ref(), canonical.Sorted(item.root().JSON())
+		if made := refs.Made(ref.Kind, "", ref.Name, text); made.Kind == "Secret" || made.Kind == "ConfigMap" {
+			content := gjson.GetBytes(text, "[data,stringData,binaryData,spec]").Raw
+			hashes[made] = append(hashes[made], contract.Hash([]byte(content)))
+		}
+	}
+	contents := target.Contents{}
+	for made, all := range hashes {
+		contents[made] = strings.Join(slices.Sorted(slices.Values(all)), " ")
+	}
+	return contents
+}
 
 // checkContents looks into the Secrets and ConfigMaps of the input that VMs and disks read.
 func checkContents(all []passed, pools []*builtPool) {

@@ -154,7 +154,7 @@ func TestBadInput(t *testing.T) {
 		param("sshAccess: NodePort, forwardPorts: {ssh: 2222}", "forwardPorts.ssh",
 			"conflicts with spec.parameters.sshAccess"),
 		param("sshAccess: NodePort, autoattachPodInterface: false", "sshAccess", "only through the pod network"),
-		param("forwardPorts: {a: 1, b: 1}, service: {shared: true}", "forwardPorts.b", "only once"),
+		param("forwardPorts: {a: 1, b: 1}, service: {type: NodePort, shared: true}", "forwardPorts.b", "only once"),
 		param("disks: [{name: root, containerDisk: {image: x}}]", "disks[0].name", "uses this name itself"),
 		param("disks: [{name: d}]", "disks[0]", "needs one of source"),
 		param("disks: [{name: d, hotpluggable: true, containerDisk: {image: x}}]",
@@ -269,7 +269,8 @@ func TestWhatTheTargetWouldRefuse(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	checkFaults(t, finding.Warning, []fault{
 		param("resources: {storage: 1Gi}", "resources.storage", "no effect on a containerDisk"),
-		param("service: {shared: true}", "service", "no effect without sshAccess"),
+		param("service: {shared: true}", "service.shared", "no effect without sshAccess"),
+		param("forwardPorts: {a: 1}, service: {host: nat}", "service.host", "set service.type"),
 		param("cloudInitConfigDrive: {}", "cloudInitConfigDrive", "no effect without cloudInit"),
 		param("hostname: same", "hostname", "every replica"),
 		{
@@ -370,8 +371,8 @@ func TestFaultsBetweenDocuments(t *testing.T) {
 			edit("kubevirt.jumpstarter.dev", "kubevirt.jumpstarter.io"), `did you mean "kubevirt.jumpstarter.dev"?`,
 		},
 		"a set twice": {good + "---" + set, "also defined at pool.yaml:8"},
-		"names that collide": {join(with("forwardPorts: {1-a: 1}"),
-			pool{name: "pool-0", params: containerDisk + ", forwardPorts: {a: 1}"}),
+		"names that collide": {join(with("sshAccess: NodePort, forwardPorts: {1-a: 1}"),
+			pool{name: "pool-0", params: containerDisk + ", sshAccess: NodePort, forwardPorts: {a: 1}"}),
 			`Service "pool-0-1-a" would come both from here and from ExporterSet/pool`},
 		"a name that is taken": {
 			join(good, "{apiVersion: v1, kind: ConfigMap, metadata: {name: pool-1, namespace: lab}}"),

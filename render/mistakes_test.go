@@ -168,7 +168,7 @@ func TestMistakesInWhatAVMReads(t *testing.T) {
 		userData = containerDisk + ", cloudInitNoCloud: {secretRef: {name: it}}"
 		registry = "storage: {type: dataVolume, source: {registry: {image: os, secretRef: it%s}}}"
 		answers  = containerDisk + ", sysprep: {configMap: {name: it}}"
-		ported   = containerDisk + ", forwardPorts: {web: 80}"
+		ported   = containerDisk + ", forwardPorts: {web: 80}, service: {type: ClusterIP}"
 		secret   = "{apiVersion: v1, kind: Secret, metadata: {name: it}, %s}"
 		files    = "{apiVersion: v1, kind: ConfigMap, metadata: {name: it}, data: {%s: a}}"
 		external = "{apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: a%s}, spec: {target: {name: it}}}"

@@ -60,12 +60,15 @@ func TestTheMachine(t *testing.T) {
 		{"a quoted number", with(`resources: {cpu: "4"}`), vm, instance + "domain.cpu.cores", "4"},
 		{"a canonical quantity", with("resources: {memory: 8192Mi}"), vm, instance + "domain.memory.guest", "8Gi"},
 		{"a fraction of a unit", with("resources: {memory: 1.5Gi}"), vm, instance + "domain.memory.guest", "1536Mi"},
-		{"drains are not blocked", with(""), vm, instance + "evictionStrategy", "LiveMigrateIfPossible"},
+		{"a drain migrates nothing", with(""), vm, instance + "evictionStrategy", "None"},
 		{
 			"an instancetype", with("instancetype: {name: u1.small}"), vm, "spec.instancetype",
 			"{name: u1.small, kind: VirtualMachineClusterInstancetype}",
 		},
-		{"defaults give way to it", with("instancetype: {name: u1.small}"), vm, instance + "domain.@keys", "[devices]"},
+		{
+			"defaults give way to it", with("instancetype: {name: u1.small}"), vm, instance + "domain.@keys",
+			"[chassis, devices]",
+		},
 		{
 			"a preference counts sockets", with("preference: {name: fedora}, resources: {cpu: 4}"),
 			vm, instance + "domain.cpu", "{sockets: 4, cores: 1, threads: 1}",
@@ -240,7 +243,8 @@ func TestDisks(t *testing.T) {
 func TestNetworksAndServices(t *testing.T) {
 	checkEffects(t, []effect{
 		{
-			"NodePort by default", with(`forwardPorts: {adb: "6520"}`), "Service/pool-0-adb", "spec.[type,ports]",
+			"a node port", with(`forwardPorts: {adb: "6520"}, service: {type: NodePort}`),
+			"Service/pool-0-adb", "spec.[type,ports]",
 			"[NodePort, [{name: adb, port: 6520, targetPort: 6520, protocol: TCP}]]",
 		},
 		{
@@ -254,7 +258,7 @@ func TestNetworksAndServices(t *testing.T) {
 		},
 		{
 			"the watcher knows of it",
-			with("forwardPorts: {a: 1, b: 2}, service: {shared: true, host: nat.example.com}"), configMap,
+			with("forwardPorts: {a: 1, b: 2}, service: {type: NodePort, shared: true, host: nat.example.com}"), configMap,
 			config + "[ports.#.service,target.host]", "[[pool-0, pool-0], nat.example.com]",
 		},
 		{
@@ -377,7 +381,7 @@ func TestTheExporter(t *testing.T) {
 		},
 		{
 			"a port's own driver", with("forwardPorts: {adb: {port: 6520, driver: TcpNetwork}}"), configMap,
-			config + "ports.0.driver", "jumpstarter_driver_network.driver.TcpNetwork",
+			config + "drivers.adb.config.driver", "jumpstarter_driver_network.driver.TcpNetwork",
 		},
 		{
 			"a template driver wins", own("{name: power, type: my.Power, config: {}}"),
@@ -406,7 +410,7 @@ func TestTheExporter(t *testing.T) {
 		},
 		{
 			"an adb server keeps its driver", with("forwardPorts: {adb: 5037}"), configMap,
-			config + "ports.0.driver", "jumpstarter_driver_adb.driver.AdbServer",
+			config + "drivers.adb.config.driver", "jumpstarter_driver_adb.driver.AdbServer",
 		},
 		{
 			"a pod follows its leases whatever its drivers", own("{name: power, type: my.Power}"), configMap,

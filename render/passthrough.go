@@ -165,13 +165,11 @@ func hasName(item input) bool {
 // keep protects a Namespace with retained VMs in it, which would go with it.
 func keep(metadata *tree.Node) {
 	annotations := metadata.Map("annotations")
-	for key, options := range map[string]string{
-		contract.AnnotationSyncOptions:    contract.KeepSyncOptions,
-		contract.AnnotationCompareOptions: contract.KeepCompareOptions,
-	} {
-		// The first of two options with one name wins.
-		if own := annotations.Value(key); !strings.HasPrefix(own, options) {
-			annotations.Set(key, strings.TrimSuffix(options+","+own, ","))
+	for key, value := range contract.Kept {
+		// Argo CD's are lists, in which the first of two options with one name wins.
+		if own := annotations.Value(key); strings.HasPrefix(key, "argocd.") && own != "" {
+			value = strings.TrimSuffix(value+","+strings.TrimPrefix(strings.TrimPrefix(own, value), ","), ",")
 		}
+		annotations.Set(key, value)
 	}
 }

@@ -190,31 +190,3 @@ func TestAWarmVMsRevisionCoversWhatItsGuestTakesIn(t *testing.T) {
 		assert.Equal(t, differs, revision(params) != revision(""), params)
 	}
 }
-
-func TestAllowFrom(t *testing.T) {
-	const allowed, networkPolicy = "service: {allowFrom: [192.0.2.0/24, '2001:db8::/32']}", "NetworkPolicy/jumpset-guests.pool"
-	checkEffects(t, []effect{
-		{
-			"networks", with(allowed), networkPolicy, "spec.[policyTypes,ingress]",
-			"[[Ingress], [{from: [{ipBlock: {cidr: 192.0.2.0/24}}, {ipBlock: {cidr: '2001:db8::/32'}}]}]]",
-		},
-		{
-			"guests, and not CDI's pods", with(allowed), networkPolicy, "spec.podSelector",
-			"{matchLabels: {gitops.jumpstarter.dev/set: pool}, matchExpressions: [{key: gitops.jumpstarter.dev/vm, operator: Exists}]}",
-		},
-		{
-			"a load balancer keeps addresses", with("sshAccess: LoadBalancer, " + allowed),
-			"Service/pool-0-ssh", "spec.externalTrafficPolicy", "Local",
-		},
-		{
-			"a node port answers on every node", with("sshAccess: NodePort, " + allowed),
-			"Service/pool-0-ssh", "spec.externalTrafficPolicy", "",
-		},
-	})
-	checkFaults(t, finding.Error, []fault{
-		param("service: {allowFrom: []}", "service.allowFrom", "everyone or nobody"),
-		param("service: {allowFrom: [192.0.2.7]}", "service.allowFrom[0]", "prefix length"),
-		param("overrides: [{replicas: 0, parameters: {"+allowed+"}}]", "overrides[0].parameters.service.allowFrom",
-			"whole pool"),
-	})
-}

@@ -177,7 +177,7 @@ func TestNamesAreValidAndDistinct(t *testing.T) {
 		seen := map[string]bool{}
 		for _, o := range valid(t, drawInput(t)).Objects {
 			check := validation.IsDNS1035Label
-			if o.Kind == "DataVolume" || o.Kind == "Secret" || isRoster(o) {
+			if o.Kind == "DataVolume" || o.Kind == "Secret" || o.Kind == "NetworkPolicy" || isRoster(o) {
 				check = validation.IsDNS1123Subdomain
 			}
 			require.Empty(t, check(o.Name), o.String())

@@ -124,7 +124,8 @@ func TestSeveralTargetClusters(t *testing.T) {
 	assert.Equal(t, []string{"several-targets"}, codes(valid(t, input).Findings))
 
 	for target, want := range map[string][]string{
-		"credentials": {"Namespace/vms", vm}, "west": {"Secret/s", "VirtualMachine/west-0"},
+		"credentials": {"Namespace/vms", networkPolicy, vm},
+		"west":        {"Secret/s", "NetworkPolicy/jumpset-guests.west", "VirtualMachine/west-0"},
 	} {
 		result := try(input, render.Options{Cluster: render.Target, Target: target})
 		assert.Empty(t, result.Findings)

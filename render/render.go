@@ -54,7 +54,7 @@ func Render(documents []Document, options Options) Result {
 
 	in := run.intake(documents)
 	pools := run.resolve(&in)
-	built := run.build(pools)
+	built := run.build(pools, contentsOf(in.others))
 	if !run.log.Failed() {
 		checkIdentities(built)
 	}

@@ -42,7 +42,7 @@ func (c *Client) watcherDown(ctx context.Context) []string {
 func (c *Client) election(ctx context.Context) (election *coordinationv1.Lease) {
 	_ = synced(ctx, func() error {
 		read := kube.Read(ctx, c.observer.Management, false)
-		election = kube.Locks.Get(read, control.Name)
+		election = kube.Elections.Get(read, control.Name)
 		return read.Err()
 	})
 	return election

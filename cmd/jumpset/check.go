@@ -16,6 +16,7 @@ func newCheckCommand() *cobra.Command {
 		Long: `Check tests both clusters' versions and CRDs, Argo CD's plugin, health checks and
 Applications, the admission policies, the watcher, each kubeconfig and its rights,
 and what pools name on the target. It changes nothing, and exits 1 on any fault.
+Where something else applies the pools, it leaves Argo CD out.
 
 What it may not read is "not checked". The pools' own credentials may not read all
 of the target, so give --target-context for a full check.`,
@@ -30,7 +31,7 @@ of the target, so give --target-context for a full check.`,
 	format := choiceFlag(cmd, "output", "o", "the format", "text", "json")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		var where check.Clusters
+		where := check.Clusters{NeedsArgoCD: *argoContext != "" || cmd.Flags().Changed("argocd-namespace")}
 		if where.Management, err = clusters.open(clusters.context); err != nil {
 			return err
 		}

@@ -18,7 +18,8 @@ import (
 // clusterCommands are those that talk to API servers.
 func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
-		newConnectCommand(), newCheckCommand(), newWatchCommand(), newStatusCommand(), newResetCommand(),
+		newConnectCommand(), newDisconnectCommand(),
+		newCheckCommand(), newWatchCommand(), newStatusCommand(), newResetCommand(),
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -31,18 +32,47 @@ know the target, it registers it with an administrator's rights.`,
   jumpset connect -n jumpstarter-lab --target-context target --target-namespace my-vms --rotate`,
 		Args: cobra.NoArgs,
 	}
+	options, flags := addConnection(cmd, "set up Argo CD too", connect.Run), cmd.Flags()
+	flags.StringVar(&options.Server, "server", "",
+		"the target's URL as the management cluster's pods reach it, if that is not the context's")
+	flags.BoolVar(&options.Rotate, "rotate", false, "replace the tokens")
+	flags.BoolVar(&options.Now, "now", false, "with --rotate, end the old tokens although leases need them")
+	return cmd
+}
+
+func newDisconnectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "disconnect --target-context CONTEXT --target-namespace NAMESPACE",
+		Short: "Remove what connect has made, with its tokens",
+		Long: `Disconnect deletes the credentials Secret, and on the target its tokens, accounts,
+Roles and admission policies. It leaves what another connection shares, and never
+deletes the VMs' namespace, a VM or a disk. It lifts the holds that no watcher will.
+
+It refuses while a lease runs. It prints each change, and can be run again.
+
+--argocd also takes the plugin and the health checks out of Argo CD, and the target
+too if connect has registered it. It refuses while an Application needs them.`,
+		Example: `  jumpset disconnect -n jumpstarter-lab --target-context target --target-namespace my-vms --dry-run
+
+  jumpset disconnect -n jumpstarter-lab --target-context target --target-namespace my-vms --argocd`,
+		Args: cobra.NoArgs,
+	}
+	addConnection(cmd, "undo that in Argo CD too", connect.Undo)
+	return cmd
+}
+
+// addConnection gives a command the flags that name a connection, and has it run an action on that.
+func addConnection(
+	cmd *cobra.Command, argoCDUsage string, action func(context.Context, connect.Options) error,
+) *connect.Options {
 	clusters, flags := addClusterFlags(cmd), cmd.Flags()
 	var options connect.Options
 	flags.StringVar(&clusters.targetContext, "target-context", "",
 		"an administrator's context for the cluster that runs the VMs")
 	namespace := flags.String("target-namespace", "", "the namespace of the VMs")
 	flags.StringVar(&options.Secret, "secret", "kubevirt-credentials", "the name of the credentials Secret")
-	flags.StringVar(&options.Server, "server", "",
-		"the target's URL as the management cluster's pods reach it, if that is not the context's")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "print what would change, and change nothing")
-	flags.BoolVar(&options.Rotate, "rotate", false, "replace the tokens")
-	flags.BoolVar(&options.Now, "now", false, "with --rotate, end the old tokens although leases need them")
-	argoCD := flags.Bool("argocd", false, "set up Argo CD too")
+	argoCD := flags.Bool("argocd", false, argoCDUsage)
 	flags.StringVar(&options.ArgoCD, "argocd-namespace", "argocd", "Argo CD's namespace")
 	flags.StringVar(&options.ClusterName, "target-cluster", "kubevirt", "the name for the target in Argo CD")
 
@@ -66,10 +96,10 @@ know the target, it registers it with an administrator's rights.`,
 			return err
 		}
 		options.Target.Namespace, options.Log = *namespace, cmd.OutOrStdout()
-		if err = connect.Run(cmd.Context(), options); errors.As(err, &connect.RefusedError{}) {
+		if err = action(cmd.Context(), options); errors.As(err, &connect.RefusedError{}) {
 			return faultError{errors.New(safe.Printable(err.Error()))}
 		}
 		return err
 	}
-	return cmd
+	return &options
 }

@@ -79,6 +79,12 @@ it compares each overlay by itself. It exits 1 on data loss; --fail-on adds to t
 		if err != nil {
 			return err
 		}
+		if sides.base != "" {
+			if sides.scratch, err = os.MkdirTemp("", "jumpset-diff-"); err != nil {
+				return err
+			}
+			defer os.RemoveAll(sides.scratch)
+		}
 		before, after, err := sides.render(cmd, args)
 		if err != nil {
 			return err
@@ -96,7 +102,7 @@ it compares each overlay by itself. It exits 1 on data loss; --fail-on adds to t
 			}
 			return err
 		}
-		report := diff.Compare(before, after)
+		report := diff.Compare(before, after, sides.gone)
 		if err := writeReport(cmd.OutOrStdout(), report, *format); err != nil {
 			return err
 		}

@@ -10,20 +10,29 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jumpset/jumpset/internal/safe"
-
 	"github.com/spf13/cobra"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/gittree"
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
+	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/plugin/source"
 	"github.com/jumpset/jumpset/render"
 )
 
 // diffSides says where diff gets its two inputs.
-type diffSides struct{ base, namespace string }
+type diffSides struct {
+	base, namespace string
+	// scratch is an empty directory for the base, and copied is that once it has been laid out.
+	scratch string
+	copied  gittree.Copy
+}
 
-func (d diffSides) render(cmd *cobra.Command, args []string) (before, after []overlays.Unit, err error) {
+// gone says that the base has a path which the work tree lacks.
+func (d *diffSides) gone(path string) bool {
+	return d.copied.Root != "" && !isAbsent(filepath.Join(d.copied.Root, path)) && isAbsent(filepath.Join(d.copied.WorkTree, path))
+}
+
+func (d *diffSides) render(cmd *cobra.Command, args []string) (before, after []overlays.Unit, err error) {
 	switch {
 	case d.base != "" && len(args) <= 1:
 		return d.renderSinceBase(cmd, append(args, ".")[0])
@@ -38,16 +47,11 @@ func (d diffSides) render(cmd *cobra.Command, args []string) (before, after []ov
 }
 
 // renderSinceBase takes a path that one side lacks for a pool that comes or goes.
-func (d diffSides) renderSinceBase(cmd *cobra.Command, path string) (before, after []overlays.Unit, err error) {
-	scratch, err := os.MkdirTemp("", "jumpset-diff-")
-	if err != nil {
+func (d *diffSides) renderSinceBase(cmd *cobra.Command, path string) (before, after []overlays.Unit, err error) {
+	if d.copied, err = gittree.Export(cmd.Context(), d.base, path, d.scratch); err != nil {
 		return nil, nil, err
 	}
-	defer os.RemoveAll(scratch)
-	root, oldPath, err := gittree.Export(cmd.Context(), d.base, path, scratch)
-	if err != nil {
-		return nil, nil, err
-	}
+	root, oldPath := d.copied.Root, d.copied.Path
 	if isAbsent(oldPath) && isAbsent(path) {
 		return nil, nil, fmt.Errorf("%s exists neither here nor in %s", path, d.base)
 	}
@@ -79,7 +83,7 @@ func isAbsent(path string) bool {
 }
 
 // renderPath allows an empty input: removing the last pool is a change to explain.
-func (d diffSides) renderPath(cmd *cobra.Command, path string, old bool) ([]overlays.Unit, error) {
+func (d *diffSides) renderPath(cmd *cobra.Command, path string, old bool) ([]overlays.Unit, error) {
 	return overlays.Input{
 		Paths: []string{path}, Source: source.Options{Stdin: cmd.InOrStdin()},
 		Options: render.Options{Namespace: d.namespace, AllowEmpty: true, AcceptAll: old},

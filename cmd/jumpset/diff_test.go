@@ -68,7 +68,13 @@ func TestDiffAgainstGit(t *testing.T) {
 	assert.Equal(t, outcome{stdout: "No changes.\n"}, jumpset(t, "", "diff", "--base", "HEAD", "prod"))
 
 	write("new/pool.yaml", pool)
-	assert.Contains(t, jumpset(t, "", "diff", "--base", "HEAD", "new").stdout, "the pool is new")
+	assert.Contains(t, jumpset(t, "", "diff", "--base", "HEAD", "new").stdout, "because: the set is added")
+
+	write("app.yaml", "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a, namespace: argocd}, "+
+		"spec: {source: {path: prod, plugin: {name: jumpset}}}}")
+	require.NoError(t, os.RemoveAll("new"))
+	require.NoError(t, os.Rename("prod", "moved"))
+	assert.Contains(t, jumpset(t, "", "diff", "--base", "HEAD").stdout, "is refused: the folder that it names has gone")
 
 	require.NoError(t, os.RemoveAll("prod"))
 	before := git("status", "--short")

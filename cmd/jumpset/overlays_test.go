@@ -81,3 +81,15 @@ func TestDiffTakesAnOldSideThatALaterRuleRefuses(t *testing.T) {
 	assert.Equal(t, []any{exitOK, ""}, []any{got.code, got.stderr})
 	assert.Contains(t, got.stdout, "applies at next power-on")
 }
+
+func TestOneEditOfABaseIsExplainedOnce(t *testing.T) {
+	twoLabs(t)
+	for _, side := range []string{"old", "new"} {
+		require.NoError(t, os.CopyFS(side+"/overlays/staging", os.DirFS(side+"/overlays/prod")))
+		replaceIn(t, side+"/overlays/staging/kustomization.yaml", "namespace: lab-prod",
+			"namespace: lab-staging\ncommonAnnotations: {gitops.jumpstarter.dev/accept: shared-vm}")
+	}
+	replaceIn(t, "new/base/pool.yaml", "  parameters:\n", "  parameters:\n    rng: {}\n")
+	assert.Contains(t, jumpset(t, "", "diff", "old", "new").stdout,
+		"Pool lab-prod/prod-fedora (in new/overlays/prod) and lab-staging/prod-fedora (in new/overlays/staging)\n")
+}

@@ -167,7 +167,7 @@ func TestOutputDirRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 func TestValidate(t *testing.T) {
 	assert.Equal(t,
 		outcome{stdout: `NAMESPACE        POOL           TARGET NAMESPACE  VMS  CPU            MEMORY         STORAGE  SERVICES  LOAD BALANCERS
-jumpstarter-lab  fedora-medium  my-vms            2    2 x u1.medium  2 x u1.medium  60Gi     2         0
+jumpstarter-lab  fedora-medium  my-vms            2    2 x u1.medium  2 x u1.medium  60Gi     0         0
 jumpstarter-lab  ubuntu         my-vms            2    8              16Gi           90Gi     4         4
 `}, jumpset(t, "", "validate", "-f", ubuntuExample, "-f", "../../examples/fedora-instancetype"))
 

@@ -22,7 +22,7 @@ spec:
         name: fedora
         namespace: openshift-virtualization-os-images
       cloneGrant: false
-    sshAccess: NodePort
+    sshAccess: Tunnel
     ssh:
       secretName: lab-ssh-keys
     readinessProbe:

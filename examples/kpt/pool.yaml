@@ -11,7 +11,7 @@ spec:
   parameters:
     namespace: my-vms # on the target cluster
     image: quay.io/containerdisks/fedora:42
-    sshAccess: NodePort
+    sshAccess: Tunnel
 ---
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
 kind: ExporterSet

@@ -11,7 +11,7 @@ spec:
     namespace: my-vms
     image: quay.io/containerdisks/fedora:42
     hostname: bench{index}
-    sshAccess: NodePort
+    sshAccess: Tunnel
     ssh:
       secretName: lab-ssh-keys
     networks:

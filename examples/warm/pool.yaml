@@ -14,7 +14,7 @@ spec:
       source:
         registry:
           image: quay.io/containerdisks/fedora:42
-    sshAccess: NodePort
+    sshAccess: Tunnel
     powerOn: true
     readinessProbe:
       tcpSocket:

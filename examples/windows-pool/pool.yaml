@@ -42,8 +42,6 @@ spec:
     forwardPorts:
       rdp: 3389
       winrm: 5986
-    service:
-      shared: true
 ---
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
 kind: ExporterSet

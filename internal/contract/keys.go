@@ -29,6 +29,10 @@ const (
 	// LabelVM is only on a VM's template. Services select on it.
 	LabelVM = Group + "/vm"
 
+	// LabelClosed is "true" on a VM, and on its template, if its pool's NetworkPolicy is to close its guest.
+	// A guest that was started without it stays open to the Services that its lease has begun with.
+	LabelClosed = Group + "/closed"
+
 	// LabelExporter is only on an exporter's pod template. Its Deployment
 	// selects on it.
 	LabelExporter = Group + "/exporter"
@@ -46,6 +50,9 @@ const (
 	// AnnotationCluster sends an object that passes through to "management",
 	// "target" or "both".
 	AnnotationCluster = Group + "/cluster"
+
+	// AnnotationUnprotected on a live object has the admission policy let any write to it pass.
+	AnnotationUnprotected = Group + "/unprotected"
 
 	// AnnotationQuarantine on a set lists the replica indexes to take offline.
 	AnnotationQuarantine = Group + "/quarantine"
@@ -76,6 +83,9 @@ const (
 	// hash of all that a guest takes in when it boots, apart from its disks. The VM's
 	// template has it too, so that an instance shows what it was started from.
 	AnnotationBoot = Group + "/boot-revision"
+	// AnnotationBootInputs, beside both, is a hash of what a guest gets from other objects in Git:
+	// the Secrets and ConfigMaps that it names, and the NetworkPolicy.
+	AnnotationBootInputs = Group + "/boot-inputs"
 	// AnnotationBootTimeout is how long that may take.
 	AnnotationBootTimeout = Group + "/boot-timeout"
 
@@ -94,6 +104,9 @@ const (
 // WatcherServiceAccount is the watcher's identity in the VMs' namespace.
 const WatcherServiceAccount = "jumpset-watcher"
 
+// FieldManager is named in each write of the watcher's. The admission policy knows them by it.
+const FieldManager = "jumpset"
+
 // Argo CD annotations that keep an object which has left Git. Retain renders
 // them; the watcher adds them to live objects as a hold.
 const (
@@ -102,6 +115,12 @@ const (
 	KeepSyncOptions          = "Prune=false,Delete=false"
 	KeepCompareOptions       = "IgnoreExtraneous"
 )
+
+// Kept are the annotations that keep Argo CD, Flux and kpt from pruning an object.
+var Kept = map[string]string{
+	AnnotationSyncOptions: KeepSyncOptions, AnnotationCompareOptions: KeepCompareOptions,
+	"kustomize.toolkit.fluxcd.io/prune": "disabled", "cli-utils.sigs.k8s.io/on-remove": "keep",
+}
 
 // RecycleStrategy says what happens to a VM after a lease.
 type RecycleStrategy string

@@ -2,14 +2,17 @@ package contract
 
 import (
 	"encoding/json"
+	"strings"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // Lock says who may use a VM, who does, and who has. It is kept beside the VM, which owns
-// it, in a Lease of Kubernetes' own. The watcher makes it before the VM's first disk.
+// it, in a PodDisruptionBudget. So the write that gives a lease the VM also makes a drain of
+// its node wait. The watcher makes it before the VM's first disk.
 //
 // An exporter takes the lock before it serves a lease, and the watcher closes it before
 // it touches the VM. Both write with the version that they have read, so only one can win.
@@ -36,6 +39,9 @@ type Lock struct {
 	Doubted bool `json:"doubted,omitempty"`
 }
 
+// Held says that a lease has the VM.
+func (l Lock) Held() bool { return l.Lease != "" && !l.Ended }
+
 // GuestStage is how far a boot of the watcher's has come.
 type GuestStage string
 
@@ -47,11 +53,13 @@ const (
 
 const annotationLock = Group + "/lock"
 
-// LockName names the Lease that holds a VM's Lock.
-func LockName(vm string) string { return "jumpset-lock." + vm }
+const lockPrefix = "jumpset-lock."
+
+// LockName names the object that holds a VM's Lock.
+func LockName(vm string) string { return lockPrefix + vm }
 
 // LockOf reads a Lock. One that cannot be read is as good as none.
-func LockOf(stored *coordinationv1.Lease) (lock Lock, ok bool) {
+func LockOf(stored *policyv1.PodDisruptionBudget) (lock Lock, ok bool) {
 	if json.Unmarshal([]byte(stored.Annotations[annotationLock]), &lock) != nil {
 		return Lock{}, false
 	}
@@ -59,7 +67,13 @@ func LockOf(stored *coordinationv1.Lease) (lock Lock, ok bool) {
 }
 
 // SetLock writes a Lock.
-func SetLock(stored *coordinationv1.Lease, lock Lock) {
+func SetLock(stored *policyv1.PodDisruptionBudget, lock Lock) {
 	text, _ := json.Marshal(lock) // it has only numbers, strings and booleans
 	metav1.SetMetaDataAnnotation(&stored.ObjectMeta, annotationLock, string(text))
+	// A budget of 0 would still keep a guest that is not ready. With no selector it keeps none.
+	stored.Spec = policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(1))}
+	if lock.Held() {
+		vm := strings.TrimPrefix(stored.Name, lockPrefix)
+		stored.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{LabelVM: vm}}
+	}
 }

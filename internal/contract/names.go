@@ -51,6 +51,9 @@ func DiskName(replica, disk string) string { return replica + "-" + disk }
 // ImageName names the DataVolume that a set imports an image into.
 func ImageName(set, revision string) string { return Stem(set) + "-image-" + revision }
 
+// NetworkPolicyName names what closes a set's guests.
+func NetworkPolicyName(set string) string { return "jumpset-guests." + Stem(set) }
+
 // ConfigSecretName names the Secret that the watcher writes for a replica.
 func ConfigSecretName(replica string) string { return "exporter-config-" + replica }
 

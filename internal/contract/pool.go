@@ -30,6 +30,18 @@ type Pool struct {
 	Suspended bool       `json:"suspended,omitempty"`
 	Rollout   Rollout    `json:"rollout,omitzero"`
 	Schedules []Schedule `json:"schedules,omitempty"`
+	// Needs are the fields of its objects that not every supported target has.
+	Needs []Need `json:"needs,omitempty"`
+}
+
+// Need is a field that came after the oldest KubeVirt or CDI that jumpset supports.
+type Need struct {
+	// Kind is VirtualMachine or DataVolume.
+	Kind string `json:"kind"`
+	// Field is a dotted path, with no step for a list.
+	Field string `json:"field"`
+	// Since is a project and its version, if that is known.
+	Since string `json:"since,omitempty"`
 }
 
 // Rollout is how idle replicas move to what Git has.

@@ -1,5 +1,5 @@
-// Package drivers holds the Python that gives a lease its VM: power, console, flashing
-// and adb. It runs in Jumpstarter's stock image, which imports it from the config Secret.
+// Package drivers holds the Python that gives a lease its VM: power, console, flashing,
+// tunnels and adb. It runs in Jumpstarter's stock image, which imports it from the config Secret.
 package drivers
 
 import (

@@ -52,7 +52,7 @@ var (
 	PatchIgnored   = mistake("kustomize-patch", "A kustomization's patch or replacement is aimed only at rendered objects.")
 	MachineType    = mistake("machine-type", "KubeVirt refuses the machine type unless the cluster allows it.")
 	NetworkData    = mistake("network-data", "The guest would configure no network from the network data.")
-	OpenNodePort   = mistake("open-node-port", "A load balancer's source ranges do not cover its node port.")
+	OpenNodePort   = mistake("open-node-port", "A node port would let in clients that `loadBalancerSourceRanges` or `allowFrom` is to keep out.")
 	Overruled      = mistake("overruled", "Another value overrules this one, so the pool is not what it asks for.")
 	PatchUnmatched = mistake("patch-unmatched", "A patch matches no object, in any set that has it.")
 	Placeholder    = mistake("placeholder", "`{index}` or `{replica}` stands where it is not filled in.")

@@ -20,7 +20,8 @@ type Exporter struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   ExporterSpec   `json:"spec,omitempty"`
+	// Spec must be left out when it is empty: a server-side apply can turn {} into a null, which is refused.
+	Spec   ExporterSpec   `json:"spec,omitzero"`
 	Status ExporterStatus `json:"status,omitempty"`
 }
 

@@ -7,6 +7,9 @@ resources:
 patches:
   - path: health.yaml
     target: {group: argoproj.io, kind: ArgoCD}
+  # The operator runs the ApplicationSet controller only for a resource that has this key.
+  - patch: "{apiVersion: argoproj.io/v1beta1, kind: ArgoCD, metadata: {name: any}, spec: {applicationSet: {enabled: true}}}"
+    target: {group: argoproj.io, kind: ArgoCD}
 # A patch would replace a custom resource's lists, and so drop the sidecars and
 # volumes that it already has. These add to them.
 replacements:

@@ -31,9 +31,9 @@ rules:
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstances]
     verbs: [get, delete]
-  # Console.
+  # The console, and tunnels.
   - apiGroups: [subresources.kubevirt.io]
-    resources: [virtualmachineinstances/console]
+    resources: [virtualmachineinstances/console, virtualmachineinstances/portforward]
     verbs: [get]
   # Flashing.
   - apiGroups: [cdi.kubevirt.io]
@@ -43,8 +43,8 @@ rules:
     resources: [uploadtokenrequests]
     verbs: [create]
   # Taking the VM's lock for each lease.
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
     verbs: [get, update]
   # Seeing that a disk has gone, and the size of one that takes its source's.
   - apiGroups: [""]

@@ -16,9 +16,9 @@ kind: Role
 metadata:
   name: jumpset-watcher
 rules:
-  # Each VM's lock, which says who has used it.
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
+  # Each VM's lock, which says who has used it, and keeps a drain from a leased one.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
     verbs: [get, list, watch, create, patch]
   # Prune holds. It cannot delete a VM.
   - apiGroups: [kubevirt.io]
@@ -56,6 +56,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, patch]
+  # Seeing that a guest will be closed, and prune holds.
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -3,7 +3,7 @@ package fake
 import (
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/internal/contract"
@@ -132,9 +132,9 @@ func (s *Site) runSession(e *Exporter, known *registration) {
 
 // The rest is internal/drivers/jumpset_drivers/lock.py.
 
-func (s *Site) lockOf(e *Exporter) (stored *coordinationv1.Lease, lock contract.Lock) {
+func (s *Site) lockOf(e *Exporter) (stored *policyv1.PodDisruptionBudget, lock contract.Lock) {
 	if !e.Stock && !s.TargetCutOff {
-		stored = Get[*coordinationv1.Lease](s.Target, contract.LockName(e.Replica))
+		stored = Get[*policyv1.PodDisruptionBudget](s.Target, contract.LockName(e.Replica))
 	}
 	if stored != nil {
 		lock, _ = contract.LockOf(stored)
@@ -162,7 +162,7 @@ func (s *Site) take(e *Exporter, named string) string {
 		return ""
 	}
 	lock.Lease, lock.Ended, lock.Dirty, lock.Epoch = named, false, contract.ReasonUsed, lock.Epoch+1
-	if !Edit(s.Target, stored, func(stored *coordinationv1.Lease) { contract.SetLock(stored, lock) }) {
+	if !Edit(s.Target, stored, func(stored *policyv1.PodDisruptionBudget) { contract.SetLock(stored, lock) }) {
 		return ""
 	}
 	return named
@@ -176,7 +176,7 @@ func (s *Site) release(e *Exporter) {
 		}
 		held := lock.Lease == e.Lease
 		lock.Lease, lock.Ended = "", false
-		if !held || Edit(s.Target, stored, func(stored *coordinationv1.Lease) { contract.SetLock(stored, lock) }) {
+		if !held || Edit(s.Target, stored, func(stored *policyv1.PodDisruptionBudget) { contract.SetLock(stored, lock) }) {
 			e.unreleased = ""
 		}
 	}

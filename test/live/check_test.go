@@ -68,9 +68,7 @@ func checkNamesEachFault(l *lab) {
 			"application +checked-target: retry", reapply,
 		},
 		{
-			argo + "delete secret cluster-kubevirt; argocd cluster add target --name kubevirt --yes",
-			"argocd-cluster +kubevirt: client certificate",
-			argo + "delete secrets -l argocd.argoproj.io/secret-type=cluster; " + connect,
+			argo + "delete secret cluster-kubevirt", "argocd-cluster +kubevirt: does not know", connect,
 		},
 		{
 			onTarget + remove("role jumpset-drivers", "/rules/4"),
@@ -110,7 +108,7 @@ func checkNamesEachFault(l *lab) {
 }
 
 func aRotatedTokenIsRefused(l *lab) {
-	l.newPool("rotated", with("service: {allowFrom: [192.0.2.0/24]}")...)
+	l.newPool("rotated", append(with("service: {allowFrom: [192.0.2.0/24]}"), "NodePort", "LoadBalancer")...)
 	l.awaitState("rotated-0", contract.StateAvailable)
 	l.target.Run("get", "networkpolicy", "jumpset-guests.rotated")
 	alice := l.shell("alice", ofSet("rotated"))

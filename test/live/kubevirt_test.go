@@ -158,7 +158,7 @@ func (l *lab) configureCDI(cdi cluster.Side) {
 		},
 		Spec: cdiv1.CDISpec{Config: &config},
 	}
-	settings.Status.Phase = "Deployed"
+	settings.Status.Phase, settings.Status.ObservedVersion = "Deployed", "v1.66.0"
 	create(cdi, settings, &cdiv1.CDIConfig{ObjectMeta: metav1.ObjectMeta{Name: "config"}, Spec: config})
 
 	anchor := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: cdi.Namespace, Name: "cdi-config"}}

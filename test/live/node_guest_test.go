@@ -22,11 +22,12 @@ import (
 
 const diskSize = "\n      size: 128Mi"
 
-// newGuestPool is newPool with sizes that fit the lab's guest. It returns when the replica can be leased.
+// newGuestPool is newPool with a tunnel, and sizes that fit the lab's guest.
+// It returns when the replica can be leased.
 func (l *lab) newGuestPool(name string, pairs ...string) pool {
 	l.t.Helper()
 	p := l.newPool(name, slices.Concat(with("resources: {cpu: 1, memory: 256Mi}"),
-		[]string{httpSource, httpSource + diskSize}, pairs)...)
+		[]string{httpSource, httpSource + diskSize, "NodePort", "Tunnel"}, pairs)...)
 	l.awaitState(name+"-0", contract.StateAvailable)
 	return p
 }

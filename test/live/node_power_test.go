@@ -67,8 +67,8 @@ func (l *lab) switchInAnyOrder(s *session, replica string) {
 // aBrokenWarmGuestIsReplaced takes from a guest the server that is probed, and its power button.
 func aBrokenWarmGuestIsReplaced(l *lab) {
 	l.newGuestPool("warm",
-		with("powerOn: true", "readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2}",
-			"forwardPorts: {web: 8080}", "terminationGracePeriodSeconds: 3600")...)
+		append(with("powerOn: true", "readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2}",
+			"forwardPorts: {web: 8080}", "terminationGracePeriodSeconds: 3600"), "Tunnel", "NodePort")...)
 	alice := l.shell("alice", ofSet("warm"))
 	alice.ssh("rm /bin/httpd /etc/acpi/PWRF/*; kill $(pidof httpd)")
 	l.awaitSuccess("kubectl --context target wait --for=condition=Ready=false virtualmachineinstance/warm-0")

@@ -26,8 +26,10 @@ func TestNode(t *testing.T) {
 		scenario{"faulty exporters", faultyExportersAreReplaced},
 		scenario{"cannot start", powerOnGivesKubeVirtsReason},
 		scenario{"warm", aBrokenWarmGuestIsReplaced},
+		scenario{"closed", onlyTheHolderGetsIn},
 		scenario{"allowFrom", allowFromIsEnforced},
 	)
+	l.sideBySide("by hand", scenario{"merge, prune and drain", nothingEndsALease})
 	// Alone, since it takes the watcher from everyone.
 	l.sideBySide("watcher down", scenario{"one lease", aPodServesOneLease})
 }

@@ -157,8 +157,9 @@ func (p pool) remove() {
 	}
 	p.git.run(`kubectl delete --ignore-not-found -f pools/` + p.name + `/argocd/applicationset.yaml --cascade=foreground
 		for side in management target; do
-		  jumpset render -f pools/` + p.name + `/pool --cluster $side --allow-empty 2>/dev/null |
-		    kubectl --context $side delete --ignore-not-found --cascade=foreground --wait=false -f -
+		  jumpset render -f pools/` + p.name + `/pool --cluster $side --allow-empty >.git/gone.yaml 2>/dev/null
+		  kubectl --context $side annotate -f .git/gone.yaml ` + contract.AnnotationUnprotected + `=true >/dev/null 2>&1 || true
+		  kubectl --context $side delete --ignore-not-found --cascade=foreground --wait=false -f .git/gone.yaml
 		done`)
 }
 

@@ -118,7 +118,7 @@ func twoLeasesOnOneExporter(strategy string, found ...string) func(*lab) {
 		alice.leave()
 
 		l.jmp("alice", "delete leases", first)
-		l.awaitSuccess("kubectl --context target get leases.coordination.k8s.io " + contract.LockName(replica) +
+		l.awaitSuccess("kubectl --context target get poddisruptionbudget " + contract.LockName(replica) +
 			" -o yaml | grep " + second)
 		bob := l.shell("bob", "--lease="+second)
 		assert.Equal(l.t, found, bob.visit("second").Found["root"])

@@ -16,7 +16,8 @@ spec:
     resources:
       cpu: 2
       memory: 4Gi
-    sshAccess: NodePort
+    # Only the lease holder reaches the guest.
+    sshAccess: Tunnel
 ---
 # How many there are, and the labels that they are leased by.
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1

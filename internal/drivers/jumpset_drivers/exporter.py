@@ -10,9 +10,10 @@ from pathlib import Path
 import anyio
 import yaml
 from anyio.abc import ObjectStream, SocketStream
+from jumpstarter.common.importlib import import_class
 from jumpstarter.driver import Driver, export, exportstream
 
-from . import adb, console, control, flash, lease, lock, power
+from . import adb, console, control, flash, lease, lock, power, tunnel
 from .cluster import Object
 
 
@@ -140,6 +141,15 @@ class Adbd(Driver):
         if "_server" in vars(self):
             self.kill_server()
         super().close()
+
+
+def tunnelled(*, kubeconfig: str, namespace: str, vm_name: str, port: int, driver: str, **arguments: object) -> Driver:
+    """Stands for a class in the config, and makes any driver that takes a host and a port."""
+    if driver == "jumpstarter_driver_network.driver.TcpNetwork":
+        # It would offer clients the pod's loopback address.
+        arguments["enable_address"] = False
+    local = tunnel.listen(power.machine(kubeconfig, namespace, vm_name), port)
+    return import_class(driver, [], unsafe=True)(host=tunnel.HOST, port=local, **arguments)
 
 
 @cache

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from .cluster import KUBEVIRT, Cluster, DriverError, Object, RefusedError
 
 _LOCK = "gitops.jumpstarter.dev/lock"
+_VM = "gitops.jumpstarter.dev/vm"
 _STRATEGY = "gitops.jumpstarter.dev/recycle-strategy"
 
 
@@ -17,7 +18,7 @@ class Lock:
 
     @property
     def _path(self) -> str:
-        return self.cluster.path("coordination.k8s.io/v1", "leases", "jumpset-lock." + self.vm)
+        return self.cluster.path("policy/v1", "poddisruptionbudgets", "jumpset-lock." + self.vm)
 
     async def holder(self) -> str:
         """Returns the lease that has the VM, unless the watcher has seen it end."""
@@ -55,6 +56,7 @@ class Lock:
     async def _write(self, stored: Object, lock: Object) -> bool:
         """Returns False if the watcher has written since it was read."""
         stored["metadata"]["annotations"][_LOCK] = json.dumps(lock)
+        stored["spec"]["selector"] = {"matchLabels": {_VM: self.vm}} if _holder(lock) else None
         try:
             await self.cluster.ask("PUT", self._path, stored)
         except RefusedError as refusal:

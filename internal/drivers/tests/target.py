@@ -73,6 +73,7 @@ class Target:
         self.contents = {}
         self.cdi = {}
         self.lock, self.lock_version = {"pod": "pod-uid"}, 1
+        self.budget = {"minAvailable": 1}
         # What the watcher writes to the lock just before the drivers do.
         self.overtaking = None
         self.token = "token"
@@ -87,6 +88,7 @@ class Target:
         self.boots = []
         self.stops = []
         self.consoles = []
+        self.tunnels = 0
         self.app = web.Application()
         self.app.router.add_post("/v1beta1/upload-async", self.upload)
         self.app.router.add_get("/k8s/apis/cdi.kubevirt.io/v1beta1/cdiconfigs/config", self.config)
@@ -180,7 +182,7 @@ class Target:
             await self.step()
         body = await request.json() if request.can_read_body else None
         answer = getattr(self, f"{right[0]}_{subresource or resource}")
-        if subresource == "console":
+        if subresource in ("console", "portforward"):
             return await answer(request)
         if subresource == "status" and request.content_type != "application/merge-patch+json":
             return refuse(415, "unknown format")
@@ -237,18 +239,34 @@ class Target:
         self.consoles.remove(socket)
         return socket
 
-    def get_leases(self, name, _body):
+    async def get_portforward(self, request):
+        """Port 7 of the guest shouts back what it is sent, and hangs up after a full stop."""
+        if self.phase != "Running" or not request.path.endswith("/7/tcp"):
+            return refuse(500 if self.instance else 404, "dialing VM")
+        socket = web.WebSocketResponse(protocols=["plain.kubevirt.io"])
+        await socket.prepare(request)
+        self.tunnels += 1
+        async for message in socket:
+            await socket.send_bytes(message.data.upper())
+            if message.data.endswith(b"."):
+                await socket.close()
+        self.tunnels -= 1
+        return socket
+
+    def get_poddisruptionbudgets(self, name, _body):
         self.lock_reads += 1
         annotations = {"gitops.jumpstarter.dev/lock": json.dumps(self.lock)}
         stored = {"metadata": {"resourceVersion": str(self.lock_version), "annotations": annotations}}
+        stored["spec"] = dict(self.budget)
         return stored if name == "jumpset-lock.vm" and self.lock is not None else None
 
-    def update_leases(self, _name, body):
+    def update_poddisruptionbudgets(self, _name, body):
         if self.overtaking:
             self.lock, self.lock_version, self.overtaking = self.lock | self.overtaking, self.lock_version + 1, None
         if body["metadata"]["resourceVersion"] != str(self.lock_version):
             return refuse(409, "the object has been modified")
         self.lock = json.loads(body["metadata"]["annotations"]["gitops.jumpstarter.dev/lock"])
+        self.budget = {key: value for key, value in body["spec"].items() if value is not None}
         self.lock_version += 1
         return body
 

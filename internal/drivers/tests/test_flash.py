@@ -4,7 +4,7 @@ import pytest
 from conftest import until
 from target import RIGHTS, condition
 
-from jumpset_drivers import flash
+from jumpset_drivers import flash, tunnel
 from jumpset_drivers.cluster import DriverError
 from jumpset_drivers.console import Console
 from jumpset_drivers.lock import Lock
@@ -153,4 +153,7 @@ async def test_the_role_has_no_right_to_spare(target, machine, root, proxy):
     target.requests = [{"action": "Start"}]
     await machine.off()
     await Lock(machine.cluster, machine.name).take("a", "")
+    reader, writer = await asyncio.open_connection(tunnel.HOST, tunnel.listen(machine, 7))
+    await reader.read()
+    writer.close()
     assert target.used == RIGHTS

@@ -146,3 +146,10 @@ async def test_a_flash_that_is_being_finished_keeps_the_lock(pod, target, machin
     async with machine.flashing:
         await pod.finishes()
     assert target.lock["lease"] == "a"
+
+
+async def test_a_drain_waits_only_while_a_lease_has_the_lock(pod, target):
+    await pod.serves("a")
+    assert target.budget == {"minAvailable": 1, "selector": {"matchLabels": {"gitops.jumpstarter.dev/vm": "vm"}}}
+    await pod.finishes()
+    assert target.budget == {"minAvailable": 1}

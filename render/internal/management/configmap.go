@@ -29,9 +29,11 @@ func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.
 		config.Hooks = canonical.Object(hooks)
 	}
 	for _, port := range pool.Ports {
-		config.Ports = append(config.Ports, contract.Port{
-			Name: port.Name, Service: pool.ServiceName(replica, port), Driver: port.Driver,
-		})
+		if pool.HasServices() {
+			config.Ports = append(config.Ports, contract.Port{
+				Name: port.Name, Service: pool.ServiceName(replica, port), Driver: port.Driver,
+			})
+		}
 	}
 	data, err := config.Encode()
 	if err != nil {

@@ -28,6 +28,13 @@ type leaseConfig struct {
 	ExporterConfig string `json:"exporter_config"`
 }
 
+// tunnelConfig has a driver that takes a host and a port reach one of the guest's.
+type tunnelConfig struct {
+	machineConfig
+	Port   int32  `json:"port"`
+	Driver string `json:"driver"`
+}
+
 // machine makes the entries of one replica's exporter config.
 type machine struct {
 	pool    *spec.Pool
@@ -37,6 +44,13 @@ type machine struct {
 func drivers(pool *spec.Pool, replica spec.Replica) map[string]contract.Driver {
 	m := machine{pool, replica}
 	all := m.ownDrivers(nil)
+	for _, port := range pool.Ports {
+		if pool.ServiceType == spec.Tunnel && port.Driver != "" {
+			all[port.Name] = contract.Driver{
+				Type: spec.OwnDriver + "tunnelled", Config: canonical.Object(tunnelConfig{m.ownVM(), port.Port, port.Driver}),
+			}
+		}
+	}
 	for _, driver := range pool.Set.Template.Spec.Drivers {
 		all[driver.Name] = m.instance(driver.Instance)
 	}

@@ -22,6 +22,11 @@ func (p *Pool) checkClients(at tree.At) {
 			"Kubernetes also gives each of these Services a node port, which lets everyone in",
 			"list the same networks in service.allowFrom, which closes the guests themselves")
 	}
+	if p.HasServices() && p.ServiceType == corev1.ServiceTypeNodePort && len(service.AllowFrom) > 0 {
+		at.Key("allowFrom").Report(finding.OpenNodePort,
+			"a node port hides its client behind an address of the cluster's own, so this list would either lock the exporters out or let everyone in",
+			"use Tunnel, which lets in only the lease holder, or a LoadBalancer")
+	}
 }
 
 func checkNetworks(list tree.At, networks []string) {

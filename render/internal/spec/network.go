@@ -5,13 +5,13 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 )
 
-// Networking is the VM's interfaces and the Services in front of it.
+// Networking is the VM's interfaces and the ways to its ports.
 type Networking struct {
-	SSHAccess              corev1.ServiceType `json:"sshAccess,omitempty" enum:"NodePort,LoadBalancer" doc:"Exposes port 22 as the driver ssh, and sets the type of all the VM's Services."`
-	ForwardPorts           map[string]Port    `json:"forwardPorts,omitempty" doc:"Guest TCP ports by name, each a number or {port, driver}. Each gets a Service and a driver of that name."`
-	Service                Service            `json:"service,omitempty" doc:"The Services for those ports."`
+	SSHAccess              corev1.ServiceType `json:"sshAccess,omitempty" enum:"Tunnel,NodePort,LoadBalancer" doc:"Makes port 22 the driver ssh, and says how all ports are reached, as service.type does."`
+	ForwardPorts           map[string]Port    `json:"forwardPorts,omitempty" doc:"Guest TCP ports by name, each a number or {port, driver}. Each gets a driver of that name."`
+	Service                Service            `json:"service,omitempty" doc:"How those ports are reached."`
 	Networks               []Network          `json:"networks,omitempty" doc:"Interfaces beside the pod network's. An entry with pod: {} configures that one."`
-	AutoattachPodInterface bool               `json:"autoattachPodInterface,omitempty" default:"true" doc:"With false, the VM has only the networks listed. Services need the pod network."`
+	AutoattachPodInterface bool               `json:"autoattachPodInterface,omitempty" default:"true" doc:"With false, the VM has only the networks listed. Forwarded ports need the pod network."`
 }
 
 // Port is a forwarded guest port.
@@ -23,15 +23,19 @@ type Port struct {
 // ShorthandFor lets a port be written as its number.
 func (Port) ShorthandFor() string { return "port" }
 
+// Tunnel stands where the type of a Service would, for ports that are reached through KubeVirt's API.
+const Tunnel corev1.ServiceType = "Tunnel"
+
 // Service describes a VM's Services.
 type Service struct {
-	Type                     corev1.ServiceType `json:"type,omitempty" doc:"Unless given, sshAccess, or else NodePort. ClusterIP suits a single cluster."`
+	Type                     corev1.ServiceType `json:"type,omitempty" enum:"Tunnel,ClusterIP,NodePort,LoadBalancer" doc:"Unless given, sshAccess, or else Tunnel, which lets in only the lease holder and has no Service. A Service is open to clients that hold no lease."`
+	KubeVirtNamespace        string             `json:"kubevirtNamespace,omitempty" format:"label" doc:"The namespace of KubeVirt's virt-api, through which tunnels reach a closed guest. Unless given, it is kubevirt, kubevirt-hyperconverged or openshift-cnv."`
 	Shared                   bool               `json:"shared,omitempty" default:"false" doc:"One Service for each VM, named <replica>, in place of one for each port."`
 	Host                     string             `json:"host,omitempty" format:"host" doc:"The host that exporters dial, in place of the resolved one, for a cluster behind NAT."`
 	Labels                   map[string]string  `json:"labels,omitempty" format:"labelValue" doc:"Labels of each Service."`
 	Annotations              map[string]string  `json:"annotations,omitempty" doc:"Annotations of each Service, such as a load balancer's address pool. {index} and {replica} stand for each replica's."`
 	LoadBalancerSourceRanges []string           `json:"loadBalancerSourceRanges,omitempty" format:"cidr" doc:"The client networks that a load balancer lets in. It needs allowFrom too, since they do not apply to its node port."`
-	AllowFrom                []string           `json:"allowFrom,omitempty" format:"cidr" doc:"Closes every port of the pool's guests to all other source addresses, with a NetworkPolicy. A load balancer is asked to keep clients' addresses; behind a NodePort they are those of the nodes."`
+	AllowFrom                []string           `json:"allowFrom,omitempty" format:"cidr" doc:"The only source addresses that reach the pool's guests, apart from tunnels. A load balancer is asked to keep clients' addresses. A NodePort cannot."`
 }
 
 // Network is a KubeVirt network and its interface, as one.

@@ -18,7 +18,8 @@ const maxVariants = 256
 
 // poolWide are the parameters that cannot differ between replicas.
 var poolWide = []string{
-	"namespace", "rollout", "overrides", "schedules", "suspend", "skipReplicas", "service.allowFrom",
+	"namespace", "rollout", "overrides", "schedules", "suspend", "skipReplicas",
+	"service.allowFrom", "service.kubevirtNamespace",
 }
 
 // chosen says of each override whether it applies to a replica.

@@ -38,7 +38,7 @@ type Machine struct {
 	NetworkInterfaceMultiqueue    *bool                       `json:"networkInterfaceMultiqueue,omitempty" doc:"Gives each virtio interface a queue for each CPU."`
 	GPUs                          []kubevirtv1.GPU            `json:"gpus,omitempty" doc:"GPUs to pass through, each {name, deviceName}."`
 	HostDevices                   []kubevirtv1.HostDevice     `json:"hostDevices,omitempty" doc:"Other host devices to pass through, each {name, deviceName}. KubeVirt needs its feature gate HostDevices."`
-	EvictionStrategy              kubevirtv1.EvictionStrategy `json:"evictionStrategy,omitempty" default:"LiveMigrateIfPossible" doc:"What a node drain does to a running VM. The default never blocks a drain."`
+	EvictionStrategy              kubevirtv1.EvictionStrategy `json:"evictionStrategy,omitempty" default:"None" doc:"What a node drain does to a running VM. By default it waits for any lease, and then stops the VM. A migration does not wait, and cuts the lease's connections."`
 	TerminationGracePeriodSeconds *int64                      `json:"terminationGracePeriodSeconds,omitempty" min:"0" doc:"How long the guest gets to shut down when its disks are kept. Unless given, KubeVirt allows 30, or what a preference says, and j power off at most 60. A reset cuts the power."`
 	ReadinessProbe                *kubevirtv1.Probe           `json:"readinessProbe,omitempty" doc:"When the guest counts as ready. With powerOn, it is not handed out before then."`
 	Labels                        map[string]string           `json:"labels,omitempty" format:"labelValue" doc:"Labels of each VM and its instances."`

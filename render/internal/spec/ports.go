@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/render/internal/shape"
@@ -29,7 +27,7 @@ var driverForName = map[string]string{"adb": "Adbd", "rootcanal": "RootCanal", "
 // adbServerPort is where an adb server listens. A device's daemon is on any other.
 const adbServerPort = 5037
 
-// NamedPort is a port with a Service.
+// NamedPort is a forwarded port.
 type NamedPort struct {
 	Name string
 	Port int32
@@ -37,6 +35,12 @@ type NamedPort struct {
 	Driver string
 	At     tree.At
 }
+
+// HasServices says that the pool's ports are not tunnelled, and that it has some.
+func (p *Pool) HasServices() bool { return len(p.Ports) > 0 && p.ServiceType != Tunnel }
+
+// Closed says that a NetworkPolicy covers the pool's guests.
+func (p *Pool) Closed() bool { return !p.HasServices() || len(p.Params.Service.AllowFrom) > 0 }
 
 // ServiceName names the Service that has a port of a replica.
 func (p *Pool) ServiceName(replica Replica, port NamedPort) string {
@@ -84,22 +88,21 @@ func (p *Pool) addPort(at tree.At, name string, port Port) {
 
 func (p *Pool) resolveService() {
 	service, at, ssh := p.Params.Service, p.ParamsAt.Key("service"), p.ParamsAt.Key("sshAccess")
-	p.ServiceType = cmp.Or(service.Type, p.Params.SSHAccess, corev1.ServiceTypeNodePort)
+	p.ServiceType = cmp.Or(service.Type, p.Params.SSHAccess, Tunnel)
 	checkUserMetadata(at, "Service")
 	p.checkClients(at)
-	if p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess && layerOf(ssh) == layerOf(at.Key("type")) {
-		ssh.Report(finding.Overruled, "service.type takes precedence, so SSH gets a "+string(p.ServiceType)+" Service",
+	overruled := p.Params.SSHAccess != "" && p.ServiceType != p.Params.SSHAccess
+	if overruled && layerOf(ssh) >= layerOf(at.Key("type")) {
+		ssh.Report(finding.Overruled, "service.type takes precedence, so SSH gets a "+string(p.ServiceType),
 			"make the two agree, or write forwardPorts: {ssh: 22} in its place")
 	}
-	if len(p.Ports) == 0 {
-		if p.ParamsAt.Sound() && !at.Key("allowFrom").Given() {
-			p.unused(at, p.ParamsAt.Key("forwardPorts"), "without sshAccess or forwardPorts")
-		}
-		return
-	}
-	if len(p.Networks) == 0 || !p.Networks[0].Value.IsDefault() {
-		p.Ports[0].At.Report(finding.Conflict, "a Service reaches a VM only through the pod network",
+	if len(p.Ports) > 0 && (len(p.Networks) == 0 || !p.Networks[0].Value.IsDefault()) {
+		p.Ports[0].At.Report(finding.Conflict, "a VM's ports are reached only through the pod network",
 			"remove autoattachPodInterface: false, or forward no ports")
+	}
+	if !p.HasServices() {
+		p.checkNoServices(at)
+		return
 	}
 	for i, port := range p.Ports {
 		same := slices.IndexFunc(p.Ports[:i], func(other NamedPort) bool { return other.Port == port.Port })
@@ -109,5 +112,20 @@ func (p *Pool) resolveService() {
 					p.Ports[same].Name, port.Port),
 				"keep one, and expose it under the other name with a ref driver")
 		}
+	}
+}
+
+// checkNoServices reports the settings that only a Service has.
+func (p *Pool) checkNoServices(service tree.At) {
+	if !p.ParamsAt.Sound() {
+		return
+	}
+	keys := []string{"host", "labels", "annotations", "loadBalancerSourceRanges"}
+	cause, when := service.Key("type"), "on a Tunnel, which is the default; set service.type to get Services"
+	if len(p.Ports) == 0 {
+		keys, cause, when = append(keys, "type", "shared"), p.ParamsAt.Key("forwardPorts"), "without sshAccess or forwardPorts"
+	}
+	for _, key := range keys {
+		p.unused(service.Key(key), cause, when)
 	}
 }

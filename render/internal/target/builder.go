@@ -3,6 +3,8 @@
 package target
 
 import (
+	"maps"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
@@ -19,7 +21,8 @@ type Edit func(spec.Built, *spec.Replica) spec.Built
 type Builder struct {
 	pool *spec.Pool
 	// edit is called from here because some names are hashes of what comes out.
-	edit Edit
+	edit     Edit
+	contents Contents
 
 	// Images are the DataVolumes that the pool's replicas clone.
 	Images []spec.Built
@@ -28,8 +31,8 @@ type Builder struct {
 }
 
 // New prepares what a pool's replicas share.
-func New(pool *spec.Pool, edit Edit) *Builder {
-	b := &Builder{pool: pool, edit: edit, imageOf: map[string]string{}}
+func New(pool *spec.Pool, edit Edit, contents Contents) *Builder {
+	b := &Builder{pool: pool, edit: edit, contents: contents, imageOf: map[string]string{}}
 	b.addImages()
 	return b
 }
@@ -42,7 +45,8 @@ func (b *Builder) Replica(replica spec.Replica) (objects []spec.Built, secrets [
 	}
 	vm := b.edit(spec.Built{Object: b.virtualMachine(replica, guest), Newer: b.newerFeatures()}, &replica)
 	finish(vm.Object.(*kubevirtv1.VirtualMachine))
-	b.askToBoot(vm, objects)
+	b.stamp(vm, objects)
+	b.markClosed(vm.Object.(*kubevirtv1.VirtualMachine))
 	objects = append(objects, vm)
 	for _, service := range b.services(replica) {
 		objects = append(objects, b.edit(spec.Built{Object: service}, &replica))
@@ -60,8 +64,7 @@ func (b *Builder) meta(name, replica string) metav1.ObjectMeta {
 func (b *Builder) keptMeta(name, replica string) metav1.ObjectMeta {
 	meta := b.meta(name, replica)
 	if b.pool.Class.ReclaimPolicy == contract.Retain {
-		meta.Annotations[contract.AnnotationSyncOptions] = contract.KeepSyncOptions
-		meta.Annotations[contract.AnnotationCompareOptions] = contract.KeepCompareOptions
+		maps.Copy(meta.Annotations, contract.Kept)
 	}
 	return meta
 }

@@ -10,7 +10,7 @@ import (
 // refuse in a pool. Replicas differ only in names and addresses, which spec has
 // checked, so the first stands for all.
 func Check(pool *spec.Pool) {
-	b := New(pool, func(object spec.Built, _ *spec.Replica) spec.Built { return object })
+	b := New(pool, func(object spec.Built, _ *spec.Replica) spec.Built { return object }, nil)
 	at, replica := pool.ParamsAt, pool.First()
 	vm := b.virtualMachine(replica, b.guest(replica))
 

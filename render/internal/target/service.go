@@ -10,6 +10,9 @@ import (
 )
 
 func (b *Builder) services(replica spec.Replica) []*corev1.Service {
+	if !b.pool.HasServices() {
+		return nil
+	}
 	var services []*corev1.Service
 	for _, port := range b.pool.Ports {
 		if len(services) == 0 || !b.pool.Params.Service.Shared {

@@ -3,7 +3,6 @@ package target
 import (
 	"slices"
 
-	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -73,21 +72,6 @@ func finish(vm *kubevirtv1.VirtualMachine) {
 	if vm.Spec.Preference != nil && cpu != nil && cpu.Cores > 0 && cpu.Sockets+cpu.Threads == 0 {
 		cpu.Sockets, cpu.Cores, cpu.Threads = cpu.Cores, 1, 1
 	}
-}
-
-// askToBoot stamps a warm VM with all that its guest takes in, its own Secrets included.
-func (b *Builder) askToBoot(vm spec.Built, secrets []spec.Built) {
-	if !b.pool.Params.PowerOn {
-		return
-	}
-	taken := gjson.GetBytes(vm.JSON(), "spec.[template,instancetype,preference]").Raw
-	for _, secret := range secrets {
-		taken += gjson.GetBytes(secret.JSON(), "data").Raw
-	}
-	revision, instance := contract.Hash([]byte(taken)), &vm.Object.(*kubevirtv1.VirtualMachine).Spec.Template.ObjectMeta
-	instance.Annotations = spec.Union(instance.Annotations, map[string]string{contract.AnnotationBoot: revision})
-	vm.GetAnnotations()[contract.AnnotationBoot] = revision
-	vm.GetAnnotations()[contract.AnnotationBootTimeout] = b.pool.Params.BootTimeout.Duration.String()
 }
 
 func (b *Builder) instance(replica spec.Replica) kubevirtv1.VirtualMachineInstanceSpec {

@@ -43,6 +43,9 @@ func checks(t *testing.T, l *lab) {
 		assert.Contains(t, lines, want)
 	}
 
+	assert.NotRegexp(t, "(?m)^failed +(crds|plugin|health-checks|application)",
+		l.jumpset("", append([]string{"check"}, admin...)...).stdout, "nobody has said that there is an Argo CD")
+
 	l.eventually("Jumpstarter's certificate to be refused", func(c *assert.CollectT) {
 		_, lines = l.check(admin...)
 		assert.Contains(c, lines, "failed jumpstarter its exporters will refuse Jumpstarter")
@@ -56,16 +59,7 @@ func checks(t *testing.T, l *lab) {
 
 	argoCD := []string{"--argocd", "--argocd-namespace", l.management.Namespace}
 	assert.Contains(t, l.connect(argoCD...).stderr, "has no Argo CD")
-	for kind, plural := range map[string]string{"Application": "applications", "ApplicationSet": "applicationsets"} {
-		_, err := envtest.InstallCRDs(l.management.Config, envtest.CRDInstallOptions{
-			CRDs: []*apiextensionsv1.CustomResourceDefinition{
-				cluster.Schemaless("argoproj.io", "v1alpha1", kind, plural),
-			},
-			MaxTime: patience,
-		})
-		require.NoError(t, err)
-	}
-	l.management.Run("apply", "-f", "testdata/argocd.yaml")
+	l.installArgoCD()
 	l.management.Run("patch", "application", "pool", "--type=merge",
 		"-p", `{"spec": {"destination": {"namespace": "`+l.target.Namespace+`"}}}`)
 	_, lines = l.check(admin...)
@@ -92,4 +86,56 @@ func checks(t *testing.T, l *lab) {
 		assert.Contains(c, lines, "warning credentials it may not list configmaps")
 	})
 	assert.Equal(t, 2, strings.Count(l.connect().stdout, "target: updated Role "))
+}
+
+func (l *lab) installArgoCD() {
+	for kind, plural := range map[string]string{"Application": "applications", "ApplicationSet": "applicationsets"} {
+		_, err := envtest.InstallCRDs(l.management.Config, envtest.CRDInstallOptions{
+			CRDs: []*apiextensionsv1.CustomResourceDefinition{
+				cluster.Schemaless("argoproj.io", "v1alpha1", kind, plural),
+			},
+			MaxTime: patience,
+		})
+		require.NoError(l.t, err)
+	}
+	l.management.Run("apply", "-f", "testdata/argocd.yaml")
+}
+
+// TestAnOldTarget has a site of its own, since it changes its definitions.
+func TestAnOldTarget(t *testing.T) {
+	t.Parallel()
+	l := startSite(t).newLab(t)
+	_, err := envtest.InstallCRDs(l.target.Config, envtest.CRDInstallOptions{
+		CRDs: []*apiextensionsv1.CustomResourceDefinition{
+			cluster.Schemaless("kubevirt.io", "v1", "KubeVirt", "kubevirts"),
+			cluster.Schemaless("cdi.kubevirt.io", "v1beta1", "CDI", "cdis"),
+		},
+		MaxTime: patience,
+	})
+	require.NoError(t, err)
+	l.target.Kubectl(t, strings.Join([]string{
+		"apiVersion: kubevirt.io/v1\nkind: KubeVirt\nmetadata: {name: old, namespace: default}",
+		"apiVersion: cdi.kubevirt.io/v1beta1\nkind: CDI\nmetadata: {name: old, namespace: default}",
+	}, "\n---\n"), "create", "-f", "-")
+	l.target.Run("-n", "default", "patch", "kubevirt/old", "cdi/old", "--subresource=status", "--type=merge",
+		"-p", `{"status": {"observedKubeVirtVersion": "v1.4.1", "observedVersion": "v1.60.0"}}`)
+	l.merge("sshAccess: LoadBalancer", "sshAccess: Tunnel",
+		"{url: ", "{checksum: 'md5:d41d8cd98f00b204e9800998ecf8427e', url: ")
+	_, lines := l.check("--target-context", "target")
+	assert.NotContains(t, lines, " field ")
+
+	for side, name := range map[*cluster.Side]string{
+		&l.target: "datavolumes.cdi.kubevirt.io", &l.management: "exporters.jumpstarter.dev",
+	} {
+		side.Run("patch", "crd", name, "--type=json", "-p", `[{"op": "replace", "path": "/spec/versions/0/schema/openAPIV3Schema",
+			"value": {"type": "object", "properties": {"spec": {"type": "object"}}}}]`)
+	}
+	_, lines = l.check("--target-context", "target")
+	for _, want := range []string{
+		"failed kubevirt KubeVirt is v1.4.1", "failed cdi CDI is v1.60.0", "failed tunnel its NetworkPolicy keeps out",
+		"failed field the cluster's DataVolume has no field spec.source.http.checksum",
+		"failed crds the cluster's Exporter has no field spec.enabled",
+	} {
+		assert.Contains(t, lines, want)
+	}
 }

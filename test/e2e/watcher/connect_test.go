@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/test/cluster"
@@ -22,6 +23,62 @@ func TestInstallation(t *testing.T) {
 		"metrics":                  metricsTellTheStory,
 		"status as a mere visitor": statusAsAVisitor,
 	})
+}
+
+// TestLeaving has a site of its own, since it takes the policy from the target.
+func TestLeaving(t *testing.T) {
+	t.Parallel()
+	l := startSite(t).newLab(t)
+	disconnect := func(flags ...string) outcome {
+		return l.jumpset("", append([]string{
+			"disconnect", "--target-context", "target", "--target-namespace", l.target.Namespace,
+		}, flags...)...)
+	}
+	installed := func() string {
+		return l.target.Run("get", "serviceaccounts,secrets,roles,rolebindings,clusterroles,clusterrolebindings,"+
+			"validatingadmissionpolicies,validatingadmissionpolicybindings", "-o", "name")
+	}
+	l.installArgoCD()
+	argoCD := []string{"--argocd", "--argocd-namespace", l.management.Namespace}
+	second := []string{"--target-namespace", "second", "--secret", "second"}
+	for _, flags := range [][]string{argoCD, {"--rotate", "--now"}, second} {
+		require.Zero(t, l.connect(flags...).code)
+	}
+	w := l.watch("--leader-elect")
+	l.playAll()
+	l.merge()
+	l.request("test", "pool-0")
+	l.awaitServed("test")
+	kubeconfigs, before := l.credentials("kubevirt-credentials"), installed()
+
+	refused := disconnect()
+	assert.Equal(t, outcome{1, "", refused.stderr}, refused)
+	assert.Contains(t, refused.stderr, "leases run on pool-0")
+	assert.Contains(t, disconnect("--target-namespace", "second").stderr, "serves namespace "+l.target.Namespace)
+	l.release("test")
+	l.awaitState("pool-0", contract.StateAvailable)
+	assert.Contains(t, disconnect(argoCD...).stderr, "Application pool needs the plugin")
+	assert.Contains(t, disconnect("--dry-run").stdout, "target: would delete Role ")
+	require.Equal(t, before, installed())
+
+	assert.NotContains(t, disconnect(second...).stdout, "ValidatingAdmissionPolicy", "the other namespace needs it")
+	w.stop()
+	l.management.Run("delete", "application/pool", "deployment/jumpset-watcher")
+	done := disconnect(argoCD...)
+	require.Zero(t, done.code, done.stderr)
+	assert.NotContains(t, installed(), "jumpset")
+	assert.NotContains(t, l.target.Run("get", "serviceaccounts,secrets", "-n", "kube-system"), "argocd-manager")
+	assert.NotRegexp(t, "kubevirt-credentials|cluster-kubevirt|jumpset-watcher",
+		l.management.Run("get", "secrets,configmaps,leases.coordination.k8s.io", "-o", "name"))
+	assert.NotRegexp(t, "jumpset-plugin|health", l.management.Run("get", "deployment/argocd-repo-server",
+		"configmap/argocd-cm", "-o", "jsonpath={.items[*].spec}{.items[*].data}"))
+	assert.NotContains(t, l.target.Run("get", "virtualmachines,datavolumes,services", "-o", "yaml")+
+		l.management.Run("get", "exporters,deployments,configmaps", "-o", "yaml"), contract.AnnotationHeld)
+	assert.Len(t, cluster.List[kubevirtv1.VirtualMachineList](l.target).Items, 3)
+	for key, text := range kubeconfigs {
+		l.eventually(key+" to be refused", func(c *assert.CollectT) { assert.False(c, l.target.Accepts(text)) })
+	}
+	assert.Regexp(t, "^Nothing to change", disconnect(argoCD...).stdout)
 }
 
 func (l *lab) connect(flags ...string) outcome {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
@@ -232,7 +232,7 @@ func somebodyElsesVM(t *testing.T, l *lab) {
 	assert.Nil(t, l.configSecret("pool-1"))
 	assert.True(t, l.runs("pool-0"))
 	assert.Equal(t, disk, l.rootDisk("pool-0"))
-	assert.Nil(t, cluster.Get[coordinationv1.Lease](l.target, contract.LockName("pool-0")))
+	assert.Nil(t, cluster.Get[policyv1.PodDisruptionBudget](l.target, contract.LockName("pool-0")))
 }
 
 func roleAllowsTooLittle(t *testing.T, l *lab) {

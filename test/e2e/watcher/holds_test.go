@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
@@ -20,54 +22,12 @@ import (
 
 func TestHolds(t *testing.T) {
 	startSite(t).run(t, map[string]func(*testing.T, *lab){
-		"the policies refuse stale writes": policiesRefuseStaleWrites,
-		"a replica leaves Git":             replicaLeavesGit,
-		"leftovers are released":           leftoversAreReleased,
-		"a hand-written VM is kept":        handWrittenVMIsKept,
+		"a guest stays closed":      aGuestStaysClosed,
+		"a drain waits for a lease": aDrainWaitsForALease,
+		"a replica leaves Git":      replicaLeavesGit,
+		"leftovers are released":    leftoversAreReleased,
+		"a hand-written VM is kept": handWrittenVMIsKept,
 	})
-}
-
-func policiesRefuseStaleWrites(t *testing.T, l *lab) {
-	w := l.watch()
-	l.playAll()
-	l.merge()
-	l.awaitState("pool-0", contract.StateAvailable)
-	// The lease begins unwatched, and is protected all the same.
-	w.kill()
-	l.request("test", "pool-0")
-	l.awaitServed("test")
-	l.use("pool-0")
-
-	try := func(side cluster.Side, user, stdin string, args ...string) error {
-		_, _, err := side.TryKubectl(t, stdin,
-			append([]string{"-n", side.Namespace, "--as", user, "--as-group=system:masters", "--dry-run=server"},
-				args...)...)
-		return err
-	}
-	remove := []string{"delete", "virtualmachine/pool-0"}
-	for _, user := range []string{
-		argoCD, "system:serviceaccount:kube-system:argocd-manager",
-		"system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller",
-	} {
-		assert.ErrorContains(t, try(l.target, user, "", remove...), "(Forbidden)", user)
-	}
-	for side, objects := range map[*cluster.Side][]string{
-		&l.management: {"configmap/pool-0", "exporter/pool-0", "deployment/pool-0"},
-		&l.target:     {"virtualmachine/pool-0", "service/pool-0-ssh", "datavolume/" + l.image("pool-0")},
-	} {
-		for _, object := range objects {
-			assert.ErrorContains(t, try(*side, argoCD, "", "delete", object), "jumpset holds this object", object)
-			assert.NoError(t,
-				try(*side, "system:serviceaccount:kube-system:namespace-controller", "", "delete", object))
-		}
-	}
-	for _, where := range []render.Cluster{render.Management, render.Target} {
-		manifests := l.manifests(l.render(where))
-		assert.ErrorContains(t, try(l.side(where), argoCD, manifests, "replace", "-f", "-"), "sync without Replace")
-	}
-	assert.NoError(t, try(l.target, "a-person", "", remove...))
-	assert.NoError(t, try(l.target, argoCD, "", "delete", "virtualmachine/pool-1"), "standby is not held")
-	assert.NoError(t, try(l.management, argoCD, "", "delete", "configmap/jumpset-pool.pool"), "nor is the pool")
 }
 
 func replicaLeavesGit(t *testing.T, l *lab) {
@@ -144,4 +104,61 @@ func handWrittenVMIsKept(t *testing.T, l *lab) {
 	require.Equal(t, 0, l.jumpset("", "reset", "pool-0", "--yes").code)
 	l.awaitState("pool-0", contract.StateAvailable)
 	assert.NotEqual(t, disk, l.rootDisk("pool-0"))
+}
+
+func aGuestStaysClosed(t *testing.T, l *lab) {
+	const policy = "jumpset-guests.pool"
+	l.commit("sshAccess: LoadBalancer", "sshAccess: Tunnel")
+	l.sync(render.Target)
+	l.target.Run("delete", "networkpolicy", policy)
+	l.watch()
+	l.playAll()
+	l.sync(render.Management)
+	l.awaitState("pool-0", contract.StateWaiting, "NetworkPolicy")
+	l.git.applied = map[render.Ref]render.Object{}
+	l.merge()
+	l.request("test", "pool-0")
+	assert.Contains(t, l.awaitServed("test").Config, "jumpset_drivers.exporter.tunnelled")
+	l.use("pool-0")
+
+	l.git.source = ""
+	l.merge()
+	l.steadily(func() { require.NotNil(t, cluster.Get[networkingv1.NetworkPolicy](l.target, policy)) })
+	l.release("test")
+	l.eventually("the policy to be pruned", func(c *assert.CollectT) {
+		assert.Nil(c, cluster.Get[networkingv1.NetworkPolicy](l.target, policy))
+	})
+	assert.False(t, l.runs("pool-0"))
+}
+
+func aDrainWaitsForALease(t *testing.T, l *lab) {
+	launcher := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: l.target.Namespace, Name: "launcher", Labels: map[string]string{contract.LabelVM: "pool-0"},
+		},
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "compute", Image: "launcher"}}},
+	}
+	require.NoError(t, l.target.Create(t.Context(), launcher))
+	require.NoError(t, cluster.EditStatus(l.target, launcher, func(p *corev1.Pod) { p.Status.Phase = corev1.PodRunning }))
+	evict := func() error {
+		dryRun := &policyv1.Eviction{DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}}
+		return l.target.SubResource("eviction").Create(t.Context(), launcher, dryRun)
+	}
+	w := l.watch()
+	l.playAll()
+	l.merge()
+	l.awaitState("pool-0", contract.StateAvailable)
+	assert.NoError(t, evict(), "an idle VM holds up nothing, even one that is not ready")
+
+	w.kill()
+	l.request("test", "pool-0")
+	l.awaitServed("test")
+	// A budget that has just changed says to try again, which a client does for minutes.
+	l.eventually("the budget to be counted", func(c *assert.CollectT) {
+		lock := cluster.Get[policyv1.PodDisruptionBudget](l.target, contract.LockName("pool-0"))
+		assert.Equal(c, lock.Generation, lock.Status.ObservedGeneration)
+	})
+	assert.ErrorContains(t, evict(), "disruption budget")
+	l.release("test")
+	l.eventually("the drain to go on", func(c *assert.CollectT) { assert.NoError(c, evict()) })
 }

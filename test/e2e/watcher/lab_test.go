@@ -42,7 +42,7 @@ func startSite(t testing.TB) *site {
 	s := startBareSite(t)
 	s.management.StartControllers(t, "garbage-collector-controller", "deployment-controller", "replicaset-controller")
 	s.target.StartControllers(t, "garbage-collector-controller", "persistentvolumeclaim-protection-controller",
-		"persistentvolume-binder-controller")
+		"persistentvolume-binder-controller", "disruption-controller", "namespace-controller")
 	return s
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
-	coordinationv1 "k8s.io/api/coordination/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -57,7 +57,7 @@ func (s store) Update(before, after client.Object) bool {
 	switch before.(type) {
 	case *kubevirtv1.VirtualMachineInstance:
 		status = false
-	case *kubevirtv1.VirtualMachine, *coordinationv1.Lease:
+	case *kubevirtv1.VirtualMachine, *policyv1.PodDisruptionBudget:
 		patch = client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 	}
 	if status {

@@ -4,6 +4,7 @@ package watcher_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/test/cluster"
 	"github.com/jumpset/jumpset/test/fake"
@@ -64,13 +66,21 @@ func (u upgrade) inMidLease(t *testing.T, l *lab) {
 	l.addPool("reused", "  minReplicas", "  recycleStrategy: InPlaceReuse\n  minReplicas")
 	if u.from != firstRelease {
 		l.addPool("warm", parameters, parameters+"    powerOn: true\n")
-		pools = append(pools, "warm")
+		// It loses its Services.
+		l.addPool("untyped", parameters, parameters+"    powerOn: true\n", "    sshAccess: LoadBalancer\n", "")
+		l.target.Kubectl(t, fmt.Sprintf(`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, "status": {
+			"addresses": [{"type": "InternalIP", "address": "192.0.2.7"}], "conditions": [{"type": "Ready", "status": "True"}]}}`,
+			l.target.Namespace), "create", "-f", "-")
+		pools = append(pools, "warm", "untyped")
 	}
 	l.git.renderer, l.git.ignoresPower = released, true
 	old := l.watchWith(released)
 	l.playAll()
 	l.merge()
 	undisturbed := l.putInMidLease(pools)
+
+	l.management.Run("patch", "exporter", "kept-1", "--type=merge", "-p", `{"spec": {"enabled": false}}`)
+	require.Zero(t, l.connect().code)
 
 	steps := []func(){func() { old.stop(); l.watch() }, func() { l.git.renderer = ""; l.merge() }}
 	if !u.watcherFirst {
@@ -95,6 +105,8 @@ func (u upgrade) inMidLease(t *testing.T, l *lab) {
 		l.awaitState(pool+"-1", contract.StateAvailable)
 	}
 	undisturbed()
+
+	assert.True(t, cluster.Get[jumpstarter.Exporter](l.management, "kept-1").Disabled())
 
 	l.git.ignoresPower = false
 	l.target.Kubectl(t, l.manifests(l.render(render.Target)), "--as", argoCD, "--as-group=system:masters",
@@ -135,14 +147,14 @@ func (l *lab) putInMidLease(pools []string) (undisturbed func()) {
 			l.awaitState("kept-1", contract.StateRetained)
 			l.eventually("kept-1 to stop", func(c *assert.CollectT) { assert.Empty(c, l.instance("kept-1")) })
 			continue
-		case "pool", "warm":
+		case "pool", "warm", "untyped":
 			l.awaitNewDisk(pool+"-1", used[pool])
 		}
 		l.awaitState(pool+"-1", contract.StateAvailable)
 	}
 	identities := func() string {
-		return l.target.Run("get", "virtualmachines,virtualmachineinstances,pvc,services", "-o",
-			`jsonpath={range .items[*]}{.kind} {.metadata.name} {.metadata.uid}{"\n"}{end}`)
+		return l.target.Run("get", "virtualmachines,virtualmachineinstances,pvc,services", "-l", contract.LabelReplica+"!=untyped-1", "-o",
+			`jsonpath={range .items[*]}{.kind} {.metadata.name} {.metadata.uid}{"\n"}{end}`) + string(l.rootDisk("untyped-1")) + string(l.instance("untyped-1"))
 	}
 	before := identities()
 	return func() {

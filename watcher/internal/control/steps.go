@@ -8,8 +8,8 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -93,7 +93,7 @@ func (p *pass) hold(ctx context.Context) error {
 // writeLock fails if an exporter has written the lock since it was read.
 func (p *pass) writeLock(ctx context.Context, lock contract.Lock) error {
 	vm, cluster := p.seen.VM, p.seen.Target.Cluster
-	edit := func(stored *coordinationv1.Lease) {
+	edit := func(stored *policyv1.PodDisruptionBudget) {
 		stored.Labels = map[string]string{
 			contract.LabelSet: vm.Labels[contract.LabelSet], contract.LabelReplica: p.name,
 		}
@@ -103,7 +103,7 @@ func (p *pass) writeLock(ctx context.Context, lock contract.Lock) error {
 	if p.seen.Lock != nil {
 		return kube.Patch(ctx, cluster, p.seen.Lock, edit)
 	}
-	stored := &coordinationv1.Lease{
+	stored := &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Namespace: vm.Namespace, Name: contract.LockName(vm.Name)},
 	}
 	edit(stored)

@@ -25,7 +25,7 @@ func (c *Controller) startTarget(target targets.Target) {
 	}
 }
 
-// reconcileTarget tends a target's images, and keeps it connected for as long as
+// reconcileTarget tends a target's images and NetworkPolicies, and keeps it connected for as long as
 // it has a replica or a hold.
 func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target) (time.Duration, error) {
 	replica := kube.ConfigMaps.Any(c.cached(ctx), target.Key())
@@ -41,7 +41,9 @@ func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target)
 	}
 	connection := c.Targets.Connect(c.cached(ctx), target)
 	cluster, up := connection.Cluster, targetUp.WithLabelValues(target.Secret, target.Namespace)
-	essential := []*kube.Kind{kube.VMs.Kind, kube.Locks.Kind, kube.Volumes.Kind, kube.Services.Kind}
+	essential := []*kube.Kind{
+		kube.VMs.Kind, kube.Locks.Kind, kube.Volumes.Kind, kube.Services.Kind, kube.NetworkPolicies.Kind,
+	}
 	readable := cluster != nil && kube.Read(ctx, cluster, false).Open(essential...).Err() == nil
 	if !readable {
 		up.Set(0)
@@ -52,6 +54,9 @@ func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target)
 	after, err := hold.Images(ctx, c.Management, cluster, time.Now())
 	if err != nil {
 		return 0, explain(err, "change the hold of an image")
+	}
+	if err := hold.NetworkPolicies(ctx, c.Management, cluster); err != nil {
+		return 0, explain(err, "change the hold of a NetworkPolicy")
 	}
 	if inUse {
 		if c.Targets.TryDrivers(ctx, connection, target, replica.Name) {

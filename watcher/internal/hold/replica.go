@@ -135,7 +135,8 @@ func heldFor(object client.Object, namespace string) bool {
 func Any(target *kube.Reader, namespace string) bool {
 	// The watcher need not be allowed to read Secrets.
 	return anyHeld(kube.VMs.All(target), namespace) || anyHeld(kube.Volumes.All(target), namespace) ||
-		anyHeld(kube.Services.All(target), namespace) || anyHeld(kube.Secrets.All(target.Cached()), namespace)
+		anyHeld(kube.Services.All(target), namespace) || anyHeld(kube.NetworkPolicies.All(target), namespace) ||
+		anyHeld(kube.Secrets.All(target.Cached()), namespace)
 }
 
 func anyHeld[T client.Object](objects []T, namespace string) bool {

@@ -13,6 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // Cluster caches each kind from the first time that it is read, so nobody needs
@@ -89,7 +91,7 @@ func steady(err error) error {
 // was read. It sends only the difference, so it is safe on a trimmed object.
 func Patch[T client.Object](ctx context.Context, cluster Cluster, object T, edit func(T)) error {
 	edited, patch := withEdit(object, edit)
-	return cluster.Client().Patch(ctx, edited, patch)
+	return cluster.Client().Patch(ctx, edited, patch, client.FieldOwner(contract.FieldManager))
 }
 
 // PatchStatus is Patch for an object's status.

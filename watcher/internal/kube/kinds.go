@@ -7,6 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -40,18 +42,19 @@ var (
 	Deployments = newKind(&appsv1.Deployment{}, Kind{})
 	Pods        = newKind(&corev1.Pod{}, Kind{Keys: podKeys, selector: labelled(contract.LabelExporter)})
 	Leases      = newKind(&jumpstarter.Lease{}, Kind{Keys: leaseKeys, selector: unended, final: ended})
-	// Locks are Kubernetes' own Leases: the VMs' locks, and the watchers' election.
-	Locks = newKind(&coordinationv1.Lease{}, Kind{})
+	Elections   = newKind(&coordinationv1.Lease{}, Kind{})
 
+	Locks     = newKind(&policyv1.PodDisruptionBudget{}, Kind{})
 	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{})
 	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, Kind{})
 	// Volumes is optional: a pool of container disks needs no CDI.
 	Volumes = newKind(&cdiv1.DataVolume{}, Kind{
 		Keys: diskKeys, selector: labelled(contract.LabelReplica), optional: true,
 	})
-	Claims   = newKind(&corev1.PersistentVolumeClaim{}, Kind{Keys: diskKeys, selector: labelled(labelPersistentState)})
-	Services = newKind(&corev1.Service{}, Kind{selector: labelled(contract.LabelReplica)})
-	Nodes    = newKind(&corev1.Node{}, Kind{scope: meta.RESTScopeRoot})
+	Claims          = newKind(&corev1.PersistentVolumeClaim{}, Kind{Keys: diskKeys, selector: labelled(labelPersistentState)})
+	Services        = newKind(&corev1.Service{}, Kind{selector: labelled(contract.LabelReplica)})
+	NetworkPolicies = newKind(&networkingv1.NetworkPolicy{}, Kind{})
+	Nodes           = newKind(&corev1.Node{}, Kind{scope: meta.RESTScopeRoot})
 	// ClaimWarnings are the warning Events of PVCs.
 	ClaimWarnings = newKind(&corev1.Event{}, Kind{
 		Keys: eventKeys, fields: "type=Warning,involvedObject.kind=PersistentVolumeClaim",
@@ -119,7 +122,8 @@ func (k *Kind) explain(err error) error {
 func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
-		corev1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme,
+		corev1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme, policyv1.AddToScheme,
+		networkingv1.AddToScheme,
 		jumpstarter.AddToScheme, kubevirtv1.AddToScheme, cdiv1.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(scheme))

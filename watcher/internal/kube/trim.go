@@ -9,6 +9,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/lru"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -76,6 +78,10 @@ func trimBody(object client.Object) {
 		o.Spec.Selector = nil
 	case *corev1.PersistentVolumeClaim:
 		o.Spec, o.Status = corev1.PersistentVolumeClaimSpec{}, corev1.PersistentVolumeClaimStatus{Phase: o.Status.Phase}
+	case *policyv1.PodDisruptionBudget:
+		o.Status = policyv1.PodDisruptionBudgetStatus{}
+	case *networkingv1.NetworkPolicy:
+		o.Spec = networkingv1.NetworkPolicySpec{}
 	case *corev1.Event:
 		o.Count, o.LastTimestamp, o.Series = 0, o.FirstTimestamp, nil
 	case *jumpstarter.Exporter:

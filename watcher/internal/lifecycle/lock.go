@@ -62,7 +62,7 @@ func (d *decision) assumedLock() contract.Lock {
 }
 
 // held says that a lease has the VM.
-func (d *decision) held() bool { return d.lock.Lease != "" && !d.lock.Ended }
+func (d *decision) held() bool { return d.lock.Held() }
 
 // vacant says that nobody has the VM or can take it, so that the watcher may touch it.
 func (d *decision) vacant() bool {

@@ -100,6 +100,14 @@ func VM(ctx context.Context, cluster kube.Cluster, vm *kubevirtv1.VirtualMachine
 	})
 }
 
+// BootRevision keeps a guest current that was booted before VMs had boot inputs.
+func BootRevision(vm *kubevirtv1.VirtualMachine, lock contract.Lock, revision string) string {
+	if lock.Booted == vm.Annotations[contract.AnnotationBoot] {
+		return lock.Booted
+	}
+	return revision
+}
+
 // Exporter drops the annotations that held what the watcher now keeps in memory.
 func Exporter(exporter metav1.Object) {
 	for _, key := range []string{

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -124,7 +124,7 @@ func TestAPolicyThatCannotBeReadLosesNoDiskAndReusesNone(t *testing.T) {
 func TestALockCountsOnlyForTheVMThatOwnsIt(t *testing.T) {
 	machine := replicaWith("").Machine
 	for owner, counts := range map[types.UID]bool{"vm": true, "the original of a copy": false} {
-		lock := &coordinationv1.Lease{ObjectMeta: disk{owner: owner}.meta()}
+		lock := &policyv1.PodDisruptionBudget{ObjectMeta: disk{owner: owner}.meta()}
 		assert.False(t, describeVM(machine, lock).HasLock, "it cannot be read")
 		contract.SetLock(lock, contract.Lock{})
 		assert.Equal(t, counts, describeVM(machine, lock).HasLock)
@@ -178,7 +178,7 @@ func TestAnEndHasTheLastLinesAndNoSecret(t *testing.T) {
 	assert.Equal(t, "exit status 137, out of memory",
 		describeEnd(&corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled"}))
 	assert.Equal(t,
-		"exit status 1; its last lines: 2 | 3 | 4 | token: 'REDACTED' | GET https://example.com/a?sig=REDACTED",
+		"exit status 1; its last lines: 2 | 3 | 4 | token: 'REDACTED' | GET https://example.com/a?REDACTED",
 		describeEnd(&corev1.ContainerStateTerminated{
 			ExitCode: 1, Message: "1\n2\n\n3\r\n4\n  token: 'eyJhbGci...c2ln-_'\nGET https://me:pw@example.com/a?sig=abc\n",
 		}))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/jumpset/jumpset/internal/contract"
@@ -16,11 +17,11 @@ import (
 
 func describeBoot(machine kube.Machine) lifecycle.Boot {
 	vm, instance := machine.VM, machine.Instance
-	boot := lifecycle.Boot{Revision: vm.Annotations[contract.AnnotationBoot]}
+	boot := lifecycle.Boot{Revision: bootRevision(vm)}
 	// The renderer writes the two together.
 	boot.Timeout, _ = time.ParseDuration(cmp.Or(vm.Annotations[contract.AnnotationBootTimeout], "0"))
 	if instance != nil {
-		boot.Started = instance.Annotations[contract.AnnotationBoot]
+		boot.Started = bootRevision(instance)
 		boot.Runs = instance.IsRunning() && instance.DeletionTimestamp == nil
 		// The VM's own Ready may still be that of its last instance.
 		boot.Ready = boot.Runs && slices.ContainsFunc(instance.Status.Conditions, kube.IsReady)
@@ -32,6 +33,10 @@ func describeBoot(machine kube.Machine) lifecycle.Boot {
 		boot.Trouble = cmp.Or(Trouble(vm), fmt.Sprintf("the VM is %s; %s", vm.Status.PrintableStatus, describe(vm)))
 	}
 	return boot
+}
+
+func bootRevision(object metav1.Object) string {
+	return object.GetAnnotations()[contract.AnnotationBoot] + object.GetAnnotations()[contract.AnnotationBootInputs]
 }
 
 func describe(vm *kubevirtv1.VirtualMachine) string {

@@ -100,6 +100,7 @@ func (r *Replica) readLeases(read *kube.Reader) {
 		if !vm.HasLock {
 			vm.Lock = r.firstLock(leases)
 		}
+		vm.Boot.Revision = migrate.BootRevision(r.VM, vm.Lock, vm.Boot.Revision)
 		holder = vm.Lock.Lease
 	}
 	if holder != "" && r.freshness == lifecycle.Live {

@@ -9,8 +9,8 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -52,7 +52,7 @@ type Replica struct {
 	Target *targets.Connection
 	kube.Machine
 	// Lock may be that of an earlier VM of the same name.
-	Lock     *coordinationv1.Lease
+	Lock     *policyv1.PodDisruptionBudget
 	Volumes  map[string]*cdiv1.DataVolume
 	Claims   map[string]*corev1.PersistentVolumeClaim
 	Services []*corev1.Service

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -52,6 +52,7 @@ func (r *Replica) readTarget(ctx context.Context, namespace string) {
 		r.Machine, r.Lock = kube.Machine{VM: vm, Instance: instance}, lock
 		r.Facts.VM = describeVM(r.Machine, lock)
 		r.readDisks(read, volumes, claims)
+		r.awaitClosing(read.Cached())
 		if read.Err() != nil {
 			r.VM, r.Facts.VM = nil, nil
 			r.unreachable(read.Err())
@@ -73,6 +74,23 @@ func (r *Replica) awaitSync(kind, name string) {
 	r.obstruct(lifecycle.Await(contract.ReasonNotSynced,
 		"waiting for %s %s/%s; sync the target Application or, if the replica has left Git, the management one",
 		kind, r.Spec.Target.Namespace, name))
+}
+
+// awaitClosing keeps a guest from being booted or handed out before its NetworkPolicy is there to stay.
+func (r *Replica) awaitClosing(read *kube.Reader) {
+	if r.VM.Labels[contract.LabelClosed] == "" {
+		return
+	}
+	name := contract.NetworkPolicyName(r.Spec.Set)
+	switch policy := kube.NetworkPolicies.Get(read, name); {
+	case read.Err() != nil:
+		r.noteSyncing(read.Err())
+		r.obstruct(targets.Of(r.Spec).Unreadable(read.Err()))
+	case policy == nil:
+		r.awaitSync("NetworkPolicy", name)
+	case !contract.IsHeld(policy.Annotations):
+		r.obstruct(lifecycle.Await(contract.ReasonConfigPending, "waiting for the watcher to hold NetworkPolicy %s", name))
+	}
 }
 
 func (r *Replica) named(object client.Object) {
@@ -115,7 +133,7 @@ func (r *Replica) readVMSecrets(ctx context.Context) ([]*corev1.Secret, error) {
 	return secrets, read.Err()
 }
 
-func describeVM(machine kube.Machine, lock *coordinationv1.Lease) *lifecycle.VM {
+func describeVM(machine kube.Machine, lock *policyv1.PodDisruptionBudget) *lifecycle.VM {
 	vm := machine.VM
 	described := &lifecycle.VM{
 		UID: vm.UID, Generation: vm.Generation, Earlier: migrate.Needed(vm),

@@ -54,6 +54,7 @@ func (a *application) beginSync(replace bool) {
 		return
 	}
 	wanted := a.world.git.objects(a.cluster)
+	a.world.everOpen = a.world.everOpen || !a.world.git.tunnel
 	for _, old := range a.applied {
 		seen := a.current(old)
 		if seen != nil && !slices.ContainsFunc(wanted, sameObject(old)) &&

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
@@ -168,7 +168,7 @@ func (w *world) deleteLease(replica string) {
 
 // deleteLock is one who clears up too much.
 func (w *world) deleteLock(replica string) {
-	if lock := get[*coordinationv1.Lease](w.target, contract.LockName(replica)); lock != nil {
+	if lock := get[*policyv1.PodDisruptionBudget](w.target, contract.LockName(replica)); lock != nil {
 		w.target.remove(lock)
 		w.lockless[replica] = true
 	}
@@ -199,7 +199,7 @@ func (w *world) merge(string) {
 	case 8:
 		git.retain = !git.retain
 	case 9:
-		git.port = either(git.port == "ssh", "web", "ssh")
+		git.port, git.tunnel = either(git.port == "ssh", "web", "ssh"), git.tunnel != w.chance(2)
 	case 10:
 		git.credentials = either(git.credentials == "old", "new", "old")
 	case 11:
@@ -263,7 +263,7 @@ func (w *world) switchByHand(vm *virtualMachine, on bool) {
 	w.say("a person switches %s", vm.Name)
 	w.power(vm, on)
 	w.byHand[vm.Name] = true
-	if get[*coordinationv1.Lease](w.target, contract.LockName(vm.Name)) == nil {
+	if get[*policyv1.PodDisruptionBudget](w.target, contract.LockName(vm.Name)) == nil {
 		w.lockless[vm.Name] = true
 	}
 }

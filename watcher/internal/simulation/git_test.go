@@ -25,6 +25,8 @@ type commit struct {
 	port                                 string
 	credentials                          string
 	powerOn, suspend, hook, keepPrevious bool
+	// tunnel has a NetworkPolicy in place of Services.
+	tunnel bool
 	// guest is the start of each host name, and driver a revision of what an exporter takes in.
 	guest  string
 	driver int
@@ -53,7 +55,6 @@ spec:
   parameters:
     namespace: vms
     forwardPorts: {%s: 22}
-    service: {type: ClusterIP, host: target.example.com}
     storage: {type: dataVolume, source: {http: {url: "https://example.com/%s"}}%s}
     %s
 ---
@@ -111,6 +112,7 @@ func (c commit) more() string {
 	first, last := c.canaries()
 	return strings.Join([]string{
 		fmt.Sprintf("hostname: %s-{index}", c.guest),
+		either(c.tunnel, "", "service: {type: ClusterIP, host: target.example.com}"),
 		either(c.powerOn, "powerOn: true\n    bootTimeout: 30s", ""),
 		either(c.suspend, "suspend: true", ""),
 		either(c.hook,

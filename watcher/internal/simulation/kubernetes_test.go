@@ -6,8 +6,8 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -83,7 +83,7 @@ func (w *world) collect() {
 	collectOrphans[*jumpstarter.Lease, *jumpstarter.Exporter](w.management)
 	collectOrphans[*corev1.Secret, *jumpstarter.Exporter](w.management)
 	collectOrphans[*instance, *virtualMachine](w.target)
-	collectOrphans[*coordinationv1.Lease, *virtualMachine](w.target)
+	collectOrphans[*policyv1.PodDisruptionBudget, *virtualMachine](w.target)
 	collectOrphans[*cdiv1.DataVolume, *virtualMachine](w.target)
 	for pvc := range each[*claim](w.target) {
 		replica, _ := strings.CutSuffix(pvc.Name, "-root")

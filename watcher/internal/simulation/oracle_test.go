@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/types"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +26,8 @@ type truth struct {
 	contents map[types.UID]*content
 	// had has the leases that have had a session.
 	had map[string]bool
+	// everOpen says that some commit has asked for Services.
+	everOpen bool
 	// byHand has the replicas whose power a person has switched.
 	byHand map[string]bool
 	// The rest is what has been true at some moment of the watcher's present task, since no API
@@ -202,12 +205,25 @@ func (w *world) judge(by string, c change) {
 		}
 	case *corev1.Service:
 		port := strings.TrimPrefix(before.Name, replica+"-")
-		if e := w.session(replica); c.after == nil && e != nil && strings.Contains(e.Config, port+":") {
+		if e := w.session(replica); c.after == nil && e != nil && strings.Contains(e.Config, port+":") && !isTunnelled(e) {
 			w.undisturbed(replica, by, "prunes a Service")
 		}
+	case *networkingv1.NetworkPolicy:
+		w.judgeOpening(by, c.after == nil)
 	case *cdiv1.DataVolume, *claim:
 		if replica, isDisk := strings.CutSuffix(c.name(), "-root"); isDisk && c.after == nil {
 			w.judgeWipe(replica, by)
+		}
+	}
+}
+
+func isTunnelled(e *fake.Exporter) bool { return strings.Contains(e.Config, "tunnelled") }
+
+// judgeOpening wants a guest closed throughout a lease that has begun so, unless Git has opened it.
+func (w *world) judgeOpening(by string, pruned bool) {
+	for _, replica := range w.replicas {
+		if e := w.session(replica); pruned && e != nil && isTunnelled(e) && !w.everOpen {
+			w.undisturbed(replica, by, "prunes the NetworkPolicy")
 		}
 	}
 }

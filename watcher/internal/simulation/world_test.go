@@ -100,7 +100,8 @@ func (w *world) firstCommit() commit {
 		replicas: len(w.replicas), reuse: w.chance(3), retain: w.chance(3), lateDisks: w.chance(4),
 		adopted: w.chance(16),
 		powerOn: w.chance(2), hook: w.chance(6), keepPrevious: w.chance(4), schedule: w.chance(8),
-		image: "first", guest: "one", port: "ssh", credentials: "old", canary: oneOf(w, "", "", "", "second", "typo"),
+		image: "first", guest: "one", port: "ssh", tunnel: w.chance(2), credentials: "old",
+		canary: oneOf(w, "", "", "", "second", "typo"),
 	}
 	switch w.random.IntN(3) {
 	case 0:

@@ -11,6 +11,9 @@ import (
 
 // application is the part of Argo CD's that matters here. Its own types come with its controller.
 type application struct {
+	Metadata struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
 	Spec struct {
 		Source      source      `json:"source"`
 		Sources     []source    `json:"sources"`
@@ -56,32 +59,41 @@ type resource struct {
 	Name      string `json:"name"`
 }
 
-func (r *run) checkApplications(targets []*target) {
+// applications returns those that sync the namespace's pools.
+func (r *run) applications(targets []*target) ([]application, error) {
 	objects, err := r.list(r.ArgoCD, argoAPI.WithKind("Application"))
 	if err != nil {
-		r.add("application", r.ArgoCD.Namespace, unread(err))
-		return
+		return nil, err
 	}
-	namespaces, destinations := map[string]bool{r.Management.Namespace: true}, map[string]destination{}
+	namespaces := map[string]bool{r.Management.Namespace: true}
 	for _, t := range targets {
 		namespaces[t.namespace] = true
 	}
+	var found []application
 	for _, object := range objects {
 		var app application
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &app); err != nil {
-			r.add("application", object.GetName(), unread(err))
+			return nil, err
 		} else if r.syncsPools(app, namespaces) {
-			destinations[app.Spec.Destination.String()] = app.Spec.Destination
-			r.add("application", object.GetName(), app.judge())
+			found = append(found, app)
 		}
 	}
-	if len(destinations) == 0 {
+	return found, nil
+}
+
+func (r *run) checkApplications(applications []application) {
+	if len(applications) == 0 {
 		r.add("application", r.ArgoCD.Namespace, fail("write a pool with `jumpset init`, and apply its folder argocd",
 			"no Application here syncs a pool of namespace %s", r.Management.Namespace).asWarning())
 	}
+	destinations := map[string]bool{}
+	for _, app := range applications {
+		destinations[app.Spec.Destination.String()] = true
+		r.add("application", app.Metadata.Name, app.judge())
+	}
 	for _, name := range slices.Sorted(maps.Keys(destinations)) {
 		if name != "in-cluster" && name != "https://kubernetes.default.svc" {
-			r.add("argocd-cluster", name, r.actsByToken(destinations[name]))
+			r.add("argocd-cluster", name, r.isRegistered(name))
 		}
 	}
 }
@@ -108,6 +120,7 @@ func (app application) judge() verdict {
 	}
 	want(slices.Contains(policy.SyncOptions, "ApplyOutOfSyncOnly=true"), "ApplyOutOfSyncOnly=true")
 	want(!slices.Contains(policy.SyncOptions, "Replace=true"), "no Replace=true")
+	want(!slices.Contains(policy.SyncOptions, "Validate=false"), "no Validate=false, which drops unknown fields")
 	if automated := policy.Automated; automated != nil {
 		want(policy.Retry.Limit < 0 && policy.Retry.Refresh, "retry with limit: -1 and refresh: true")
 		want(!automated.Prune || automated.SelfHeal, "selfHeal, to prune what the watcher has released")

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,11 +23,27 @@ const setUpArgoCD = "run `jumpset connect` with --argocd, or follow docs/argocd.
 func (r *run) checkArgoCD(targets []*target) {
 	served := serves(r.ArgoCD, argoAPI, "install Argo CD, or name its cluster with --argocd-context",
 		"Application", "ApplicationSet")
-	r.add("crds", "Argo CD", served)
+	applications, err := r.applications(targets)
+	// Pools that no Application has put there have come by kubectl, kpt or Flux.
+	otherwise := served.status == Failed || err == nil && len(applications) == 0 && len(r.replicas) > 0
+	if otherwise && !r.NeedsArgoCD {
+		r.add("argocd", r.ArgoCD.Namespace, verdict{
+			NotChecked, "no Argo CD here syncs these pools",
+			"if one does, say where it is with --argocd-context or --argocd-namespace",
+		})
+		return
+	}
+	if served.status == "" {
+		r.add("crds", "Argo CD", r.argoCDIsRecent())
+	} else {
+		r.add("crds", "Argo CD", served)
+	}
 	r.add("plugin", r.ArgoCD.Namespace, r.pluginRuns())
 	r.add("health-checks", r.ArgoCD.Namespace, r.healthChecksAreCurrent())
-	if served.status != Failed {
-		r.checkApplications(targets)
+	if err == nil {
+		r.checkApplications(applications)
+	} else if served.status != Failed {
+		r.add("application", r.ArgoCD.Namespace, unread(err))
 	}
 }
 
@@ -72,25 +87,15 @@ func (r *run) healthChecksAreCurrent() verdict {
 	return verdict{}
 }
 
-// actsByToken is for a cluster that an Application names.
-func (r *run) actsByToken(destination destination) verdict {
+func (r *run) isRegistered(destination string) verdict {
 	registered, err := r.ArgoCD.Registered(r.ctx)
 	if err != nil {
 		return unread(err)
 	}
 	for _, secret := range registered {
-		if string(secret.Data["name"]) != destination.String() &&
-			string(secret.Data["server"]) != destination.String() {
-			continue
+		if string(secret.Data["name"]) == destination || string(secret.Data["server"]) == destination {
+			return verdict{}
 		}
-		// One that does not parse shows in the Application's conditions.
-		var access remote.ClusterAccess
-		if _ = json.Unmarshal(secret.Data["config"], &access); len(access.TLS.CertData) > 0 {
-			return fail(fmt.Sprintf("delete Secret %s/%s, and run `jumpset connect` with --argocd",
-				secret.Namespace, secret.Name),
-				"Argo CD reaches it with a client certificate, whose owner the policies let pass")
-		}
-		return verdict{}
 	}
 	return fail(setUpArgoCD, "Argo CD does not know this cluster")
 }

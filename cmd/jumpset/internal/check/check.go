@@ -14,6 +14,8 @@ import (
 // Clusters are where to look.
 type Clusters struct {
 	Management, ArgoCD remote.Cluster
+	// NeedsArgoCD says that the user has said where it is, so it must be there.
+	NeedsArgoCD bool
 	// Target has no client unless the user has named a context.
 	Target remote.Cluster
 }
@@ -35,8 +37,11 @@ func Run(ctx context.Context, clusters Clusters) (*Report, error) {
 		return nil, fmt.Errorf("cannot reach the management cluster at %s: %w", r.Management.Config.Host, err)
 	}
 	r.add("kubernetes", "management", kubernetesIsRecent(r.Management))
-	r.add("crds", "Jumpstarter",
-		serves(r.Management, jumpstarter.GroupVersion, "install Jumpstarter", "Exporter", "Lease"))
+	served := serves(r.Management, jumpstarter.GroupVersion, "install Jumpstarter", "Exporter", "Lease")
+	if served.status == "" {
+		served = r.jumpstarterIsRecent()
+	}
+	r.add("crds", "Jumpstarter", served)
 	r.add("policies", "management",
 		r.policiesAreInForce(r.Management, "install the Helm chart, or apply manifests/policy"))
 	r.checkWatcher()

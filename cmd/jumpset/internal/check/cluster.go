@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -11,47 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
 	"github.com/jumpset/jumpset/manifests"
 )
-
-func serverVersion(c remote.Cluster) (string, error) {
-	asker, err := discovery.NewDiscoveryClientForConfig(c.Config)
-	if err != nil {
-		return "", err
-	}
-	info, err := asker.ServerVersion()
-	if err != nil {
-		return "", err
-	}
-	return info.GitVersion, nil
-}
-
-func atLeast(what, have, want string) verdict {
-	parsed, err := version.ParseGeneric(have)
-	if err != nil {
-		return verdict{
-			NotChecked, fmt.Sprintf("%s gives its version as %q", what, have), "see that it is " + want + " or later",
-		}
-	}
-	if parsed.LessThan(version.MustParseGeneric(want)) {
-		return fail("upgrade it to "+want+" or later", "%s is %s", what, have)
-	}
-	return verdict{}
-}
-
-// kubernetesIsRecent wants what has admission policies and scheduling gates.
-func kubernetesIsRecent(c remote.Cluster) verdict {
-	have, err := serverVersion(c)
-	if err != nil {
-		return unread(err)
-	}
-	return atLeast("Kubernetes", have, "1.30")
-}
 
 func serves(c remote.Cluster, api schema.GroupVersion, remedy string, kinds ...string) verdict {
 	for _, kind := range kinds {
@@ -85,8 +48,9 @@ func (r *run) policiesAreInForce(c remote.Cluster, remedy string) verdict {
 	case binding.Spec.PolicyName != wanted.Name || !slices.Contains(binding.Spec.ValidationActions, admissionv1.Deny):
 		return fail(remedy, "the binding %s does not deny what the policy refuses", wanted.Name)
 	}
-	// Users add their Argo CD's name to the conditions.
-	if wanted.Spec.MatchConditions = nil; !equality.Semantic.DeepDerivative(wanted.Spec, policy.Spec) {
+	// One more condition would let somebody pass.
+	if !equality.Semantic.DeepDerivative(wanted.Spec, policy.Spec) ||
+		len(policy.Spec.MatchConditions) != len(wanted.Spec.MatchConditions) {
 		return fail(remedy, "policy %s is not this release's", wanted.Name)
 	}
 	return verdict{}

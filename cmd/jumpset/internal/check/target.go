@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,6 +31,14 @@ func (t *target) String() string { return t.secret + " → " + t.namespace }
 func (t *target) connect(flags string) string {
 	return fmt.Sprintf("run `jumpset connect --secret %s --target-namespace %s --target-context CONTEXT%s`",
 		t.secret, t.namespace, flags)
+}
+
+func (t *target) sets() (names []string) {
+	for _, replica := range t.replicas {
+		names = append(names, replica.Set)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // findTargets returns those that pools name, and those that wait for their first pool.
@@ -97,23 +104,20 @@ func (r *run) checkTarget(t *target, onlyCluster bool) {
 	if r.add("crds", "KubeVirt, "+t.String(), served); served.status == Failed {
 		return
 	}
-	r.add("kubevirt", t.String(), r.kubeVirtIsRecent(cluster))
+	recent, kubeVirtNamespace := r.kubeVirtIsRecent(cluster)
+	r.add("kubevirt", t.String(), recent)
 	served = serves(cluster, cdiv1.SchemeGroupVersion,
 		"install CDI, unless every disk is a container disk", "DataVolume")
 	if served.status == Failed {
 		served = served.asWarning()
 	}
 	r.add("crds", "CDI, "+t.String(), served)
-	r.checkNames(cluster, t)
-}
-
-func (r *run) kubeVirtIsRecent(c remote.Cluster) verdict {
-	installations, err := r.list(c.In(""), kubevirtv1.KubeVirtGroupVersionKind)
-	if err != nil {
-		return unread(err)
-	} else if len(installations) == 0 {
-		return fail("install KubeVirt", "it has KubeVirt's CRDs, and no KubeVirt object")
+	if served.status == "" {
+		r.add("cdi", t.String(), r.cdiIsRecent(cluster))
 	}
-	have, _, _ := unstructured.NestedString(installations[0].Object, "status", "observedKubeVirtVersion")
-	return atLeast("KubeVirt", have, "1.4")
+	r.checkFields(cluster, t)
+	r.checkNames(cluster, t)
+	if kubeVirtNamespace != "" {
+		r.checkTunnels(cluster, kubeVirtNamespace)
+	}
 }

@@ -121,22 +121,10 @@ func isRolledOut(deployment *appsv1.Deployment) bool {
 		status.UpdatedReplicas == status.Replicas && status.UnavailableReplicas == 0
 }
 
-// register does what `argocd cluster add` does, but always with a token. Argo CD would act
-// as the owner of a context's certificate, whom the policies let pass.
+// register does what `argocd cluster add` does, but always with a token.
 func (r *run) register(argo side) error {
 	system := r.target.in(metav1.NamespaceSystem)
-	account := &corev1.ServiceAccount{
-		ObjectMeta: metav1.ObjectMeta{Namespace: system.Namespace, Name: "argocd-manager"},
-	}
-	binding := &rbacv1.ClusterRoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: "jumpset-argocd-manager"},
-		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"},
-		Subjects: []rbacv1.Subject{
-			{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name},
-		},
-	}
-	token := tokenSecret(account.Namespace, account.Name)
-	token.Name = account.Name + "-long-lived-token"
+	account, binding, token := argoCDManager()
 	for _, object := range []client.Object{account, binding, token} {
 		if err := r.ensure(system, object, func() {}); err != nil {
 			return err
@@ -159,4 +147,21 @@ func (r *run) register(argo side) error {
 		},
 		Data: map[string][]byte{"name": []byte(r.ClusterName), "server": []byte(r.entry.Server), "config": config},
 	})
+}
+
+// argoCDManager is whom Argo CD acts as on the target.
+func argoCDManager() (*corev1.ServiceAccount, *rbacv1.ClusterRoleBinding, *corev1.Secret) {
+	account := &corev1.ServiceAccount{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "argocd-manager"},
+	}
+	binding := &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: "jumpset-argocd-manager"},
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"},
+		Subjects: []rbacv1.Subject{
+			{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name},
+		},
+	}
+	token := tokenSecret(account.Namespace, account.Name)
+	token.Name = account.Name + "-long-lived-token"
+	return account, binding, token
 }

@@ -1,5 +1,5 @@
-// Package connect gives a management namespace its way into a namespace of VMs. Each step
-// looks at what is there, so a run that has failed can be repeated.
+// Package connect gives a management namespace its way into a namespace of VMs, and takes it
+// away again. Each step looks at what is there, so a run that has failed can be repeated.
 package connect
 
 import (
@@ -50,14 +50,21 @@ type run struct {
 	changes  int
 }
 
+func newRun(ctx context.Context, options Options) *run {
+	return &run{
+		Options: options, ctx: ctx,
+		management: side{options.Management, "management"}, target: side{options.Target, "target"},
+	}
+}
+
 // Run connects, and reads all that could make it refuse before it writes.
 func Run(ctx context.Context, options Options) error {
-	r := &run{Options: options, ctx: ctx}
-	r.management, r.target = side{options.Management, "management"}, side{options.Target, "target"}
-	if err := r.survey(); err != nil {
+	r := newRun(ctx, options)
+	if err := r.survey("give this target a Secret of its own with --secret, and name that in its classes"); err != nil {
 		return err
 	}
-	steps := []func() error{r.grant, r.issue}
+	r.noteLoopback()
+	steps := []func() error{r.grant, r.issue, r.keepExporterSpecs}
 	if r.ArgoCD != "" {
 		more, err := r.planArgoCD()
 		if err != nil {

@@ -47,7 +47,7 @@ func (r *run) oneCluster() bool {
 }
 
 // survey refuses to aim a Secret that is in use at another target, and works out the entry.
-func (r *run) survey() (err error) {
+func (r *run) survey(remedy string) (err error) {
 	if err := r.management.Read(r.ctx, r.management.Namespace, &corev1.Namespace{}); apierrors.IsNotFound(err) {
 		return refuse("the management cluster has no namespace %s; give Jumpstarter's with -n", r.management.Namespace)
 	}
@@ -62,7 +62,6 @@ func (r *run) survey() (err error) {
 		return replica.Target.CredentialsSecret != r.Secret
 	})
 
-	const remedy = "give this target a Secret of its own with --secret, and name that in its classes"
 	namespaces := []string{r.credentials.Labels[remote.LabelTargetNamespace]}
 	if file, err := clientcmd.Load(r.credentials.Data[contract.KubeconfigKey]); err == nil &&
 		file.Contexts[file.CurrentContext] != nil {
@@ -111,10 +110,16 @@ func (r *run) chooseEntry(remedy string) error {
 	if server, err := url.Parse(host); err != nil || server.Scheme != "https" ||
 		server.Host == "" || server.User != nil {
 		return errors.New("the target's server must be of the form https://HOST:PORT; give one with --server")
-	} else if stored.Host == "" && (server.Hostname() == "localhost" || net.ParseIP(server.Hostname()).IsLoopback()) {
-		r.say("Note: if pods cannot reach the target at %s, run this again with --server.", r.entry.Server)
 	}
 	return nil
+}
+
+func (r *run) noteLoopback() {
+	server, _ := url.Parse(r.entry.Server) // chooseEntry has checked it
+	local := server.Hostname() == "localhost" || net.ParseIP(server.Hostname()).IsLoopback()
+	if local && r.stored(identities[0]).Host == "" {
+		r.say("Note: if pods cannot reach the target at %s, run this again with --server.", r.entry.Server)
+	}
 }
 
 // issue stores a kubeconfig with a current token for each identity.

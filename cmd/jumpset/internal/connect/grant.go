@@ -41,7 +41,7 @@ func (r *run) grant() error {
 func (r *run) place(object client.Object) {
 	var subjects []rbacv1.Subject
 	switch o := object.(type) {
-	case *corev1.ServiceAccount, *rbacv1.Role:
+	case *corev1.ServiceAccount, *corev1.Secret, *rbacv1.Role:
 		o.SetNamespace(r.target.Namespace)
 	case *rbacv1.RoleBinding:
 		o.Namespace, subjects = r.target.Namespace, o.Subjects
@@ -53,7 +53,7 @@ func (r *run) place(object client.Object) {
 	}
 }
 
-// update leaves what users are told to add: their subjects, and the names of their Argo CD.
+// update leaves the subjects that users have added.
 func update(live, wanted client.Object) {
 	switch wanted := wanted.(type) {
 	case *rbacv1.Role:
@@ -65,9 +65,7 @@ func update(live, wanted client.Object) {
 	case *rbacv1.ClusterRoleBinding:
 		include(&live.(*rbacv1.ClusterRoleBinding).Subjects, wanted.Subjects[0])
 	case *admissionv1.ValidatingAdmissionPolicy:
-		spec := &live.(*admissionv1.ValidatingAdmissionPolicy).Spec
-		wanted.Spec.MatchConditions = spec.MatchConditions
-		*spec = wanted.Spec
+		live.(*admissionv1.ValidatingAdmissionPolicy).Spec = wanted.Spec
 	case *admissionv1.ValidatingAdmissionPolicyBinding:
 		live.(*admissionv1.ValidatingAdmissionPolicyBinding).Spec = wanted.Spec
 	}

@@ -79,15 +79,7 @@ func (r *run) endRetired() error {
 		}
 	}
 	for _, t := range tokens {
-		if t.GenerateName == "" {
-			err = r.change(r.target, "revoke", t.Secret, func() {
-				t.Data = map[string][]byte{corev1.ServiceAccountTokenKey: []byte(revoked)}
-			})
-		} else {
-			err = r.wrote(r.target, "delete", describe(t.Secret),
-				client.IgnoreNotFound(r.writer(r.target).Delete(r.ctx, t.Secret)))
-		}
-		if err != nil {
+		if err := r.end(t); err != nil {
 			return err
 		}
 	}
@@ -95,6 +87,15 @@ func (r *run) endRetired() error {
 		r.say("The target refuses the old tokens within 10 seconds.")
 	}
 	return nil
+}
+
+func (r *run) end(t *token) error {
+	if t.GenerateName != "" {
+		return r.remove(r.target, t.Secret)
+	}
+	return r.change(r.target, "revoke", t.Secret, func() {
+		t.Data = map[string][]byte{corev1.ServiceAccountTokenKey: []byte(revoked)}
+	})
 }
 
 // awaitNewPods also waits for idle pods, since a lease could get one at any moment.

@@ -8,9 +8,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/cmd/jumpset/internal/remote"
+	"github.com/jumpset/jumpset/internal/contract"
 )
 
 // side is a cluster with the name that it has in the log.
@@ -23,6 +25,9 @@ func (s side) in(namespace string) side { return side{s.In(namespace), s.name} }
 
 func describe(object client.Object) string {
 	name := path.Join(object.GetNamespace(), cmp.Or(object.GetName(), object.GetGenerateName()+"*"))
+	if partial, ok := object.(*metav1.PartialObjectMetadata); ok {
+		return partial.Kind + " " + name
+	}
 	return reflect.TypeOf(object).Elem().Name() + " " + name
 }
 
@@ -52,6 +57,18 @@ func (r *run) create(s side, object client.Object) error {
 	return r.wrote(s, "create", describe(object), err)
 }
 
+// remove deletes those of some objects that exist.
+func (r *run) remove(s side, objects ...client.Object) error {
+	for _, object := range objects {
+		if err := r.writer(s).Delete(r.ctx, object); !apierrors.IsNotFound(err) {
+			if err := r.wrote(s, "delete", describe(object), err); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // ensure reads an object into itself, edits it, and creates it or writes the difference.
 func (r *run) ensure(s side, object client.Object, edit func()) error {
 	switch err := s.Get(r.ctx, client.ObjectKeyFromObject(object), object); {
@@ -71,7 +88,8 @@ func (r *run) change(s side, verb string, object client.Object, edit func()) err
 		return nil
 	}
 	// The server fills in its defaults, which may leave no difference.
-	err := r.writer(s).Patch(r.ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	err := r.writer(s).Patch(r.ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}),
+		client.FieldOwner(contract.FieldManager))
 	if before.SetManagedFields(object.GetManagedFields()); err == nil && equality.Semantic.DeepEqual(before, object) {
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/jumpset/jumpset/cmd/jumpset/internal/overlays"
 )
 
 // application is the spec of an Application, or of those that an ApplicationSet makes.
@@ -64,4 +66,21 @@ func explainRemovedApplication(old *object) note {
 		}
 	}
 	return note{effect: Harmless, summary: "deleted; its pools stay in the clusters, and no longer follow Git"}
+}
+
+// addStranded reports the Applications whose folder has been moved from under them.
+func (r *Report) addStranded(unit overlays.Unit, gone func(path string) bool) {
+	for _, rendered := range unit.Objects {
+		o := &object{Object: rendered}
+		if rendered.Source == nil || !o.syncsPools() {
+			continue
+		}
+		paths := o.application().Get("[source.path,sources.#.path]|@flatten").Array()
+		if slices.ContainsFunc(paths, func(path gjson.Result) bool { return gone(path.Str) }) {
+			r.Others = append(r.Others, Change{
+				Effect: Refused, Summary: "the folder that it names has gone, so it stops syncing; correct its path",
+				Objects: []Object{{o.Ref, o.Cluster}}, Overlay: unit.Overlay,
+			})
+		}
+	}
 }

@@ -151,9 +151,11 @@ func causeOf(old, now *render.Setting) Cause {
 	return cause
 }
 
+const unset = "unset"
+
 func valueOf(setting *render.Setting) string {
 	if setting == nil {
-		return "unset"
+		return unset
 	}
 	return safe.Redact(string(setting.Value))
 }

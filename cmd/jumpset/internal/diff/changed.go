@@ -41,6 +41,23 @@ var rules = map[string][]rule{
 				fields:  networkFields,
 			},
 		},
+		// KubeVirt makes these two changes to a running VM whatever else has changed.
+		{
+			[]string{"spec.template.spec.networks.#.multus.networkName"},
+			note{
+				effect:  ChangesAddresses,
+				summary: "Multus networks change at once, which can migrate a leased VM; suspend the pool first",
+				fields:  networkFields,
+			},
+		},
+		{
+			[]string{"spec.template.spec.volumes.[#(dataVolume.hotpluggable==true)#,#(persistentVolumeClaim.hotpluggable==true)#]"},
+			note{
+				effect:  RestartsExporters,
+				summary: "hotpluggable disks are plugged and unplugged at once, in leased VMs too",
+				fields:  diskFields,
+			},
+		},
 	},
 	"Secret": {{[]string{"data"}, guestSecretNote}},
 	"Service": {
@@ -120,7 +137,7 @@ func (p *pair) explainChanged(old, now *object) []note {
 }
 
 func explainBoot(old, now *object) []note {
-	switch was, is := old.annotation(contract.AnnotationBoot), now.annotation(contract.AnnotationBoot); {
+	switch was, is := old.bootRevision(), now.bootRevision(); {
 	case was == is:
 		return nil
 	case was == "":
@@ -143,6 +160,10 @@ func explainBoot(old, now *object) []note {
 	}}
 }
 
+func (o *object) bootRevision() string {
+	return o.annotation(contract.AnnotationBoot) + o.annotation(contract.AnnotationBootInputs)
+}
+
 func explainLabels(old, now *object) []note {
 	was, is := old.get("metadata.labels").Map(), now.get("metadata.labels").Map()
 	for key, value := range was {
@@ -162,7 +183,7 @@ func explainLabels(old, now *object) []note {
 
 func sameUserAnnotations(old, now *object, path string) bool {
 	was, is := old.get(path).Map(), now.get(path).Map()
-	for _, ours := range []string{contract.AnnotationPool, contract.AnnotationBoot} {
+	for _, ours := range []string{contract.AnnotationPool, contract.AnnotationBoot, contract.AnnotationBootInputs} {
 		delete(was, ours)
 		delete(is, ours)
 	}

@@ -50,14 +50,27 @@ func (s side) findOpenPorts() map[string]map[string]int {
 	return open
 }
 
-func explainNetworkPolicy(old, now *object) []note {
-	const ranges = "spec.ingress.0.from.#.ipBlock.cidr"
-	notes := explainRanges(old, now, ranges)
-	// A patch can add any rule.
-	if notes == nil && old.get("spec").Raw != now.get("spec").Raw && old.get(ranges).Raw == now.get(ranges).Raw {
-		return []note{moreClients}
+const allowedRanges = "spec.ingress.0.from.#.ipBlock.cidr"
+
+func explainAddedPolicy(policy *object) note {
+	if len(policy.get(allowedRanges).Array()) > 0 {
+		return fewerClients
 	}
-	return notes
+	return note{effect: AtNextPowerOn, summary: "the guests are closed to all but their lease holders", fields: serviceFields}
+}
+
+func explainNetworkPolicy(old, now *object) []note {
+	was, is := len(old.get(allowedRanges).Array()) > 0, len(now.get(allowedRanges).Array()) > 0
+	switch {
+	case old.get("spec").Raw == now.get("spec").Raw:
+		return nil
+	case was && !is:
+		return []note{explainAddedPolicy(now)}
+	case was && old.get(allowedRanges).Raw != now.get(allowedRanges).Raw:
+		return explainRanges(old, now, allowedRanges)
+	}
+	// Addresses come to a policy that had none, or a patch has added any rule.
+	return []note{moreClients}
 }
 
 func explainRanges(old, now *object, path string) (notes []note) {

@@ -38,7 +38,7 @@ spec:
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
 kind: ExporterSet
 metadata: {name: $name, namespace: $namespace, annotations: {gitops.jumpstarter.dev/quarantine: "$quarantine",
-  gitops.jumpstarter.dev/accept: quarantine-range}}
+  gitops.jumpstarter.dev/accept: "quarantine-range,open-node-port"}}
 spec:
   virtualTargetClassName: class
   minReplicas: $floor
@@ -58,7 +58,7 @@ var choices = map[string][]string{
 	"namespace": {"lab", "lab2"}, "reclaim": {"Delete", "Retain"}, "exporter": {"jmp", "jmp2"}, "vms": {"vms", "vms2"},
 	"memory": {"4Gi", "4096Mi", "8Gi"}, "size": {"10Gi", "10240Mi", "20Gi"},
 	"class": {"slow", "fast"}, "url": {"a.img", "b.img?token=hunter2"},
-	"ssh": {"LoadBalancer", "NodePort"}, "ports": {"", "web: 80", "web: 81"},
+	"ssh": {"LoadBalancer", "NodePort", "Tunnel"}, "ports": {"", "web: 80", "web: 81"},
 	"cloudInit": {"hello", "hunter2", strings.Repeat("hunter2", 400)},
 	"disks":     {"", dataDisk}, "name": {"pool", "farm"}, "quarantine": {"", "2"},
 	"floor": {"0", "1"}, "replicas": {"3", "2", "12"},
@@ -138,6 +138,21 @@ func TestWhatAnEditMeans(t *testing.T) {
 		},
 		"guests are opened": {
 			allowFrom("10.0.0.0/8"), edit{"more": ""}, WeakensIsolation, p + "service.allowFrom[0]", nil,
+		},
+		"a Service becomes a tunnel": {nil, edit{"ssh": "Tunnel"}, ChangesAddresses, p + "sshAccess", nil},
+		"a tunnel becomes a Service": {edit{"ssh": "Tunnel"}, edit{"ssh": "NodePort"}, WeakensIsolation, p + "sshAccess", nil},
+		"one more tunnel":            {edit{"ssh": "Tunnel"}, edit{"ports": "web: 80"}, RestartsExporters, p + "forwardPorts.web", nil},
+		"addresses beside a tunnel": {
+			edit{"ssh": "Tunnel"}, allowFrom("10.0.0.0/8"), WeakensIsolation, p + "service.allowFrom[0]", nil,
+		},
+		"another Multus network": {
+			edit{"more": "networks: [{name: a, multus: {networkName: x}}]"},
+			edit{"more": "networks: [{name: a, multus: {networkName: z}}]"},
+			ChangesAddresses, p + "networks[0].multus.networkName", nil,
+		},
+		"a hotpluggable disk": {
+			nil, edit{"disks": "{name: d, hotpluggable: true, persistentVolumeClaim: {claimName: 'd-{index}'}}"},
+			RestartsExporters, p + "disks[0].hotpluggable", nil,
 		},
 		"scale up":                 {nil, edit{"replicas": "4"}, Harmless, "spec.maxReplicas", nil},
 		"scale down, wiped anyway": {nil, edit{"replicas": "2"}, LosesCapacity, "spec.maxReplicas", nil},
@@ -428,7 +443,7 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func compare(before, after render.Result) Report {
-	return Compare([]overlays.Unit{{Result: before}}, []overlays.Unit{{Result: after}})
+	return Compare([]overlays.Unit{{Result: before}}, []overlays.Unit{{Result: after}}, func(string) bool { return false })
 }
 
 func TestTotalsCountWhatAlwaysRuns(t *testing.T) {

@@ -21,7 +21,7 @@ func (p *pair) explainAdded(o *object) note {
 	case o.Kind == "Service":
 		return note{effect: ChangesAddresses, summary: "a Service is added", fields: serviceFields}
 	case o.Kind == "NetworkPolicy":
-		return fewerClients
+		return explainAddedPolicy(o)
 	case o.Kind == "Secret":
 		return guestSecretNote
 	default:

@@ -70,15 +70,24 @@ func (s style) report(r Report) string {
 		return "No changes.\n"
 	}
 	var out strings.Builder
+	// One edit of a base says the same of each overlay.
+	var bodies []string
+	titles := map[string][]string{}
 	for _, pool := range r.Pools {
-		title := "Pool " + s.quote(pool.Name)
+		title, body := s.quote(pool.Name), s.section(pool.Changes, pool.Totals)
 		if pool.Was != "" {
 			title += ", was " + s.quote(pool.Was)
 		}
-		s.section(&out, title+s.in(pool.Overlay), pool.Changes, pool.Totals)
+		if titles[body] == nil {
+			bodies = append(bodies, body)
+		}
+		titles[body] = append(titles[body], title+s.in(pool.Overlay))
+	}
+	for _, body := range bodies {
+		fmt.Fprintf(&out, s.heading+"%s", "Pool "+strings.Join(titles[body], " and "), body)
 	}
 	if len(r.Others) > 0 {
-		s.section(&out, "Other objects", r.Others, Totals{})
+		fmt.Fprintf(&out, s.heading+"%s", "Other objects", s.section(r.Others, Totals{}))
 	}
 	if totals := r.Totals.describe(); totals != "" && len(r.Pools) > 1 {
 		fmt.Fprintf(&out, "All pools: %s\n\n", totals)
@@ -97,8 +106,8 @@ func (s style) in(overlay string) string {
 // maxCauses keeps a change of class from burying the report.
 const maxCauses = 8
 
-func (s style) section(out *strings.Builder, title string, changes []Change, totals Totals) {
-	fmt.Fprintf(out, s.heading, title)
+func (s style) section(changes []Change, totals Totals) string {
+	out := &strings.Builder{}
 	for _, change := range changes {
 		fmt.Fprintf(out, s.item, s.effect(change.Effect)+": "+change.Summary+s.in(change.Overlay))
 		if len(change.Replicas) > 0 {
@@ -123,7 +132,7 @@ func (s style) section(out *strings.Builder, title string, changes []Change, tot
 	if text := totals.describe(); text != "" {
 		fmt.Fprintf(out, s.item, "totals: "+text)
 	}
-	out.WriteString("\n")
+	return out.String() + "\n"
 }
 
 func (s style) list(out *strings.Builder, label string, names []string) {
@@ -142,7 +151,12 @@ func (s style) list(out *strings.Builder, label string, names []string) {
 
 func (s style) cause(c Cause) string {
 	text, position := s.quote(c.Field), c.File
-	if c.Old != "" {
+	switch {
+	case c.Field == "metadata.name" && c.Old == unset:
+		text = "the set is added"
+	case c.Field == "metadata.name" && c.New == unset:
+		text = "the set is removed"
+	case c.Old != "":
 		text += " " + s.quote(c.Old) + " → " + s.quote(c.New)
 	}
 	if c.Line > 0 {

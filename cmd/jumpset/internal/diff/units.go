@@ -9,8 +9,9 @@ import (
 )
 
 // Compare explains going from one state of a repository to another, overlay by
-// overlay. One that is renamed is known by the pools in it.
-func Compare(before, after []overlays.Unit) Report {
+// overlay. One that is renamed is known by the pools in it. gone says of a path from
+// the repository's root whether only the old state has it.
+func Compare(before, after []overlays.Unit, gone func(path string) bool) Report {
 	report := Report{Pools: []Pool{}, Others: []Change{}}
 	partners, left := match(before, after,
 		func(old, now *overlays.Unit) bool { return old.Overlay == now.Overlay && old.Overlay != "" },
@@ -23,6 +24,7 @@ func Compare(before, after []overlays.Unit) Report {
 	)
 	for i, unit := range after {
 		report.add(unit.Overlay, cmp.Or(partners[i], &overlays.Unit{}).Result, unit.Result)
+		report.addStranded(unit, gone)
 	}
 	for _, unit := range left {
 		report.add(unit.Overlay, unit.Result, render.Result{})

@@ -12,13 +12,20 @@ import (
 	"strings"
 )
 
+// Copy is a revision of a repository, laid out in a directory.
+type Copy struct {
+	// Root is the top of the copy, and WorkTree that of the repository itself.
+	Root, WorkTree string
+	// Path is where the path that was asked for is in the copy.
+	Path string
+}
+
 // Export writes below dir the whole repository that path is in, as of revision,
-// since a kustomization may reach anywhere in it. It returns where the repository
-// and path are in the copy. path need exist in neither.
-func Export(ctx context.Context, revision, path, dir string) (root, copied string, err error) {
+// since a kustomization may reach anywhere in it. path need exist in neither.
+func Export(ctx context.Context, revision, path, dir string) (Copy, error) {
 	existing, rest, err := splitExisting(path)
 	if err != nil {
-		return "", "", err
+		return Copy{}, err
 	}
 	git := func(where string, args ...string) (string, error) {
 		cmd := exec.CommandContext(ctx, "git", append([]string{"-C", where}, args...)...)
@@ -33,21 +40,21 @@ func Export(ctx context.Context, revision, path, dir string) (root, copied strin
 	}
 	places, err := git(existing, "rev-parse", "--show-toplevel", "--show-prefix")
 	if err != nil {
-		return "", "", err
+		return Copy{}, err
 	}
 	top, prefix, _ := strings.Cut(places, "\n")
 	tree, err := git(top, "rev-parse", "--verify", "--end-of-options", revision+"^{tree}")
 	if err != nil {
-		return "", "", fmt.Errorf("the repository has no revision %q; in a shallow clone, fetch it first (%w)",
+		return Copy{}, fmt.Errorf("the repository has no revision %q; in a shallow clone, fetch it first (%w)",
 			revision, err)
 	}
 	// git archive would be shorter, but leaves out files marked export-ignore.
 	if _, err := git(top, "read-tree", "--no-sparse-checkout", tree); err != nil {
-		return "", "", err
+		return Copy{}, err
 	}
-	root = filepath.Join(dir, "tree")
+	root := filepath.Join(dir, "tree")
 	_, err = git(top, "checkout-index", "--all", "--prefix="+root+"/")
-	return root, filepath.Join(root, prefix, rest), err
+	return Copy{root, top, filepath.Join(root, prefix, rest)}, err
 }
 
 // splitExisting splits a path after the last directory that exists.

@@ -22,7 +22,6 @@ type ClusterAccess struct {
 		Insecure   bool   `json:"insecure"`
 		ServerName string `json:"serverName,omitempty"`
 		CAData     []byte `json:"caData,omitempty"`
-		CertData   []byte `json:"certData,omitempty"`
 	} `json:"tlsClientConfig"`
 }
 

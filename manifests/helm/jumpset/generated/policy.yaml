@@ -6,8 +6,12 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConditions:
-  - expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:(([^:]+-)?argocd-application-controller|argocd-manager)$')
-    name: argocd
+  - expression: '!request.userInfo.username.matches(''^system:serviceaccount:([^:]+:jumpset-watcher|kube-system:namespace-controller)$'')
+      && request.?options.?fieldManager.orValue('''') != ''jumpset'''
+    name: not-exempt
+  - expression: '![oldObject, object].exists(o, o != null && o.metadata.?annotations[?''gitops.jumpstarter.dev/unprotected''].orValue('''')
+      == ''true'')'
+    name: protected
   matchConstraints:
     objectSelector:
       matchExpressions:
@@ -34,6 +38,15 @@ spec:
       - DELETE
       resources:
       - deployments
+    - apiGroups:
+      - networking.k8s.io
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      - DELETE
+      resources:
+      - networkpolicies
     - apiGroups:
       - jumpstarter.dev
       apiVersions:
@@ -62,22 +75,36 @@ spec:
       resources:
       - datavolumes
   validations:
-  - expression: request.operation != 'DELETE' || !('gitops.jumpstarter.dev/held' in
-      variables.before)
-    message: jumpset holds this object while its replica is awake; it is pruned after
-      that
+  - expression: '!variables.deleted || !(''gitops.jumpstarter.dev/held'' in variables.before)'
+    message: jumpset holds this object while a replica needs it; prune it after that,
+      or annotate it with gitops.jumpstarter.dev/unprotected=true if it must go now
     reason: Forbidden
-  - expression: request.operation != 'UPDATE' || ['gitops.jumpstarter.dev/held', 'gitops.jumpstarter.dev/record'].all(key,
-      !(key in variables.before) || key in variables.after && variables.after[key]
-      == variables.before[key])
-    message: a sync may not drop what the jumpset watcher has stored here; sync without
-      Replace
+  - expression: '!variables.deleted || ''argocd.argoproj.io/tracking-id'' in variables.before
+      || variables.before[?''gitops.jumpstarter.dev/reclaim-policy''].orValue('''')
+      != ''Retain'''
+    message: its class says Retain, so it is never pruned; to delete it with its disks,
+      annotate it with gitops.jumpstarter.dev/unprotected=true
+    reason: Forbidden
+  - expression: '!(''held'' in variables.changed || ''record'' in variables.changed)'
+    message: this would drop what the jumpset watcher has stored here; apply it without
+      replacing it
+    reason: Forbidden
+  - expression: '!(''owner'' in variables.changed)'
+    message: this VM belongs to an Exporter in another namespace; give the set another
+      name or parameters.namespace, or annotate the VM with gitops.jumpstarter.dev/unprotected=true
+      to hand it over
     reason: Forbidden
   variables:
   - expression: oldObject.metadata.?annotations.orValue({})
     name: before
   - expression: object.metadata.?annotations.orValue({})
     name: after
+  - expression: 'request.operation != ''UPDATE'' ? [] : [''held'', ''record'', ''owner''].filter(name,
+      (''gitops.jumpstarter.dev/'' + name) in variables.before && variables.after[?(''gitops.jumpstarter.dev/''
+      + name)] != variables.before[?(''gitops.jumpstarter.dev/'' + name)])'
+    name: changed
+  - expression: request.operation == 'DELETE' && !has(namespaceObject.metadata.deletionTimestamp)
+    name: deleted
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -16,7 +16,13 @@ spec:
     resources:
       cpu: 2
       memory: 4Gi
-    sshAccess: NodePort
+    # Only the lease holder reaches the guest.
+    sshAccess: Tunnel
+[[- if eq .ArgoNamespace "openshift-gitops" ]]
+    exporter:
+      # OpenShift chooses each pod's user.
+      platformUID: true
+[[- end ]]
 ---
 # How many there are, and the labels that they are leased by.
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1

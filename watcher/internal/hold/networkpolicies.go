@@ -1,0 +1,33 @@
+package hold
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
+)
+
+// NetworkPolicies holds that of each pool for as long as it has a closed VM that is in the pool,
+// or is held itself. So the hold is there before a replica wakes, and outlasts its last lease.
+func NetworkPolicies(ctx context.Context, management, target kube.Cluster) (failed error) {
+	read, replicas := kube.Read(ctx, target, false), kube.Read(ctx, management, false)
+	needed := map[string]bool{}
+	for _, vm := range kube.VMs.All(read) {
+		pool := vm.Annotations[contract.AnnotationPool]
+		if vm.Labels[contract.LabelClosed] != "" && !needed[pool] {
+			needed[pool] = contract.IsHeld(vm.Annotations) || inAPool(replicas, vm.Name, vm.Namespace)
+		}
+	}
+	policies := kube.NetworkPolicies.All(read)
+	if err := errors.Join(read.Err(), replicas.Err()); err != nil {
+		return err
+	}
+	for _, policy := range policies {
+		if ours(policy, management.Namespace()) {
+			held := needed[policy.Annotations[contract.AnnotationPool]]
+			failed = errors.Join(failed, setAll(ctx, []Object{{policy, target}}, held))
+		}
+	}
+	return failed
+}
