@@ -40,7 +40,7 @@ lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(WITH_TOOLS) golangci-lint run ./...
-	$(WITH_TOOLS) actionlint .github/workflows/*.yaml examples/ci/pools.yaml
+	$(WITH_TOOLS) actionlint .github/workflows/*.yaml examples/ci/*.yaml
 	$(WITH_TOOLS) && cd internal/drivers && ruff check --no-cache . ../../test/live && ruff format --no-cache --check . ../../test/live
 	$(WITH_TOOLS) && cd internal/drivers && mypy --cache-dir $(CURDIR)/bin/mypy-cache
 

@@ -87,3 +87,46 @@ func TestAllowFrom(t *testing.T) {
 			"whole pool"),
 	})
 }
+
+func TestAKeyForEachLease(t *testing.T) {
+	const keyed, login = "sshAccess: Tunnel, ssh: {keyPerLease: true", config + "drivers.ssh.config.arguments.user"
+	const userData = instance + "volumes.1.cloudInitNoCloud.userData"
+	checkEffects(t, []effect{
+		{"Git has no key", with(keyed + "}"), "Secret/pool-0-lease-key", "data", ""},
+		{
+			"beside the pool's own", with(keyed + ", secretName: own}"), vm,
+			instance + "accessCredentials.#.sshPublicKey.source.secret.secretName", "[own, pool-0-lease-key]",
+		},
+		{
+			"the watcher knows of it", with(keyed + "}"), configMap, config + "target.[keySecret,secrets]",
+			"[pool-0-lease-key, [pool-0-lease-key]]",
+		},
+		{"as the user", with(keyed + ", user: me}"), configMap, login, "me"},
+		{"or cloud-init's", with(keyed + `}, cloudInit: "#cloud-config\nuser: {name: mine}"`), configMap, login, "mine"},
+		{"or else root", with(keyed + "}"), configMap, login, "root"},
+		{"which is let in", with(keyed + "}"), vm, userData, `"#cloud-config\ndisable_root: false\n"`},
+		{
+			"beside other users", with(keyed + `, user: me}, cloudInit: "#cloud-config\nusers: [default, ci]"`), vm,
+			userData, `"#cloud-config\nusers: [default, ci]\nuser: \"me\"\n"`,
+		},
+		{
+			"beside user data in a Secret", with(keyed + ", user: fedora}, cloudInitNoCloud: {secretRef: {name: s}}"),
+			configMap, login, "fedora",
+		},
+		{
+			"through a Service", with("sshAccess: NodePort, ssh: {keyPerLease: true}"), configMap,
+			config + "ports.0.[driver,config.user]", "[jumpset_drivers.exporter.Ssh, root]",
+		},
+		{
+			"a port keeps its name", with("forwardPorts: {vnc: 5900}, service: {type: ClusterIP}"), configMap,
+			config + "drivers.vnc", "",
+		},
+	})
+	checkFaults(t, finding.Error, []fault{
+		param("ssh: {keyPerLease: true}", "ssh.keyPerLease", "add sshAccess"),
+		param(keyed+`}, cloudInit: "#!/bin/sh\ntrue"`, "ssh.user", "default user"),
+		param(keyed+`}, cloudInit: "#cloud-config\nusers: [ci]"`, "cloudInit", "add default"),
+	})
+	reused := pool{params: containerDisk + ", " + keyed + "}", set: "recycleStrategy: InPlaceReuse"}
+	assert.Equal(t, []string{"overruled"}, codes(try(reused, render.Options{}).Findings))
+}

@@ -13,7 +13,8 @@ import (
 func checkBackends(all []passed, pools []*builtPool) {
 	for _, route := range all {
 		for _, name := range refs.Backends(route.Kind, route.JSON) {
-			if isTunnelled(name, pools) && !slices.ContainsFunc(all, func(p passed) bool { return p.Kind == "Service" && p.Name == name }) {
+			if isTunnelled(name, pools) &&
+				!slices.ContainsFunc(all, func(p passed) bool { return p.Kind == "Service" && p.Name == name }) {
 				at, _ := route.at.Key("spec").Find(name)
 				at.Report(finding.Elsewhere, "there is no Service "+tree.Quote(name)+", since that port is tunnelled",
 					"set the pool's service.type, and "+annotateForTarget)
@@ -46,7 +47,9 @@ func isTunnelled(name string, pools []*builtPool) bool {
 	for _, pool := range pools {
 		for _, variant := range pool.Variants {
 			for _, index := range variant.Indexes {
-				named := func(port spec.NamedPort) bool { return variant.ServiceName(variant.Replica(index), port) == name }
+				named := func(port spec.NamedPort) bool {
+					return variant.ServiceName(variant.Replica(index), port) == name
+				}
 				if !variant.HasServices() && slices.ContainsFunc(variant.Ports, named) {
 					return true
 				}

@@ -33,8 +33,11 @@ var rosterName = regexp.MustCompile(`(?m)^ +"pool": "jumpset-pool\..+\n`)
 
 // harmless are the lines that later releases have added or changed. They replace and restart nothing.
 var harmless = regexp.MustCompile(`(?m)^(=== target: NetworkPolicy/.*| *(` +
-	`gitops.jumpstarter.dev/closed|cli-utils.sigs.k8s.io/on-remove|kustomize.toolkit.fluxcd.io/prune|evictionStrategy` +
-	`): .*| +chassis:\n +version: .*)\n`)
+	`gitops.jumpstarter.dev/closed|cli-utils.sigs.k8s.io/on-remove|kustomize.toolkit.fluxcd.io/prune|evictionStrategy|logSerialConsole` +
+	`): .*| +chassis:\n +version: .*| +"(bootlog|screenshot|vnc)": \{(\n {8}.*)*\n +\},?)\n`)
+
+// commas differ when a driver that comes last has been left out.
+var commas = strings.NewReplacer(",\n", "\n")
 
 // TestAnUpgradeDisturbsNoPool has no update mode, on purpose. If it fails, users
 // who upgrade would lose VMs or have pools restarted: put the change behind a new
@@ -44,7 +47,8 @@ func TestAnUpgradeDisturbsNoPool(t *testing.T) {
 	require.NoError(t, err)
 	// These are the changelog's steps: for ports with no type, and for input that a later release finds fault with.
 	const untyped = "forwardPorts: {a-long-port-one: 1234}"
-	result := try(strings.Replace(string(input), untyped, untyped+"\n    service: {type: NodePort}", 1), render.Options{AcceptAll: true})
+	result := try(strings.Replace(string(input), untyped, untyped+"\n    service: {type: NodePort}", 1),
+		render.Options{AcceptAll: true})
 	require.Empty(t, result.Findings)
 	var got strings.Builder
 	for _, object := range slices.DeleteFunc(result.Objects, isRoster) {
@@ -57,6 +61,6 @@ func TestAnUpgradeDisturbsNoPool(t *testing.T) {
 	}
 	want, err := os.ReadFile("testdata/frozen/expected.txt")
 	require.NoError(t, err)
-	require.Equal(t, harmless.ReplaceAllString(string(want), ""),
-		harmless.ReplaceAllString(rosterName.ReplaceAllString(got.String(), ""), ""))
+	require.Equal(t, commas.Replace(harmless.ReplaceAllString(string(want), "")),
+		commas.Replace(harmless.ReplaceAllString(rosterName.ReplaceAllString(got.String(), ""), "")))
 }

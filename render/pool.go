@@ -100,7 +100,12 @@ func measure(objects []spec.Built) Totals {
 	for _, object := range objects {
 		switch o := object.Object.(type) {
 		case *kubevirtv1.VirtualMachine:
-			t.addMachine(o)
+			if o.Annotations[contract.AnnotationBakes] == "" {
+				t.addMachine(o)
+			} else {
+				// Of a builder, only the copy of its root disk stays.
+				t.addDisk(o.Spec.DataVolumeTemplates[0].Spec)
+			}
 		case *cdiv1.DataVolume:
 			t.addDisk(o.Spec)
 		case *corev1.Service:

@@ -14,7 +14,8 @@ func valueIn(t *testing.T, input any, object, path string) string {
 func TestWhatKubeVirtWouldUpdateLiveChangesTheChassisToo(t *testing.T) {
 	seen := map[string]string{}
 	for _, params := range []string{
-		"", "resources: {memory: 8Gi}", "cpu: {sockets: 4}", "nodeSelector: {a: b}", "tolerations: [{operator: Exists}]",
+		"", "resources: {memory: 8Gi}", "cpu: {sockets: 4}", "nodeSelector: {a: b}",
+		"tolerations: [{operator: Exists}]",
 		"instancetype: {name: u1.small}", "instancetype: {name: u1.large}",
 		`patches: [{target: {kind: VirtualMachine}, patch: "spec: {template: {spec: {nodeSelector: {a: c}}}}"}]`,
 	} {

@@ -74,7 +74,7 @@ func TestTheSchemaLeavesOtherProvisionersAlone(t *testing.T) {
 // Every value of each example is replaced in turn by one of every type.
 func TestNoSingleEditPanicsOrDividesTheSchemaFromTheValidator(t *testing.T) {
 	validate := compileSchema(t)
-	for _, example := range []string{"android", "windows-install", "multus", "air-gapped", "fedora-instancetype"} {
+	for _, example := range []string{"android", "windows-pool", "multus", "air-gapped", "fedora-instancetype"} {
 		text, err := os.ReadFile(filepath.Join("../examples", example, "pool.yaml"))
 		require.NoError(t, err)
 		documents, _ := render.Parse("pool.yaml", text)

@@ -2,7 +2,9 @@ package watcher
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -114,10 +116,49 @@ func (row *ReplicaStatus) describeDisk(seen *observe.Replica, disk lifecycle.Dis
 	switch {
 	case !disk.Outdated:
 	case disk.Source.Pending != "":
-		row.note(fmt.Sprintf("disk %s stays on the last good image until %s has imported",
+		row.note(fmt.Sprintf("disk %s stays on the last good image until %s is ready",
 			status.Name, disk.Source.Pending))
 	case !seen.Facts.VM.Disposable():
 		row.note(fmt.Sprintf("disk %s is outdated and is kept; run `jumpset reset %s` to replace it",
 			status.Name, row.Name))
 	}
+}
+
+// readConsole is for a guest that has failed to boot.
+func (row *ReplicaStatus) readConsole(ctx context.Context, seen *observe.Replica) {
+	if row.Reason != string(contract.ReasonBootTimedOut) || seen.Instance == nil || seen.Instance.IsUnprocessed() {
+		return
+	}
+	text, err := seen.Target.Cluster.Console(ctx, seen.Instance)
+	if row.Console = observe.LastLines(text, 10); err != nil {
+		row.Console = nil
+		row.note("its console cannot be read: " + observe.Brief(err.Error()))
+	}
+}
+
+func describeImages(ctx context.Context, replicas []*observe.Replica) []ImageStatus {
+	images := map[string]ImageStatus{}
+	for _, seen := range replicas {
+		if seen.VM == nil {
+			continue
+		}
+		for _, disk := range seen.Facts.VM.Disks {
+			switch source := disk.Source; {
+			case source.Pending == "":
+			case source.Baking == 0:
+				images[source.Pending] = ImageStatus{Name: source.Pending, Phase: absent}
+			case source.Problem == "":
+				images[source.Pending] = ImageStatus{Name: source.Pending, Phase: "Baking"}
+			default:
+				images[source.Pending] = ImageStatus{Name: source.Pending, Phase: "Failed"}
+			}
+			for _, image := range seen.ImagesOf(ctx, disk) {
+				phase := cmp.Or(string(image.Status.Phase), "Pending")
+				images[image.Name] = ImageStatus{image.Name, phase, image.CreationTimestamp.Time}
+			}
+		}
+	}
+	sorted := slices.AppendSeq([]ImageStatus{}, maps.Values(images))
+	slices.SortFunc(sorted, func(a, b ImageStatus) int { return cmp.Compare(a.Name, b.Name) })
+	return sorted
 }

@@ -35,6 +35,17 @@ type PoolStatus struct {
 	// Faulty says that a replica has failed or has an alarm, or that no watcher is running.
 	Faulty   bool            `json:"faulty"`
 	Replicas []ReplicaStatus `json:"replicas"`
+	// Images are those that its disks are cloned from, or are going to be.
+	Images []ImageStatus `json:"images"`
+}
+
+// ImageStatus is the state of one imported or baked image.
+type ImageStatus struct {
+	Name string `json:"name"`
+	// Phase is CDI's, or else Baking, Failed or Absent.
+	Phase string `json:"phase"`
+	// Since is when its import began, or its bake ended.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // ReplicaStatus joins what both clusters know of one replica.
@@ -48,6 +59,8 @@ type ReplicaStatus struct {
 	Cause string `json:"cause,omitempty"`
 	// Notes are what else is wrong or out of date, each with the next step.
 	Notes []string `json:"notes"`
+	// Console has the last lines of a guest that has failed to boot.
+	Console []string `json:"console,omitempty"`
 
 	Lease  string `json:"lease,omitempty"`
 	Client string `json:"client,omitempty"`
@@ -114,7 +127,7 @@ func (c *Client) Status(ctx context.Context, set string) (*Status, error) {
 			func(lease contract.WaitingLease) bool { return set != "" && len(lease.Pools) == 0 }),
 	}
 	for name, replicas := range sets {
-		pool := describePool(name, replicas, len(status.Warnings) == 0)
+		pool := describePool(ctx, name, replicas, len(status.Warnings) == 0)
 		status.Pools, status.Ready = append(status.Pools, pool), status.Ready && pool.Ready
 	}
 	slices.SortFunc(status.Pools, func(a, b PoolStatus) int { return cmp.Compare(a.Name, b.Name) })
@@ -141,12 +154,12 @@ func setOf(configMap *corev1.ConfigMap) string {
 	return configMap.Labels[contract.LabelSet]
 }
 
-func describePool(name string, replicas []*observe.Replica, watched bool) PoolStatus {
+func describePool(ctx context.Context, name string, replicas []*observe.Replica, watched bool) PoolStatus {
 	// By index, since the names differ in nothing else.
 	slices.SortStableFunc(replicas, func(a, b *observe.Replica) int {
 		return cmp.Compare(len(a.Facts.Name), len(b.Facts.Name))
 	})
-	pool := PoolStatus{Name: name, Faulty: !watched}
+	pool := PoolStatus{Name: name, Faulty: !watched, Images: describeImages(ctx, replicas)}
 	var leased int32
 	// A replica on standby is no surer to come up than one like it that has failed.
 	wakeable, failed := map[string]contract.Scaling{}, map[string]bool{}
@@ -154,6 +167,7 @@ func describePool(name string, replicas []*observe.Replica, watched bool) PoolSt
 		row := describeReplica(seen)
 		alarm := alarmOf(seen)
 		row.note(alarm)
+		row.readConsole(ctx, seen)
 		pool.Faulty = pool.Faulty || alarm != "" || row.State == contract.StateFailed
 		pool.Replicas = append(pool.Replicas, row)
 		awaitsImage := slices.ContainsFunc(row.Disks, func(d DiskStatus) bool { return d.Image != "" })

@@ -163,7 +163,8 @@ func TestInitAdoptsAnExistingPath(t *testing.T) {
 
 func TestInitLeavesTheUserToOpenShift(t *testing.T) {
 	t.Chdir(t.TempDir())
-	require.Zero(t, jumpset(t, "", "init", "p", "--repo", "https://example.com/r", "--argocd-namespace", "openshift-gitops").code)
+	require.Zero(t,
+		jumpset(t, "", "init", "p", "--repo", "https://example.com/r", "--argocd-namespace", "openshift-gitops").code)
 	rendered := jumpset(t, "", "render", "-f", "p/pool", "--strict")
 	assert.Contains(t, rendered.stdout, "runAsNonRoot")
 	assert.NotContains(t, rendered.stdout, "runAsUser")

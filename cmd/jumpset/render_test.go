@@ -200,12 +200,12 @@ func TestValidateAnnotatesPullRequests(t *testing.T) {
 func TestImages(t *testing.T) {
 	input := editedExample(t, "https://cloud-images.ubuntu.com/noble/current/noble-server-cloudimg-amd64.img",
 		"https://example.com/a.img?v=1&share=hunter2")
-	got := jumpset(t, input, "images", "-f", "-", "../../examples/android", "../../examples/windows-install")
+	got := jumpset(t, input, "images", "-f", "-", "../../examples/android", "../../examples/windows-pool")
 	assert.Equal(t, `quay.io/jumpstarter-dev/jumpstarter:0.9.0
 quay.io/kubevirt/virtio-container-disk:v1.6.0
 registry.example.com/lab/cuttlefish-host:2026.12
 https://example.com/a.img?REDACTED
-https://files.example.com/windows-server-2022.iso
+https://files.example.com/windows-server-2022-noprompt.iso
 `, got.stdout)
 }
 

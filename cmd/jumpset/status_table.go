@@ -18,7 +18,7 @@ import (
 	"github.com/jumpset/jumpset/watcher"
 )
 
-// writeStatus writes a row for each pool, replica and waiting lease, and then each cause once.
+// writeStatus writes a row for each pool, replica, image and waiting lease, and then each cause once.
 func writeStatus(w io.Writer, status *watcher.Status, now time.Time) error {
 	if len(status.Pools) == 0 {
 		return nil
@@ -36,8 +36,12 @@ func writeStatus(w io.Writer, status *watcher.Status, now time.Time) error {
 			for _, cause := range append([]string{r.Cause}, r.Notes...) {
 				said.add(r.Name, cause)
 			}
+			if len(r.Console) > 0 {
+				said.add(r.Name, "its console ends: "+strings.Join(r.Console, " | "))
+			}
 		}
 	}
+	writeImages(table, status.Pools, now)
 	if len(status.Waiting) > 0 {
 		fmt.Fprintln(table, "\nWAITING LEASE\tFOR\tWANTS\tREASON")
 	}
@@ -56,6 +60,16 @@ func writeStatus(w io.Writer, status *watcher.Status, now time.Time) error {
 		fmt.Fprintln(table, safe.Printable(cause.String()))
 	}
 	return table.Flush()
+}
+
+func writeImages(table io.Writer, pools []watcher.PoolStatus, now time.Time) {
+	heading := "\nIMAGE\tPOOL\tPHASE\tAGE\n"
+	for _, pool := range pools {
+		for _, image := range pool.Images {
+			fmt.Fprintln(table, heading+row(image.Name, pool.Name, image.Phase, age(image.Since, now)))
+			heading = ""
+		}
+	}
 }
 
 // withoutCause leaves out a replica's own cause, which has a line of its own.

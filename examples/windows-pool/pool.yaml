@@ -32,10 +32,28 @@ spec:
         rtc: {tickPolicy: catchup}
     storage:
       type: dataVolume
-      size: 64Gi # no less than the source
+      size: 64Gi
+      bootOrder: 1 # blank at first, so the installer boots only once
       source:
-        pvc:
-          name: windows-install-0-root
+        blank: {}
+      # One builder VM installs Windows. No replica clones its disk before it has powered off.
+      prepare:
+        timeout: 3h
+        disks:
+          - name: installer
+            device: cdrom
+            bootOrder: 2
+            size: 8Gi
+            source:
+              http:
+                url: https://files.example.com/windows-server-2022-noprompt.iso
+          - name: drivers
+            device: cdrom
+            containerDisk:
+              image: quay.io/kubevirt/virtio-container-disk:v1.6.0
+        sysprep:
+          configMap:
+            name: windows-answers
     sysprep:
       secret:
         name: windows-first-boot

@@ -24,6 +24,10 @@ local errors = {
 }
 
 local function pool()
+  local bake = text(record(metadata.annotations)["gitops.jumpstarter.dev/bake-failure"])
+  if bake ~= "" then
+    return health("Degraded", "BakeFailed", bake)
+  end
   -- Before printableStatus: a VM whose disk was refused reads Stopped.
   local cause = condition("Failure", "True") or condition("ManualRecoveryRequired", "True") or obstacle()
   if errors[printed] then

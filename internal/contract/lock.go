@@ -30,6 +30,8 @@ type Lock struct {
 	Dirty Reason `json:"dirty,omitempty"`
 	// Epoch counts the VM's leases and resets.
 	Epoch int `json:"epoch,omitempty"`
+	// Cleaned is the Epoch of its last reset.
+	Cleaned int `json:"cleaned,omitempty"`
 
 	// Booted is the boot revision that the watcher has booted the disks with.
 	Booted string `json:"booted,omitempty"`

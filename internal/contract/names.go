@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"strconv"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const (
@@ -54,11 +56,19 @@ func ImageName(set, revision string) string { return Stem(set) + "-image-" + rev
 // NetworkPolicyName names what closes a set's guests.
 func NetworkPolicyName(set string) string { return "jumpset-guests." + Stem(set) }
 
+// KeySecretName names the Secret with the public key of a replica's lease.
+func KeySecretName(replica string) string { return replica + "-lease-key" }
+
 // ConfigSecretName names the Secret that the watcher writes for a replica.
 func ConfigSecretName(replica string) string { return "exporter-config-" + replica }
 
 // Ref is the value of AnnotationPool or AnnotationOwner for an object.
 func Ref(namespace, name string) string { return namespace + "/" + name }
+
+// IsOfNamespace says that an object was rendered for a set of a management namespace.
+func IsOfNamespace(object metav1.Object, namespace string) bool {
+	return strings.HasPrefix(object.GetAnnotations()[AnnotationPool], Ref(namespace, ""))
+}
 
 // Hash is the short digest used in names and revisions.
 func Hash(data []byte) string {

@@ -17,6 +17,11 @@ const (
 	// DriversKey holds jumpset's drivers in that Secret, as a zip file for Python's path.
 	DriversKey = "drivers.zip"
 
+	// PrivateKey and PublicKey hold the lease's key pair in that Secret. The watcher copies
+	// PublicKey to the VM's own Secret.
+	PrivateKey = "ssh-key"
+	PublicKey  = "ssh-key.pub"
+
 	// KubeconfigDir is where KubeconfigKey of the credentials Secret is mounted.
 	KubeconfigDir = "/etc/jumpstarter/kubevirt"
 	// KubeconfigKey holds the drivers' kubeconfig in the credentials Secret.
@@ -42,6 +47,8 @@ const (
 	AnnotationTies = Group + "/ties"
 	// AnnotationNode on a config Secret is the node whose address it has.
 	AnnotationNode = Group + "/node"
+	// AnnotationKeyFor on a config Secret is the clean VM that its key pair was made for.
+	AnnotationKeyFor = Group + "/key-for"
 )
 
 // LeaseDriver is the name of the driver that takes a VM's Lock for each lease. It has no commands.
@@ -50,7 +57,8 @@ const LeaseDriver = "jumpset lease"
 // ConfigRevision identifies all that an exporter reads once, at its start.
 func ConfigRevision(config *corev1.Secret, driversKubeconfig []byte) string {
 	var sum uint32
-	for _, part := range [][]byte{config.Data[ConfigKey], config.Data[DriversKey], driversKubeconfig} {
+	parts := [][]byte{config.Data[ConfigKey], config.Data[DriversKey], config.Data[PublicKey], driversKubeconfig}
+	for _, part := range parts {
 		sum = crc32.Update(sum, crc32.IEEETable, part)
 	}
 	return fmt.Sprintf("%08x", sum)

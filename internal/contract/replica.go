@@ -58,6 +58,8 @@ type Target struct {
 	VirtualMachine    string `json:"virtualMachine"`
 	// Secrets are those rendered for this VM alone; it cannot start without them.
 	Secrets []string `json:"secrets,omitempty"`
+	// KeySecret, if set, is the one among them that takes each clean VM's public key.
+	KeySecret string `json:"keySecret,omitempty"`
 	// Host, if set, replaces the host of every resolved address.
 	Host string `json:"host,omitempty"`
 }
@@ -86,6 +88,8 @@ type Port struct {
 	// Driver is the type to configure with the resolved host and port. It is
 	// empty when an entry of Replica.Drivers has taken the name.
 	Driver string `json:"driver,omitempty"`
+	// Config is a JSON object with that driver's further arguments, if it has any.
+	Config json.RawMessage `json:"config,omitempty"`
 }
 
 // CA is where the CA of Jumpstarter's endpoint is: the class's, or else where Jumpstarter publishes its own.

@@ -32,3 +32,7 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: [list, watch]
+  # The console of a guest that does not boot.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]

@@ -50,6 +50,16 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get]
+  # Evidence: VNC, screenshots and the serial port's log.
+  - apiGroups: [subresources.kubevirt.io]
+    resources: [virtualmachineinstances/vnc, virtualmachineinstances/vnc/screenshot]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

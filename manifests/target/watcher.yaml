@@ -52,7 +52,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, events]
     verbs: [list, watch]
-  # The same, and prune holds for a pool that renders Secrets, as for a long cloud-init.
+  # The same, and prune holds for a pool that renders Secrets, as for a long cloud-init; each lease's public key.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, patch]
@@ -60,6 +60,13 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: [list, watch, patch]
+  # The console of a builder, and of a guest that does not boot.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

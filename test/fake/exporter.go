@@ -176,7 +176,8 @@ func (s *Site) release(e *Exporter) {
 		}
 		held := lock.Lease == e.Lease
 		lock.Lease, lock.Ended = "", false
-		if !held || Edit(s.Target, stored, func(stored *policyv1.PodDisruptionBudget) { contract.SetLock(stored, lock) }) {
+		if !held ||
+			Edit(s.Target, stored, func(stored *policyv1.PodDisruptionBudget) { contract.SetLock(stored, lock) }) {
 			e.unreleased = ""
 		}
 	}

@@ -27,17 +27,18 @@ func (l *lab) examples() []scenario {
 	scenarios := []scenario{{"init", func(l *lab) { l.initPool("first").syncAndLease() }}, {"kustomize", overlaysSync}}
 	for _, file := range pools {
 		name := filepath.Base(filepath.Dir(file))
-		if name == "windows-pool" {
-			continue
-		}
 		scenarios = append(scenarios, scenario{name, func(l *lab) {
 			prepare.Do(l.createWhatExamplesName)
 			if slices.Contains([]string{"basic", "kpt"}, name) {
 				turn.Lock()
 				l.t.Cleanup(turn.Unlock)
 			}
-			if l.example(name).syncAndLease(); name == "windows-install" {
-				l.example("windows-pool").syncAndLease()
+			if p := l.example(name); name == "windows-pool" {
+				// No stand-in installs Windows.
+				p.install()
+				p.syncsAtTheFirstTry()
+			} else {
+				p.syncAndLease()
 			}
 		}})
 	}

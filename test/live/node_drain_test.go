@@ -52,7 +52,8 @@ func nothingEndsALease(l *lab) {
 
 	l.t.Cleanup(func() { l.run("kubectl uncordon " + nodeName) })
 	drain := func(selector, timeout string) (string, error) {
-		return l.try("kubectl drain " + nodeName + " --delete-emptydir-data --timeout " + timeout + " --pod-selector " + selector)
+		return l.try("kubectl drain " + nodeName + " --delete-emptydir-data --timeout " + timeout +
+			" --pod-selector " + selector)
 	}
 	output, err = drain(contract.LabelVM+"="+replica, "20s")
 	assert.Error(l.t, err)

@@ -35,6 +35,9 @@ func (l *lab) newGuestPool(name string, pairs ...string) pool {
 // ssh waits for the guest to answer, and then runs a command in it.
 func (s *session) ssh(command string) string {
 	s.t.Helper()
+	if s.keyed {
+		return strings.TrimSpace(s.enter("j ssh -- '" + command + "'"))
+	}
 	_, port, _ := net.SplitHostPort(s.forwardSSH())
 	ssh := "timeout 60 ssh -n -F none -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null " +
 		"-o LogLevel=ERROR -o ConnectTimeout=10 -p " + port + " root@127.0.0.1 "

@@ -92,7 +92,8 @@ func allowFromIsEnforced(l *lab) {
 	service, fromPod := l.servicesOf(replica)[0].Spec, l.fromPodOf(replica)
 	nodePort := fmt.Sprint(service.Ports[0].NodePort)
 	routes := []string{
-		greet(fromPod, host, nodePort), greet(fromPod, service.ClusterIP, "22"), greet(fromPod, l.addressOf(replica), "22"),
+		greet(fromPod, host, nodePort), greet(fromPod, service.ClusterIP, "22"),
+		greet(fromPod, l.addressOf(replica), "22"),
 	}
 	for _, route := range routes {
 		l.awaitSuccess(route)

@@ -18,8 +18,12 @@ import (
 // theFirstLease goes on where the README's commands end.
 func theFirstLease(l *lab) {
 	alice := l.shell("alice", "--selector", "pool=fedora")
-	alice.enter("j power on")
+	alice.keyed = true
+	assert.Contains(l.t, alice.enter("! j ssh -- uname"), "j power on")
+	assert.Equal(l.t, "Linux\n", alice.enter("j power on && j ssh -- uname"))
+	alice.assertEvidence()
 	alice.assertConsole()
+	alice.saveKey("alice.key")
 	replica := l.leasedOf("fedora")
 	assert.Equal(l.t, releasedImage, l.exporterPod(replica).Spec.Containers[0].Image)
 	assert.Contains(l.t, alice.enter("! j storage flash "+disks+"/second.img"), "container disk")
@@ -29,9 +33,11 @@ func theFirstLease(l *lab) {
 	alice.leave()
 
 	bob := l.shell("bob", "--name="+replica)
+	bob.keyed = true
 	bob.assertPower(false)
 	bob.enter("j power on")
 	bob.assertDisk("first")
+	bob.assertOnlyItsKeyWorks("alice.key")
 	bob.leave()
 	assert.NotContains(l.t, l.statesOf(replica), "Failed")
 	assert.NotContains(l.t, l.statesOf(replica), "has not picked up")

@@ -27,6 +27,9 @@ func TestNode(t *testing.T) {
 		scenario{"cannot start", powerOnGivesKubeVirtsReason},
 		scenario{"warm", aBrokenWarmGuestIsReplaced},
 		scenario{"closed", onlyTheHolderGetsIn},
+		scenario{"bake", anImageIsBakedOnce},
+		scenario{"failed job", aFailedJobKeepsItsVM},
+		scenario{"no boot", aGuestThatDoesNotBootShowsItsConsole},
 		scenario{"allowFrom", allowFromIsEnforced},
 	)
 	l.sideBySide("by hand", scenario{"merge, prune and drain", nothingEndsALease})

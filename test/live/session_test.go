@@ -31,6 +31,8 @@ type session struct {
 	log string
 	// forward is where the guest's SSH port is forwarded to, once it is.
 	forward string
+	// keyed says that its pool has keyPerLease.
+	keyed bool
 	// patience is how long a command may take, the wait for the lease included.
 	patience time.Duration
 }

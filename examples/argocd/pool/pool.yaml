@@ -18,6 +18,10 @@ spec:
       memory: 4Gi
     # Only the lease holder reaches the guest.
     sshAccess: Tunnel
+    # `j ssh` logs in with a key that is new for each lease.
+    ssh:
+      user: tester
+      keyPerLease: true
 ---
 # How many there are, and the labels that they are leased by.
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1

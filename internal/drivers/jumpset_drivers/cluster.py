@@ -63,14 +63,17 @@ class Cluster:
         return "/".join([root, api, "namespaces", self.namespace, *parts])
 
     async def ask(self, method: str, path: str, body: Object | None = None) -> Object:
+        answer: Object = json.loads(await self.fetch(method, path, body) or "{}")
+        return answer
+
+    async def fetch(self, method: str, path: str, body: Object | None = None) -> bytes:
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
         async with self._session() as (session, options):
             response = await session.request(method, path, json=body, headers={"Content-Type": kind}, **options)
-            text = await response.text()
+            content = await response.read()
         if not response.ok:
-            raise RefusedError(response.status, _message(text))
-        answer: Object = json.loads(text or "{}")
-        return answer
+            raise RefusedError(response.status, _message(content.decode(errors="replace")))
+        return content
 
     async def find(self, path: str) -> Object | None:
         return await self._unless_gone("GET", path, None)

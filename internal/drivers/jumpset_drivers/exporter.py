@@ -1,7 +1,7 @@
 """The driver classes that an exporter's config names. Each names a client class that comes with Jumpstarter."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,7 +13,7 @@ from anyio.abc import ObjectStream, SocketStream
 from jumpstarter.common.importlib import import_class
 from jumpstarter.driver import Driver, export, exportstream
 
-from . import adb, console, control, flash, lease, lock, power, tunnel
+from . import adb, console, control, evidence, flash, lease, lock, login, power, tunnel
 from .cluster import Object
 
 
@@ -94,12 +94,14 @@ class Storage(_OfMachine):
 
     @export
     async def flash(self, source: Object, target: str | None = None) -> None:
-        disk = await flash.disk(self._machine, target or "root")
         if "url" in source:
+            disk = await flash.disk(self._machine, target or "root")
             await disk.download(source["url"])
-        else:
-            async with self.resource(source) as image:
-                await disk.upload(image, flash.Proxy(self.upload_proxy_url, self.upload_proxy_ca))
+            return
+        # A refusal must close the file's stream too, or the client may hang as it exits.
+        async with self.resource(source) as image:
+            disk = await flash.disk(self._machine, target or "root")
+            await disk.upload(image, flash.Proxy(self.upload_proxy_url, self.upload_proxy_ca))
 
 
 @dataclass(kw_only=True)
@@ -143,13 +145,99 @@ class Adbd(Driver):
         super().close()
 
 
-def tunnelled(*, kubeconfig: str, namespace: str, vm_name: str, port: int, driver: str, **arguments: object) -> Driver:
+_TCP = "jumpstarter_driver_network.driver.TcpNetwork"
+
+
+def _reaching(driver: str, host: str, port: int, **arguments: object) -> Driver:
+    if driver == _TCP:
+        # The pod's loopback address is of no use to a client.
+        arguments["enable_address"] = host != tunnel.HOST
+    return import_class(driver, [], unsafe=True)(host=host, port=port, **arguments)
+
+
+def tunnelled(
+    *,
+    kubeconfig: str,
+    namespace: str,
+    vm_name: str,
+    port: int,
+    driver: str,
+    arguments: Object | None = None,
+    **common: object,
+) -> Driver:
     """Stands for a class in the config, and makes any driver that takes a host and a port."""
-    if driver == "jumpstarter_driver_network.driver.TcpNetwork":
-        # It would offer clients the pod's loopback address.
-        arguments["enable_address"] = False
     local = tunnel.listen(power.machine(kubeconfig, namespace, vm_name), port)
-    return import_class(driver, [], unsafe=True)(host=tunnel.HOST, port=local, **arguments)
+    return _reaching(driver, tunnel.HOST, local, **(arguments or {}), **common)
+
+
+def vnc(*, kubeconfig: str, namespace: str, vm_name: str, **common: object) -> Driver:
+    """Stands for a class too."""
+    local = tunnel.listen_for(power.machine(kubeconfig, namespace, vm_name), "vnc")
+    return _reaching(_TCP, tunnel.HOST, local, **common)
+
+
+@dataclass(kw_only=True)
+class Ssh(_OfMachine):
+    host: str
+    port: int
+    user: str
+    identity_file: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.children["tcp"] = _reaching(_TCP, self.host, self.port)
+        self._identity = Path(self.identity_file).read_text()
+        self._server = login.Server(self._machine, self.host, self.port)
+
+    @classmethod
+    def client(cls) -> str:
+        return "jumpstarter_driver_ssh.client.SSHWrapperClient"
+
+    @export
+    def get_default_username(self) -> str:
+        return self.user
+
+    @export
+    def get_ssh_command(self) -> str:
+        """Each clean VM has new host keys, and the lease's own connection leads to it."""
+        return "ssh -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=ERROR -o IdentitiesOnly=yes"
+
+    @export
+    async def get_ssh_identity(self) -> str:
+        """The client asks for this each time, just before it connects."""
+        await self._server.wait()
+        return self._identity
+
+
+class _Evidence(_OfMachine):
+    """The flasher's is the one stock client that saves a file."""
+
+    @classmethod
+    def client(cls) -> str:
+        return "jumpstarter.client.flasher.FlasherClient"
+
+    async def _save(self, read: Callable[[power.Machine], Awaitable[bytes]], file: Object) -> None:
+        async with self.resource(file) as stream:
+            content = await read(self._machine)
+            # gRPC takes at most 4 MiB in one message.
+            for start in range(0, len(content), 1 << 20):
+                await stream.send(content[start : start + (1 << 20)])
+
+
+class BootLog(_Evidence):
+    """The serial port's output since power-on: dump FILE"""
+
+    @export
+    async def dump(self, file: Object, _target: str | None = None) -> None:
+        await self._save(evidence.boot_log, file)
+
+
+class Screenshot(_Evidence):
+    """The screen, as a PNG: dump FILE"""
+
+    @export
+    async def dump(self, file: Object, _target: str | None = None) -> None:
+        await self._save(evidence.screenshot, file)
 
 
 @cache

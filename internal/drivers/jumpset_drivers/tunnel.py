@@ -1,4 +1,4 @@
-"""A port of the guest's, brought to the pod's loopback through KubeVirt's API."""
+"""A port of the guest's, or its VNC, brought to the pod's loopback through KubeVirt's API."""
 
 import asyncio
 import logging
@@ -21,27 +21,35 @@ _log = logging.getLogger(__name__)
 
 
 @cache
-def listen(machine: Machine, port: int) -> int:
-    """Returns the port on HOST. It has a thread of its own, since drivers may block on it."""
+def _loop() -> asyncio.AbstractEventLoop:
+    """Has a thread of its own, since drivers may block on a tunnel."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
-    server = asyncio.run_coroutine_threadsafe(serve(machine, port), loop).result()
-    return int(server.sockets[0].getsockname()[1])
+    return loop
 
 
-async def serve(machine: Machine, port: int) -> asyncio.Server:
-    return await asyncio.start_server(partial(_relay, machine, port), HOST, 0)
+def listen(machine: Machine, port: int) -> int:
+    """Returns the port on HOST that leads to one of the guest's."""
+    return listen_for(machine, f"portforward/{port}/tcp")
 
 
-async def _relay(machine: Machine, port: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+@cache
+def listen_for(machine: Machine, subresource: str) -> int:
+    serving = asyncio.start_server(partial(_relay, machine, subresource), HOST, 0)
+    return int(asyncio.run_coroutine_threadsafe(serving, _loop()).result().sockets[0].getsockname()[1])
+
+
+async def _relay(
+    machine: Machine, subresource: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
     cluster = machine.cluster
-    path = cluster.path(SUBRESOURCES, "virtualmachineinstances", machine.name, "portforward", str(port), "tcp")
+    path = cluster.path(SUBRESOURCES, "virtualmachineinstances", machine.name, subresource)
     with closing(writer):
         try:
             async with cluster.socket(path) as socket:
                 await _copy(socket, reader, writer)
         except (DriverError, ConnectionError) as error:
-            _log.warning("no connection to port %d of the guest: %s", port, error)
+            _log.warning("no connection to the guest: %s", error)
 
 
 async def _copy(

@@ -9,7 +9,7 @@ import yaml
 from aiohttp.test_utils import TestServer
 from target import Target
 
-from jumpset_drivers import console, flash, lease, power, trouble
+from jumpset_drivers import console, flash, lease, login, power, trouble
 from jumpset_drivers.cluster import Cluster
 
 CA = trustme.CA()
@@ -32,7 +32,7 @@ def anyio_backend():
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    for module in (console, flash, lease, power):
+    for module in (console, flash, lease, login, power):
         monkeypatch.setattr(module, "POLL", 0)
     monkeypatch.setattr(console, "SETTLE", 0)
     monkeypatch.setattr(trouble, "PATIENCE", 0)

@@ -172,6 +172,8 @@ class Target:
     async def serve(self, request):
         resource, name, subresource = [*request.match_info["rest"].split("/"), "", ""][:3]
         right = (VERBS[request.method], request.match_info.get("group", ""), f"{resource}/{subresource}".rstrip("/"))
+        if not name and request.method == "GET":
+            right = ("list", *right[1:])
         certified = request.transport.get_extra_info("peercert")
         if request.headers.get("Authorization") != "Bearer " + self.token and not certified:
             return refuse(401, "Unauthorized")
@@ -182,7 +184,7 @@ class Target:
             await self.step()
         body = await request.json() if request.can_read_body else None
         answer = getattr(self, f"{right[0]}_{subresource or resource}")
-        if subresource in ("console", "portforward"):
+        if subresource in ("console", "portforward", "vnc", "log") or right[0] == "list":
             return await answer(request)
         if subresource == "status" and request.content_type != "application/merge-patch+json":
             return refuse(415, "unknown format")
@@ -252,6 +254,26 @@ class Target:
                 await socket.close()
         self.tunnels -= 1
         return socket
+
+    async def get_vnc(self, request):
+        # virt-api asks for this right as well.
+        right = ("get", "subresources.kubevirt.io", "virtualmachineinstances/vnc/screenshot")
+        if not request.path.endswith("/screenshot"):
+            socket = web.WebSocketResponse(protocols=["plain.kubevirt.io"])
+            await socket.prepare(request)
+            await socket.send_bytes(b"RFB 003.008\n")
+            await socket.close()
+            return socket
+        self.used.add(right)
+        return web.Response(body=b"\x89PNG") if right in RIGHTS else web.Response(status=401)
+
+    async def list_pods(self, request):
+        ours = request.query["labelSelector"] == "kubevirt.io/created-by=" + self.instance["metadata"]["uid"]
+        return web.json_response({"items": [{"metadata": {"name": "launcher", "creationTimestamp": "1"}}] * ours})
+
+    async def get_log(self, request):
+        assert request.query["container"] == "guest-console-log"
+        return web.Response(body=b"boot %d \xff" % len(self.boots))
 
     def get_poddisruptionbudgets(self, name, _body):
         self.lock_reads += 1

@@ -4,7 +4,7 @@ import pytest
 from conftest import until
 from target import RIGHTS, condition
 
-from jumpset_drivers import flash, tunnel
+from jumpset_drivers import evidence, flash, tunnel
 from jumpset_drivers.cluster import DriverError
 from jumpset_drivers.console import Console
 from jumpset_drivers.lock import Lock
@@ -156,4 +156,7 @@ async def test_the_role_has_no_right_to_spare(target, machine, root, proxy):
     reader, writer = await asyncio.open_connection(tunnel.HOST, tunnel.listen(machine, 7))
     await reader.read()
     writer.close()
+    await machine.on()
+    await evidence.boot_log(machine)
+    await evidence.screenshot(machine)
     assert target.used == RIGHTS

@@ -44,5 +44,5 @@ async def test_a_guest_that_does_not_answer_ends_the_connection(machine, caplog,
         await machine.on()
     reader, writer = await dial(machine, port)
     assert await reader.read() == b""
-    assert f"port {port} of the guest: the VM's cluster answers {status}" in caplog.text
+    assert f"the VM's cluster answers {status}" in caplog.text
     writer.close()

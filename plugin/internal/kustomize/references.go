@@ -45,6 +45,11 @@ var references = slices.Concat(
 	inSource("storage/source/"),
 	inSource("storage/disks/*/source/"),
 	inSource("disks/source/"),
+	// What a builder reads is part of the image that it bakes.
+	inVMs("Secret", "storage/prepare/", "sysprep/secret/name", "disks/secret/secretName",
+		"disks/containerDisk/imagePullSecret"),
+	inVMs("ConfigMap", "storage/prepare/", "sysprep/configMap/name", "disks/configMap/name"),
+	inSource("storage/prepare/disks/source/"),
 )
 
 func inSource(source string) []reference {

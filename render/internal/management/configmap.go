@@ -25,6 +25,9 @@ func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.
 		ExitOnLeaseEnd: pool.Set.RecycleStrategy == contract.ExitAndReplace,
 		Drivers:        drivers(pool, replica),
 	}
+	if pool.Params.SSH.KeyPerLease {
+		config.Target.KeySecret = contract.KeySecretName(replica.Name)
+	}
 	if hooks := pool.Params.Exporter.Hooks; hooks != (spec.Hooks{}) {
 		config.Hooks = canonical.Object(hooks)
 	}
@@ -32,6 +35,7 @@ func configMap(pool *spec.Pool, replica spec.Replica, secrets []string) *corev1.
 		if pool.HasServices() {
 			config.Ports = append(config.Ports, contract.Port{
 				Name: port.Name, Service: pool.ServiceName(replica, port), Driver: port.Driver,
+				Config: machine{pool, replica}.portArguments(port),
 			})
 		}
 	}

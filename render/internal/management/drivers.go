@@ -31,8 +31,16 @@ type leaseConfig struct {
 // tunnelConfig has a driver that takes a host and a port reach one of the guest's.
 type tunnelConfig struct {
 	machineConfig
-	Port   int32  `json:"port"`
-	Driver string `json:"driver"`
+	Port      int32           `json:"port"`
+	Driver    string          `json:"driver"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+// sshConfig is what the ssh driver takes beside a host and a port.
+type sshConfig struct {
+	machineConfig
+	User         string `json:"user"`
+	IdentityFile string `json:"identity_file"`
 }
 
 // machine makes the entries of one replica's exporter config.
@@ -44,11 +52,15 @@ type machine struct {
 func drivers(pool *spec.Pool, replica spec.Replica) map[string]contract.Driver {
 	m := machine{pool, replica}
 	all := m.ownDrivers(nil)
+	own := canonical.Object(m.ownVM())
+	for name, class := range spec.EvidenceDrivers {
+		all[name] = contract.Driver{Type: class, Config: own}
+	}
 	for _, port := range pool.Ports {
+		delete(all, port.Name)
 		if pool.ServiceType == spec.Tunnel && port.Driver != "" {
-			all[port.Name] = contract.Driver{
-				Type: spec.OwnDriver + "tunnelled", Config: canonical.Object(tunnelConfig{m.ownVM(), port.Port, port.Driver}),
-			}
+			config := tunnelConfig{m.ownVM(), port.Port, port.Driver, m.portArguments(port)}
+			all[port.Name] = contract.Driver{Type: spec.OwnDriver + "tunnelled", Config: canonical.Object(config)}
 		}
 	}
 	for _, driver := range pool.Set.Template.Spec.Drivers {
@@ -58,6 +70,14 @@ func drivers(pool *spec.Pool, replica spec.Replica) map[string]contract.Driver {
 		Type: spec.OwnDriver + "Lease", Config: canonical.Object(leaseConfig{m.ownVM(), contract.ConfigFile}),
 	}
 	return all
+}
+
+// portArguments are those that a port's driver takes beside its host and port, if any.
+func (m machine) portArguments(port spec.NamedPort) json.RawMessage {
+	if port.Driver != spec.SSHDriver {
+		return nil
+	}
+	return canonical.Object(sshConfig{m.ownVM(), m.pool.Login, contract.ConfigDir + "/" + contract.PrivateKey})
 }
 
 func (m machine) ownDrivers(given json.RawMessage) map[string]contract.Driver {

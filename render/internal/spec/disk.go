@@ -24,6 +24,7 @@ type Storage struct {
 	SizeFromSource        bool   `json:"sizeFromSource,omitempty" default:"false" doc:"Gives a cloned root disk the size of its source, in place of the default."`
 	Attachment
 	Disks          map[string]StorageDisk `json:"disks,omitempty" doc:"DataVolumes by name, one of which must be root. Each has its name as its serial number."`
+	Prepare        *Prepare               `json:"prepare,omitempty" doc:"Bakes the root disk once. A builder VM boots from the source, is set up and powers off, and replicas clone its disk."`
 	UploadProxyURL string                 `json:"uploadProxyURL,omitempty" format:"httpsURL" doc:"Where exporters reach CDI's upload proxy, to flash a local file. Unless given, the address that CDI publishes."`
 	UploadProxyCA  string                 `json:"uploadProxyCA,omitempty" format:"certificates" doc:"The upload proxy's CA, as PEM. Unless given, the one that CDI publishes with its address, or else the image's roots."`
 }
@@ -67,7 +68,7 @@ type Attachment struct {
 
 // Volume is a disk that CDI makes for each replica.
 type Volume struct {
-	Source           *Source                             `json:"source,omitempty" doc:"What a new disk holds: exactly one of its members."`
+	Source           *Source                             `json:"source,omitempty" doc:"What a new disk holds: exactly one kind of source."`
 	SourceRef        *cdiv1.DataVolumeSourceRef          `json:"sourceRef,omitempty" doc:"A DataSource to clone, in place of source: {kind, name, namespace}."`
 	Size             *resource.Quantity                  `json:"size,omitempty" format:"size" doc:"The disk's size. The root disk falls back to resources.storage, and another clone to the size of its source."`
 	StorageClassName string                              `json:"storageClassName,omitempty" format:"name" doc:"The storage class; the cluster's default unless given."`
@@ -83,6 +84,7 @@ type Source struct {
 	S3       *cdiv1.DataVolumeSourceS3   `json:"s3,omitempty" doc:"Downloads from S3 by its https:// URL: {url, secretRef, certConfigMap}."`
 	GCS      *cdiv1.DataVolumeSourceGCS  `json:"gcs,omitempty" doc:"Downloads from Google Cloud Storage: {url, secretRef}."`
 	Registry *Registry                   `json:"registry,omitempty" doc:"Imports a container disk."`
+	Revision string                      `json:"revision,omitempty" doc:"Any text. When it changes, http.url is imported again. jumpset images --update writes it."`
 	PVC      *Reference                  `json:"pvc,omitempty" doc:"Clones a PersistentVolumeClaim."`
 	Snapshot *Reference                  `json:"snapshot,omitempty" doc:"Clones a VolumeSnapshot."`
 	Blank    *cdiv1.DataVolumeBlankImage `json:"blank,omitempty" doc:"An empty disk: {}."`

@@ -24,6 +24,11 @@ const (
 // MachineDrivers are the types of the drivers that every exporter gets, by name.
 var MachineDrivers = map[string]string{"power": PowerDriver, "console": ConsoleDriver, "storage": StorageDriver}
 
+// EvidenceDrivers are those that every exporter gets too, unless a port or a driver has the name.
+var EvidenceDrivers = map[string]string{
+	"bootlog": OwnDriver + "BootLog", "screenshot": OwnDriver + "Screenshot", "vnc": OwnDriver + "vnc",
+}
+
 // guideDriver starts the types that Jumpstarter's KubeVirt guide has for the same drivers.
 const guideDriver = "jumpstarter_driver_kubevirt.driver.Kubevirt"
 
@@ -66,7 +71,7 @@ func (p *Pool) checkInstalled(at tree.At, driverType, otherwise string) {
 
 func (p *Pool) checkDrivers() {
 	drivers, list := p.Set.Template.Spec.Drivers, p.SetAt.Key("spec", "template", "spec", "drivers")
-	names := slices.Sorted(maps.Keys(MachineDrivers))
+	names := slices.Concat(slices.Sorted(maps.Keys(MachineDrivers)), slices.Sorted(maps.Keys(EvidenceDrivers)))
 	for _, port := range p.Ports {
 		names = append(names, port.Name)
 	}

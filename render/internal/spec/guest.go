@@ -26,6 +26,7 @@ type CloudInitSource struct {
 // SSH gives the guest public keys.
 type SSH struct {
 	User              string   `json:"user,omitempty" format:"user" doc:"The account that gets the keys; the image's default user unless given."`
+	KeyPerLease       bool     `json:"keyPerLease,omitempty" default:"false" doc:"Gives each clean VM a key pair of its own, with which its lease holder's j ssh logs in: as user, or else as root."`
 	AuthorizedKeys    []string `json:"authorizedKeys,omitempty" format:"publicKey" doc:"Public keys."`
 	SecretName        string   `json:"secretName,omitempty" format:"name" doc:"A Secret in the VMs' namespace whose values are public keys."`
 	PropagationMethod string   `json:"propagationMethod,omitempty" default:"noCloud" enum:"noCloud,qemuGuestAgent" doc:"Cloud-init installs keys at first boot. The guest agent follows changes, and needs user to exist."`
@@ -35,4 +36,4 @@ type SSH struct {
 func (s SSH) ByAgent() bool { return s.PropagationMethod == "qemuGuestAgent" }
 
 // HasKeys reports whether there is any key to install.
-func (s SSH) HasKeys() bool { return len(s.AuthorizedKeys) > 0 || s.SecretName != "" }
+func (s SSH) HasKeys() bool { return len(s.AuthorizedKeys) > 0 || s.SecretName != "" || s.KeyPerLease }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,8 +41,7 @@ func (p *Pool) resolveGuest() {
 			"put {index} in it")
 	}
 	p.UserData = guest.CloudInit
-	admission.UserData(at.Key("cloudInit"), p.UserData) // the VM may only name a Secret with it
-	config := p.cloudConfig()
+	config := readUserData(at.Key("cloudInit"), p.UserData)
 	if data := p.First().Expand(p.CloudInit.NetworkData); drive.Given() {
 		admission.ConfigDriveNetworkData(source.Key("networkData"), data)
 	} else {
@@ -59,12 +59,17 @@ func (p *Pool) resolveGuest() {
 		at.Key("ssh").Report(finding.MissingField, "there are no keys for the guest agent to install",
 			"add authorizedKeys or secretName")
 	case ssh.ByAgent():
-	case ssh.User != "":
+	// There the user is only the name to log in with.
+	case ssh.User != "" && ssh.KeyPerLease && !p.canAdd(config, "user") && hasDefaultUser(config):
+	case ssh.User != "" && (!ssh.KeyPerLease || hasDefaultUser(config)):
 		p.addUser(user, config)
 	case ssh.HasKeys() && !hasDefaultUser(config):
 		at.Key("cloudInit").Report(finding.KeysUnused,
 			"cloud-init gives the pool's SSH keys to the default user, and users leaves that one out",
 			"add default to users, or put the keys in ssh_authorized_keys of a user there")
+	}
+	if guest.SSH.KeyPerLease {
+		p.resolveLeaseKey(at.Key("ssh", "keyPerLease"), config)
 	}
 }
 
@@ -77,16 +82,17 @@ func hasDefaultUser(config *tree.Node) bool {
 	return has
 }
 
-// cloudConfig parses user data that is a cloud-config, which the guest would
-// skip in silence if it were not YAML.
-func (p *Pool) cloudConfig() *tree.Node {
-	header, _, _ := strings.Cut(p.UserData, "\n")
+// readUserData checks user data, of which a VM may only name a Secret. It returns that parsed if it
+// is a cloud-config, which the guest would skip in silence if it were not YAML.
+func readUserData(at tree.At, text string) *tree.Node {
+	admission.UserData(at, text)
+	header, _, _ := strings.Cut(text, "\n")
 	if strings.TrimSpace(header) != cloudConfigHeader {
 		return nil
 	}
-	documents, err := tree.Parse([]byte(p.UserData))
+	documents, err := tree.Parse([]byte(text))
 	if err != nil {
-		p.ParamsAt.Key("cloudInit").Report(finding.CloudInit,
+		at.Report(finding.CloudInit,
 			"cloud-init will ignore this, since it is not valid YAML near its line "+strconv.Itoa(max(err.Line, 1)),
 			"correct the indentation or the quoting")
 		return nil
@@ -96,31 +102,37 @@ func (p *Pool) cloudConfig() *tree.Node {
 	}
 	config, _ := tree.Embedded(documents[0], nil)
 	if config != nil && config.Kind != tree.Map && config.Kind != tree.Null {
-		p.ParamsAt.Key("cloudInit").Report(finding.CloudInit,
+		at.Report(finding.CloudInit,
 			"cloud-init will ignore this, since it is "+config.Kind.String()+" and not a map",
 			"write key: value pairs, with a space after each colon")
 	}
 	return config
 }
 
-// addUser renames the image's default user, who is the one to get KubeVirt's
-// keys. It appends a line, so that the user's own text stays as it is.
+// extended is the user data with a line appended, so that the user's own text stays as it is.
+func (p *Pool) extended(line string) string {
+	return strings.TrimSuffix(cmp.Or(p.UserData, cloudConfigHeader), "\n") + "\n" + line + "\n"
+}
+
+// canAdd says that the user data is absent, or a cloud-config that can take a key which it lacks.
+func (p *Pool) canAdd(config *tree.Node, key string) bool {
+	documents, err := tree.Parse([]byte(p.extended(key + ": x")))
+	return p.CloudInit.SecretRef == nil && (config != nil || p.UserData == "") && config.Get(key) == nil &&
+		err == nil && len(documents) == 1
+}
+
+// addUser renames the image's default user, who is the one to get KubeVirt's keys.
 func (p *Pool) addUser(at tree.At, config *tree.Node) {
 	const remedy = "name the user in the user data, or set ssh.propagationMethod: qemuGuestAgent"
-	if p.UserData == "" {
-		p.UserData, config = cloudConfigHeader, &tree.Node{Kind: tree.Map}
-	}
-	extended := strings.TrimSuffix(p.UserData, "\n") + "\nuser: " + strconv.Quote(p.Params.SSH.User) + "\n"
-	documents, err := tree.Parse([]byte(extended))
 	switch {
 	case p.CloudInit.SecretRef != nil:
 		at.Report(finding.Conflict, "jumpset cannot add a user to user data that is in a Secret", remedy)
-	case config == nil || err != nil || len(documents) != 1:
+	case config.Get("user") != nil || config.Get("users") != nil && !p.Params.SSH.KeyPerLease:
+		at.Report(finding.Conflict, "cloudInit sets user or users too", remedy)
+	case !p.canAdd(config, "user"):
 		at.Report(finding.Conflict, "jumpset can add a user only to a #cloud-config that is one block-style YAML map",
 			remedy)
-	case config.Get("user") != nil || config.Get("users") != nil:
-		at.Report(finding.Conflict, "cloudInit sets user or users too", remedy)
 	default:
-		p.UserData = extended
+		p.UserData = p.extended("user: " + strconv.Quote(p.Params.SSH.User))
 	}
 }

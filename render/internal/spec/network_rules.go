@@ -17,6 +17,11 @@ import (
 // IsDefault reports whether Services reach the VM through this network.
 func (n Network) IsDefault() bool { return n.Pod != nil || (n.Multus != nil && n.Multus.Default) }
 
+// PodNetwork is the one that a VM has unless it says otherwise.
+func PodNetwork() Network {
+	return Network{Name: "default", Pod: &kubevirtv1.PodNetwork{}, Masquerade: &kubevirtv1.InterfaceMasquerade{}}
+}
+
 func (p *Pool) resolveNetworks() {
 	for i, network := range p.Params.Networks {
 		at := p.ParamsAt.Key("networks").Index(i)
@@ -28,7 +33,7 @@ func (p *Pool) resolveNetworks() {
 		}
 	}
 	first := Placed[Network]{
-		Value: Network{Name: "default", Pod: &kubevirtv1.PodNetwork{}, Masquerade: &kubevirtv1.InterfaceMasquerade{}},
+		Value: PodNetwork(),
 		At:    p.ParamsAt.Key("autoattachPodInterface"),
 	}
 	// The default network goes first, so that it is the guest's first card.

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -51,6 +52,10 @@ type Pool struct {
 	// the rest of the data, for either kind of disk.
 	UserData  string
 	CloudInit CloudInitSource
+	// Login is the account that a lease's key is for.
+	Login string
+	// BuilderDisks are those that only the builder has.
+	BuilderDisks []Placed[Disk]
 	// Patches are in the order in which they apply.
 	Patches []Placed[Patch]
 
@@ -130,6 +135,7 @@ func (p *Pool) resolveParameters() {
 	p.checkPlaceholders()
 	p.resolveMachine()
 	p.resolveDisks()
+	p.resolvePrepare()
 	p.resolveNetworks()
 	p.resolvePorts()
 	p.resolveGuest()
@@ -140,7 +146,7 @@ func (p *Pool) resolveParameters() {
 // CloneNamespaces are those that any replica's disks are cloned from. "" may be among them.
 func (p *Pool) CloneNamespaces() (namespaces []string) {
 	for _, variant := range p.Variants {
-		for _, disk := range variant.Disks {
+		for _, disk := range slices.Concat(variant.Disks, variant.BuilderDisks) {
 			namespaces = append(namespaces, disk.Value.CloneNamespace())
 		}
 	}

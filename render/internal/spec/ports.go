@@ -123,7 +123,8 @@ func (p *Pool) checkNoServices(service tree.At) {
 	keys := []string{"host", "labels", "annotations", "loadBalancerSourceRanges"}
 	cause, when := service.Key("type"), "on a Tunnel, which is the default; set service.type to get Services"
 	if len(p.Ports) == 0 {
-		keys, cause, when = append(keys, "type", "shared"), p.ParamsAt.Key("forwardPorts"), "without sshAccess or forwardPorts"
+		keys, cause, when = append(keys, "type", "shared"), p.ParamsAt.Key("forwardPorts"),
+			"without sshAccess or forwardPorts"
 	}
 	for _, key := range keys {
 		p.unused(service.Key(key), cause, when)

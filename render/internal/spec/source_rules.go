@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/finding"
@@ -43,6 +45,10 @@ func (p *Pool) resolveSource(at tree.At, source *Source) bool {
 			ref.Namespace = cmp.Or(ref.Namespace, p.Params.Namespace)
 		}
 	}
+	if source.HTTP == nil {
+		p.unused(at.Key("revision"), at.Key("registry"), "on a source other than http")
+		source.Revision = ""
+	}
 	for _, kind := range []string{"http", "s3", "gcs", "registry"} {
 		checkCredentials(at.Key(kind))
 	}
@@ -65,9 +71,15 @@ func checkCredentials(source tree.At) {
 	}
 }
 
+var tagBeforeDigest = regexp.MustCompile(`:[\w.-]+(@sha\d+:[0-9a-f]+)$`)
+
 func (p *Pool) resolveRegistry(at tree.At, registry *Registry) bool {
 	if registry.Image != "" {
 		registry.URL = new("docker://" + strings.TrimPrefix(registry.Image, "docker://"))
+	}
+	// CDI's own importer refuses a reference that has both a tag and a digest.
+	if registry.URL != nil && ptr.Deref(registry.PullMethod, "") != cdiv1.RegistryPullNode {
+		registry.URL = new(tagBeforeDigest.ReplaceAllString(*registry.URL, "$1"))
 	}
 	// Setting it here would give existing pools a new image.
 	if architecture := p.Params.Architecture; architecture != "" && registry.Platform == nil {

@@ -24,7 +24,7 @@ type Builder struct {
 	edit     Edit
 	contents Contents
 
-	// Images are the DataVolumes that the pool's replicas clone.
+	// Images are the DataVolumes that the pool's replicas clone, and what bakes one.
 	Images []spec.Built
 	// imageOf names the one for each imported disk.
 	imageOf map[string]string
@@ -34,6 +34,7 @@ type Builder struct {
 func New(pool *spec.Pool, edit Edit, contents Contents) *Builder {
 	b := &Builder{pool: pool, edit: edit, contents: contents, imageOf: map[string]string{}}
 	b.addImages()
+	b.addBake()
 	return b
 }
 
@@ -47,6 +48,7 @@ func (b *Builder) Replica(replica spec.Replica) (objects []spec.Built, secrets [
 	finish(vm.Object.(*kubevirtv1.VirtualMachine))
 	b.stamp(vm, objects)
 	b.markClosed(vm.Object.(*kubevirtv1.VirtualMachine))
+	logConsole(vm.Object.(*kubevirtv1.VirtualMachine))
 	objects = append(objects, vm)
 	for _, service := range b.services(replica) {
 		objects = append(objects, b.edit(spec.Built{Object: service}, &replica))

@@ -11,6 +11,14 @@ import (
 // checked, so the first stands for all.
 func Check(pool *spec.Pool) {
 	b := New(pool, func(object spec.Built, _ *spec.Replica) spec.Built { return object }, nil)
+	b.check()
+	if baker := b.baker(); baker != nil && len(pool.BuilderDisks) > 0 {
+		baker.check()
+	}
+}
+
+func (b *Builder) check() {
+	pool := b.pool
 	at, replica := pool.ParamsAt, pool.First()
 	vm := b.virtualMachine(replica, b.guest(replica))
 
@@ -19,7 +27,7 @@ func Check(pool *spec.Pool) {
 		if disk.Value.Managed() {
 			managed = append(managed, disk.At)
 		}
-		if _, shared := b.imageOf[disk.Value.Name]; shared {
+		if _, shared := b.imageOf[disk.Value.Name]; shared && disk.Value.Managed() {
 			admission.DataVolume(new(volumeSpec(disk.Value.Volume)), disk.At)
 		}
 	}

@@ -14,9 +14,6 @@ import (
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
 
-// bindImmediately starts the import although no VM ever mounts the image.
-const bindImmediately = "cdi.kubevirt.io/storage.bind.immediate.requested"
-
 // addImages makes one DataVolume for each download. Its spec is immutable, so
 // its name is a hash of that spec and a new image is a new object.
 func (b *Builder) addImages() {
@@ -29,11 +26,11 @@ func (b *Builder) addImages() {
 			TypeMeta: metav1.TypeMeta{APIVersion: "cdi.kubevirt.io/v1beta1", Kind: "DataVolume"},
 			Spec:     volumeSpec(disk.Volume),
 		}
-		image.ObjectMeta = b.keptMeta(b.imageName(spec.Built{Object: image}), "")
+		image.ObjectMeta = b.keptMeta(b.imageName(spec.Built{Object: image}, disk.Source), "")
 		image.Labels[contract.LabelImage] = "true"
-		image.Annotations[bindImmediately] = "true"
+		image.Annotations[contract.AnnotationBindImmediately] = "true"
 		patched := b.edit(spec.Built{Object: image}, nil)
-		name := b.imageName(patched)
+		name := b.imageName(patched, disk.Source)
 		patched.SetName(name)
 
 		b.imageOf[disk.Name] = name
@@ -43,8 +40,9 @@ func (b *Builder) addImages() {
 	}
 }
 
-func (b *Builder) imageName(image spec.Built) string {
-	return contract.ImageName(b.pool.Name, contract.Hash([]byte(gjson.GetBytes(image.JSON(), "spec").Raw)))
+func (b *Builder) imageName(image spec.Built, source *spec.Source) string {
+	content := gjson.GetBytes(image.JSON(), "spec").Raw + source.Revision
+	return contract.ImageName(b.pool.Name, contract.Hash([]byte(content)))
 }
 
 func revision(volume *cdiv1.DataVolumeSpec) string { return contract.Hash(canonical.Object(volume)) }
@@ -54,6 +52,7 @@ func revision(volume *cdiv1.DataVolumeSpec) string { return contract.Hash(canoni
 func (b *Builder) template(name string, replica spec.Replica, disk spec.Disk) kubevirtv1.DataVolumeTemplateSpec {
 	if image, ok := b.imageOf[disk.Name]; ok {
 		disk.Source = &spec.Source{PVC: &spec.Reference{Name: image, Namespace: b.pool.Params.Namespace}}
+		disk.SourceRef = nil
 	}
 	meta := b.keptMeta(name, replica.Name)
 	meta.Namespace = ""

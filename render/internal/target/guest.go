@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/render/internal/admission"
 	"github.com/jumpset/jumpset/render/internal/spec"
 )
@@ -53,6 +54,11 @@ func (b *Builder) addKeys(g *guest, replica spec.Replica) {
 			keys["key"+strconv.Itoa(i)] = []byte(strings.TrimSpace(key))
 		}
 		secret := b.secret(replica.Name+"-ssh-keys", replica, keys)
+		g.secrets, g.credentials = append(g.secrets, secret), append(g.credentials, b.credential(secret.Name))
+	}
+	if ssh.KeyPerLease {
+		// The watcher fills it.
+		secret := b.secret(contract.KeySecretName(replica.Name), replica, nil)
 		g.secrets, g.credentials = append(g.secrets, secret), append(g.credentials, b.credential(secret.Name))
 	}
 	if ssh.HasKeys() && !ssh.ByAgent() && g.cloudInit.UserData == "" && g.cloudInit.UserDataSecretRef == nil {

@@ -35,8 +35,10 @@ func (b *Builder) NetworkPolicy() []spec.Built {
 		ObjectMeta: b.meta(contract.NetworkPolicyName(b.pool.Name), ""),
 		Spec: networkingv1.NetworkPolicySpec{
 			PodSelector: metav1.LabelSelector{
-				MatchLabels:      map[string]string{contract.LabelSet: contract.Stem(b.pool.Name)},
-				MatchExpressions: []metav1.LabelSelectorRequirement{{Key: guests, Operator: metav1.LabelSelectorOpExists}},
+				MatchLabels: map[string]string{contract.LabelSet: contract.Stem(b.pool.Name)},
+				MatchExpressions: []metav1.LabelSelectorRequirement{
+					{Key: guests, Operator: metav1.LabelSelectorOpExists},
+				},
 			},
 			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
 			Ingress:     []networkingv1.NetworkPolicyIngressRule{{From: peers}},

@@ -27,7 +27,8 @@ func (b *Builder) stamp(built spec.Built, secrets []spec.Built) {
 			contract.AnnotationBootInputs: b.bootInputs(machine),
 		}
 		instance := &vm.Spec.Template.ObjectMeta
-		vm.Annotations, instance.Annotations = spec.Union(vm.Annotations, revisions), spec.Union(instance.Annotations, revisions)
+		vm.Annotations = spec.Union(vm.Annotations, revisions)
+		instance.Annotations = spec.Union(instance.Annotations, revisions)
 		vm.Annotations[contract.AnnotationBootTimeout] = b.pool.Params.BootTimeout.Duration.String()
 	}
 	// KubeVirt gives a running VM more memory, more sockets or another node by migrating it, unless
@@ -51,12 +52,15 @@ func (b *Builder) bootRevision(machine string, secrets []spec.Built) string {
 }
 
 func (b *Builder) bootInputs(machine string) string {
-	var inputs []string
-	for _, named := range refs.Objects([]byte(gjson.Get(machine, "0").Raw), "") {
+	return contract.Hash(fmt.Append(nil, b.pool.Closed(), b.contentsNamedIn(gjson.Get(machine, "0").Raw)))
+}
+
+func (b *Builder) contentsNamedIn(object string) (contents []string) {
+	for _, named := range refs.Objects([]byte(object), "") {
 		if content := b.contents[named]; content != "" {
-			inputs = append(inputs, content)
+			contents = append(contents, content)
 		}
 	}
-	slices.Sort(inputs)
-	return contract.Hash(fmt.Append(nil, b.pool.Closed(), inputs))
+	slices.Sort(contents)
+	return contents
 }

@@ -74,6 +74,13 @@ func finish(vm *kubevirtv1.VirtualMachine) {
 	}
 }
 
+// logConsole has KubeVirt keep the serial port's output, which a cluster may not by default.
+func logConsole(vm *kubevirtv1.VirtualMachine) {
+	if devices := &vm.Spec.Template.Spec.Domain.Devices; devices.LogSerialConsole == nil {
+		devices.LogSerialConsole = new(true)
+	}
+}
+
 func (b *Builder) instance(replica spec.Replica) kubevirtv1.VirtualMachineInstanceSpec {
 	params := &b.pool.Params
 	return kubevirtv1.VirtualMachineInstanceSpec{

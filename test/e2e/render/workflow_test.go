@@ -48,8 +48,8 @@ func TestTheExampleWorkflow(t *testing.T) {
 	}
 
 	require.True(t, passes(`mkdir -p "$POOLS" "$KPT_PACKAGE"
-		cp -r "$EXAMPLES/windows-install/." "$POOLS"; cp -r "$EXAMPLES/kpt/." "$KPT_PACKAGE"
-		sed -i.old '/reclaimPolicy/d' "$POOLS/pool.yaml"
+		cp -r "$EXAMPLES/windows-pool/." "$POOLS"; cp -r "$EXAMPLES/kpt/." "$KPT_PACKAGE"
+		sed -i.old 's/minAvailableReplicas: 1/recycleStrategy: InPlaceReuse/' "$POOLS/pool.yaml"
 		kpt fn render --allow-exec "$KPT_PACKAGE"
 		git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm pools
 		git update-ref refs/remotes/origin/main HEAD`))

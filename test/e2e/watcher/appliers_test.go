@@ -69,7 +69,8 @@ func thePolicyRefusesEveryone(t *testing.T, l *lab) {
 	release := []string{"annotate", vm, contract.AnnotationHeld + "-"}
 	assert.Error(t, try(l.target, "a-person", "", release...))
 	assert.NoError(t, try(l.target, "own-watcher", "", append(release, "--field-manager", contract.FieldManager)...))
-	takeOver := []string{"annotate", "--overwrite", "virtualmachine/pool-1", contract.AnnotationOwner + "=staging/pool-1"}
+	takeOver := []string{"annotate", "--overwrite", "virtualmachine/pool-1",
+		contract.AnnotationOwner + "=staging/pool-1"}
 	assert.ErrorContains(t, try(l.target, argoCD, "", takeOver...), "belongs to an Exporter in another namespace")
 	assert.NoError(t, try(l.target, "a-person", "", append(takeOver, unprotected)...))
 	l.target.Run("annotate", "--overwrite", "virtualmachine/pool-2", contract.AnnotationReclaimPolicy+"=Retain")
@@ -102,7 +103,8 @@ func prunesByHand(tool string) func(*testing.T, *lab) {
 		require.NoError(t, os.MkdirAll(filepath.Join(dir, "pools/fedora/pool"), 0o755))
 		apply := func(pairs ...string) (string, error) {
 			l.commit(pairs...)
-			require.NoError(t, os.WriteFile(filepath.Join(dir, "pools/fedora/pool/pool.yaml"), []byte(l.git.source), 0o600))
+			require.NoError(t,
+				os.WriteFile(filepath.Join(dir, "pools/fedora/pool/pool.yaml"), []byte(l.git.source), 0o600))
 			cmd := exec.Command("bash", "-c", script)
 			cmd.Dir, cmd.Env = dir, append(os.Environ(), "KUBECONFIG="+l.contexts, "HOME="+dir)
 			output, err := cmd.CombinedOutput()
@@ -119,7 +121,8 @@ func prunesByHand(tool string) func(*testing.T, *lab) {
 		output, _ = apply("maxReplicas: 3", "maxReplicas: 1")
 		assert.Contains(t, output, "jumpset holds this object")
 		l.steadily(func() {
-			require.Equal(t, []any{session, disk, true}, []any{l.serving("test"), l.rootDisk("pool-2"), l.runs("pool-2")})
+			require.Equal(t, []any{session, disk, true},
+				[]any{l.serving("test"), l.rootDisk("pool-2"), l.runs("pool-2")})
 		})
 		l.release("test")
 		l.eventually("a later run to prune it", func(c *assert.CollectT) {

@@ -139,7 +139,8 @@ func aDrainWaitsForALease(t *testing.T, l *lab) {
 		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "compute", Image: "launcher"}}},
 	}
 	require.NoError(t, l.target.Create(t.Context(), launcher))
-	require.NoError(t, cluster.EditStatus(l.target, launcher, func(p *corev1.Pod) { p.Status.Phase = corev1.PodRunning }))
+	require.NoError(t,
+		cluster.EditStatus(l.target, launcher, func(p *corev1.Pod) { p.Status.Phase = corev1.PodRunning }))
 	evict := func() error {
 		dryRun := &policyv1.Eviction{DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}}
 		return l.target.SubResource("eviction").Create(t.Context(), launcher, dryRun)

@@ -8,7 +8,7 @@ cd /tmp
 mkdir -p initramfs/{bin,dev,modules,root}
 cp /usr/bin/busybox initramfs/bin
 cp /node/guest/init initramfs
-for module in virtio_blk failover net_failover virtio_net evdev button; do
+for module in virtio_blk failover net_failover virtio_net evdev button cdrom isofs; do
   busybox xzcat "$(find /kernel -name $module.ko.xz)" >initramfs/modules/$module.ko
   echo $module >>initramfs/modules/order
 done
@@ -27,6 +27,7 @@ cp /usr/bin/busybox /usr/sbin/{dropbear,adbd} root/bin
 chroot root /bin/busybox --install -s /bin
 ldd /usr/sbin/{dropbear,adbd} | grep -o '/[^ ]*\.so[^ ]*' | sort -u | xargs cp -L --parents -t root
 cp /node/guest/{inittab,boot,dhcp} root/etc
+cp /node/guest/cloud-init root/bin
 cp /node/guest/power-button root/etc/acpi/PWRF/00000080
 echo root::0:0::/root:/bin/sh >root/etc/passwd
 dropbearkey -t ed25519 -f root/etc/dropbear/dropbear_ed25519_host_key

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -40,6 +41,7 @@ func (c *Controller) Collect(metrics chan<- prometheus.Metric) {
 	}
 	pools, waiting := map[string][]lifecycle.Member{}, observe.Waiting(c.cached(context.Background()))
 	set(active, 1)
+	c.usage.collect(metrics, time.Now())
 	set(waitingLeases, int64(len(waiting)))
 	for _, m := range c.census.all() {
 		pools[m.Set] = append(pools[m.Set], m)

@@ -67,6 +67,9 @@ type Controller struct {
 	scaling scalingMemory
 	// importing has the UIDs of the images that were seen before they had imported.
 	importing sync.Map
+	// bakes has the bake.Clocks of each target.
+	bakes sync.Map
+	usage usage
 }
 
 // New starts watching until ctx ends. It acts once it is given a queue.

@@ -91,6 +91,13 @@ func (c *Controller) measureImports(target targets.Target, read *kube.Reader) {
 			importTime.WithLabelValues(set).Observe(time.Since(image.CreationTimestamp.Time).Seconds())
 		}
 	}
+	for _, builder := range kube.VMs.Find(read, kube.KeyBuilders) {
+		set, ours := strings.CutPrefix(builder.Annotations[contract.AnnotationPool],
+			contract.Ref(c.Management.Namespace(), ""))
+		if image := [2]string{set, builder.Annotations[contract.AnnotationBakes]}; ours && !failing[image] {
+			failing[image] = observe.BakeProblem(builder, read) != ""
+		}
+	}
 	importFailing.DeletePartialMatch(labelsOf(target))
 	for image, fails := range failing {
 		importFailing.WithLabelValues(target.Secret, target.Namespace, image[0], image[1]).Set(oneIf(fails))

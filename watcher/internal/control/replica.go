@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/jumpset/jumpset/internal/contract"
-	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 	"github.com/jumpset/jumpset/watcher/internal/observe"
 	"github.com/jumpset/jumpset/watcher/internal/targets"
@@ -60,8 +59,8 @@ func (c *Controller) reconcileReplica(ctx context.Context, name string) (time.Du
 		return 0, nil
 	}
 	var published error
-	if p.seen.Config.Differs(p.seen.Published) {
-		if published = p.publish(ctx); published == nil || overtaken(published) {
+	if publish := p.unpublished(); publish != nil {
+		if published = publish(ctx); published == nil || overtaken(published) {
 			return 0, published
 		}
 	}
@@ -131,6 +130,7 @@ func (p *pass) remember(ctx context.Context) {
 		p.last.phase, p.last.entered = p.plan.VM, time.Now()
 	}
 	p.last.memory = p.plan.Memory
+	p.usage.note(p.name, useOf(p.seen), time.Now())
 	member.Wish, member.Outdated = p.seen.Facts.Wish, p.plan.Outdated
 	if isMember {
 		p.startTarget(targets.Of(p.seen.Spec))
@@ -146,23 +146,4 @@ func (p *pass) remember(ctx context.Context) {
 	if news {
 		p.enqueue(Task{})
 	}
-}
-
-func (p *pass) publish(ctx context.Context) error {
-	config := p.seen.Config.Secret
-	var err error
-	if p.seen.Published == nil {
-		err = p.Management.Client().Create(ctx, config.DeepCopy())
-	} else {
-		err = kube.Patch(ctx, p.Management, p.seen.Published, func(s *corev1.Secret) {
-			config := config.DeepCopy()
-			s.Data, s.OwnerReferences = config.Data, config.OwnerReferences
-			contract.Annotate(s, contract.AnnotationNode, config.Annotations[contract.AnnotationNode])
-		})
-	}
-	if err == nil {
-		p.count(ctx, "PublishConfig", config.Name)
-		p.event(ctx, corev1.EventTypeNormal, "ConfigPublished", "Wrote Secret "+config.Name)
-	}
-	return explain(err, "write Secret "+config.Name)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/watcher/internal/bake"
 	"github.com/jumpset/jumpset/watcher/internal/hold"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/targets"
@@ -25,13 +26,14 @@ func (c *Controller) startTarget(target targets.Target) {
 	}
 }
 
-// reconcileTarget tends a target's images and NetworkPolicies, and keeps it connected for as long as
+// reconcileTarget tends a target's images, builders and NetworkPolicies, and keeps it connected for as long as
 // it has a replica or a hold.
 func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target) (time.Duration, error) {
 	replica := kube.ConfigMaps.Any(c.cached(ctx), target.Key())
 	inUse := replica != nil
 	if !inUse && !slices.Contains(hold.Listed(c.cached(ctx)), target) {
 		c.targets.Delete(target)
+		c.bakes.Delete(target)
 		c.Targets.Disconnect(target)
 		forgetTarget(target)
 		return 0, nil
@@ -58,7 +60,12 @@ func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target)
 	if err := hold.NetworkPolicies(ctx, c.Management, cluster); err != nil {
 		return 0, explain(err, "change the hold of a NetworkPolicy")
 	}
-	if inUse {
+	// It comes after the holds, which are what keeps a baked image.
+	poll, err := c.tendBuilders(ctx, target, cluster)
+	if err != nil {
+		return 0, explain(err, "bake an image")
+	}
+	if after = min(cmp.Or(after, poll), cmp.Or(poll, after)); inUse {
 		if c.Targets.TryDrivers(ctx, connection, target, replica.Name) {
 			c.healthChanged()
 		}
@@ -66,8 +73,17 @@ func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target)
 		return min(cmp.Or(after, targets.TryEvery), targets.TryEvery), nil
 	}
 	read := kube.Read(ctx, cluster, false)
-	held := hold.Any(read, c.Management.Namespace())
+	held := hold.Any(read, c.Management.Namespace()) || len(bake.Images(read, c.Management.Namespace())) > 0
 	return after, c.setListed(ctx, target, held || read.Err() != nil)
+}
+
+func (c *Controller) tendBuilders(
+	ctx context.Context, target targets.Target, cluster kube.Cluster,
+) (time.Duration, error) {
+	last, _ := c.bakes.LoadOrStore(target, bake.Clocks{})
+	clocks, poll, err := bake.Tend(ctx, cluster, c.Management.Namespace(), last.(bake.Clocks))
+	c.bakes.Store(target, clocks)
+	return poll, err
 }
 
 func (c *Controller) setListed(ctx context.Context, target targets.Target, wanted bool) error {

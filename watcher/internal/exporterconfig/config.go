@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"maps"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
 	"github.com/jumpset/jumpset/internal/canonical"
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
@@ -62,6 +64,9 @@ func Encode(replica *contract.Replica, values Values) ([]byte, error) {
 		}
 		resolved := values.Addresses[port.Name]
 		settings, err := json.Marshal(portConfig{resolved.Host, resolved.Port})
+		if err == nil && port.Config != nil {
+			settings, err = jsonpatch.MergePatch(port.Config, settings)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -31,6 +31,8 @@ type Sources struct {
 	Published *corev1.Secret
 	// ExitOnLeaseEnd follows the VM's policy rather than the spec's, which another Application syncs.
 	ExitOnLeaseEnd bool
+	// CleanVM changes each time that the VM is made anew or reset.
+	CleanVM string
 	// Management has the token and the CA, and Target the nodes.
 	Management, Target *kube.Reader
 }
@@ -71,6 +73,9 @@ func Resolve(s Sources) Config {
 		contract.ConfigKey: text, contract.DriversKey: drivers.Archive(),
 	})
 	contract.Annotate(c.Secret, contract.AnnotationNode, c.node)
+	if s.Spec.Target.KeySecret != "" {
+		addKeyPair(c.Secret, s.Published, s.CleanVM)
+	}
 	return c
 }
 
@@ -112,7 +117,7 @@ func (c Config) Differs(published *corev1.Secret) bool {
 // policy, and each address. It needs a Secret.
 func (c Config) Ties(driversKubeconfig []byte) []string {
 	v := c.values
-	ties := []string{contract.Hash(fmt.Append(slices.Concat(v.CA, driversKubeconfig),
+	ties := []string{contract.Hash(fmt.Append(slices.Concat(v.CA, driversKubeconfig, c.Secret.Data[contract.PublicKey]),
 		v.Endpoint, v.Token, v.ExitOnLeaseEnd, c.vm))}
 	for _, port := range slices.Sorted(maps.Keys(c.Addresses)) {
 		ties = append(ties, contract.Hash([]byte(port+" "+c.Addresses[port].String())))

@@ -86,7 +86,7 @@ func Images(ctx context.Context, management, target kube.Cluster, now time.Time)
 	read, replicas := kube.Read(ctx, target, false), kube.Read(ctx, management, false)
 	cloning, pools := map[string]bool{}, map[string]*pool{}
 	for _, volume := range kube.Volumes.Find(read, kube.KeyImages) {
-		if name := volume.Annotations[contract.AnnotationPool]; ours(volume, management.Namespace()) {
+		if name := volume.Annotations[contract.AnnotationPool]; contract.IsOfNamespace(volume, management.Namespace()) {
 			cloning[volume.Name] = kube.Volumes.Any(read, kube.KeyClones(volume.Name)) != nil
 			pools[name] = cmp.Or(pools[name],
 				&pool{keepPrevious: keepPrevious(replicas, volume.Labels[contract.LabelSet])})

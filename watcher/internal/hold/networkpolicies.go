@@ -24,7 +24,7 @@ func NetworkPolicies(ctx context.Context, management, target kube.Cluster) (fail
 		return err
 	}
 	for _, policy := range policies {
-		if ours(policy, management.Namespace()) {
+		if contract.IsOfNamespace(policy, management.Namespace()) {
 			held := needed[policy.Annotations[contract.AnnotationPool]]
 			failed = errors.Join(failed, setAll(ctx, []Object{{policy, target}}, held))
 		}

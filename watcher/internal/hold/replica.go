@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -122,13 +121,8 @@ func (r *Replica) AddLeftovers(ctx context.Context, target kube.Cluster, namespa
 	}
 }
 
-// ours says that an object was rendered for a set of a management namespace.
-func ours(object client.Object, namespace string) bool {
-	return strings.HasPrefix(object.GetAnnotations()[contract.AnnotationPool], contract.Ref(namespace, ""))
-}
-
 func heldFor(object client.Object, namespace string) bool {
-	return contract.IsHeld(object.GetAnnotations()) && ours(object, namespace)
+	return contract.IsHeld(object.GetAnnotations()) && contract.IsOfNamespace(object, namespace)
 }
 
 // Any says whether a target has any hold of a management namespace's.

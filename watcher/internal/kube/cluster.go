@@ -28,6 +28,8 @@ type Cluster interface {
 	Cache(*Kind) (Store, error)
 	// AskKubeVirt puts JSON to a VM's subresource, which is in an API group of its own.
 	AskKubeVirt(ctx context.Context, vm, subresource string, options []byte) error
+	// Console returns the end of what an instance's guest has written to its serial port, or ErrNoPod.
+	Console(ctx context.Context, instance client.Object) (string, error)
 	Close()
 }
 

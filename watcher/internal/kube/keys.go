@@ -26,7 +26,12 @@ const (
 	KeyActive = "active/"
 	// KeyImages finds the image DataVolumes.
 	KeyImages = "images/"
+	// KeyBuilders finds the VMs that bake images.
+	KeyBuilders = "builders/"
 )
+
+// KeyBakes finds the builder of an image.
+func KeyBakes(image string) string { return "bakes/" + image }
 
 // KeyEvents finds the Events of a PVC.
 func KeyEvents(claim string) string { return "events/" + claim }
@@ -46,6 +51,13 @@ func present(keys ...string) []string {
 
 func replicaKey(object client.Object) []string {
 	return present(object.GetLabels()[contract.LabelReplica])
+}
+
+func vmKeys(vm client.Object) []string {
+	if image := vm.GetAnnotations()[contract.AnnotationBakes]; image != "" {
+		return []string{KeyBuilders, KeyBakes(image)}
+	}
+	return replicaKey(vm)
 }
 
 func podKeys(pod client.Object) []string { return present(pod.GetLabels()[contract.LabelExporter]) }

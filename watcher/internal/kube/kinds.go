@@ -45,13 +45,14 @@ var (
 	Elections   = newKind(&coordinationv1.Lease{}, Kind{})
 
 	Locks     = newKind(&policyv1.PodDisruptionBudget{}, Kind{})
-	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{})
+	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{Keys: vmKeys})
 	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, Kind{})
 	// Volumes is optional: a pool of container disks needs no CDI.
 	Volumes = newKind(&cdiv1.DataVolume{}, Kind{
 		Keys: diskKeys, selector: labelled(contract.LabelReplica), optional: true,
 	})
-	Claims          = newKind(&corev1.PersistentVolumeClaim{}, Kind{Keys: diskKeys, selector: labelled(labelPersistentState)})
+	Claims = newKind(&corev1.PersistentVolumeClaim{},
+		Kind{Keys: diskKeys, selector: labelled(labelPersistentState)})
 	Services        = newKind(&corev1.Service{}, Kind{selector: labelled(contract.LabelReplica)})
 	NetworkPolicies = newKind(&networkingv1.NetworkPolicy{}, Kind{})
 	Nodes           = newKind(&corev1.Node{}, Kind{scope: meta.RESTScopeRoot})

@@ -26,6 +26,7 @@ const TokenKey = "token"
 
 var secretKeys = []string{
 	TokenKey, contract.KubeconfigKey, contract.WatcherKubeconfigKey, contract.ConfigKey, contract.DriversKey,
+	contract.PrivateKey, contract.PublicKey,
 }
 
 // trim drops what the watcher never reads. That is most of its memory, all that
@@ -96,6 +97,7 @@ func trimBody(object client.Object) {
 		ready := slices.ContainsFunc(o.Status.Conditions, IsReady)
 		o.Spec = kubevirtv1.VirtualMachineInstanceSpec{
 			TerminationGracePeriodSeconds: o.Spec.TerminationGracePeriodSeconds,
+			Domain:                        kubevirtv1.DomainSpec{CPU: o.Spec.Domain.CPU, Memory: o.Spec.Domain.Memory},
 		}
 		o.Status = kubevirtv1.VirtualMachineInstanceStatus{Phase: o.Status.Phase}
 		if ready {

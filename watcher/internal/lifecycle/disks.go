@@ -95,6 +95,9 @@ func (d *decision) createDisk(disk Disk) (Step, Problem) {
 		return Step{Action: CreateDisk, Name: disk.Name, Image: source.Fallback}, d.awaitFilling(disk)
 	case source.Problem != "":
 		return Step{}, Fault(contract.ReasonDiskFailed, "%s", source.Problem)
+	case source.Baking > 0:
+		wait := Await(contract.ReasonImageImporting, "waiting for image %s to be baked", source.Pending)
+		return Step{}, d.awaitTransfer(disk, wait).within(transfer + source.Baking)
 	default:
 		return Step{}, d.awaitTransfer(disk,
 			Await(contract.ReasonImageImporting, "waiting for image %s to import", source.Pending))

@@ -213,6 +213,8 @@ type Source struct {
 	Pending string
 	// Problem is why that import fails.
 	Problem string
+	// Baking is how long its builder may run, if it has one.
+	Baking time.Duration
 	// Fallback names the image that served this disk before Pending.
 	Fallback string
 	// Proven says that a disk can be made from it. That of a URL is known only

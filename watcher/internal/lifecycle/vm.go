@@ -147,7 +147,8 @@ func (d *decision) whenUsed() course {
 	case d.resetAsked() && d.lock.Dirty != contract.ReasonResetRequested:
 		c.step, c.reason = d.markDirty(contract.ReasonResetRequested), contract.ReasonResetRequested
 	case !c.wait.Exists():
-		c.step = Step{Action: MarkClean, Lock: contract.Lock{Epoch: d.lock.Epoch + 1, Doubted: d.lock.Doubted}}
+		epoch := d.lock.Epoch + 1
+		c.step = Step{Action: MarkClean, Lock: contract.Lock{Epoch: epoch, Cleaned: epoch, Doubted: d.lock.Doubted}}
 	}
 	return c
 }

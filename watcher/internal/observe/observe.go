@@ -3,6 +3,7 @@
 package observe
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -56,6 +57,8 @@ type Replica struct {
 	Volumes  map[string]*cdiv1.DataVolume
 	Claims   map[string]*corev1.PersistentVolumeClaim
 	Services []*corev1.Service
+	// KeySecret is where the guest gets its lease's public key.
+	KeySecret *corev1.Secret
 
 	Holds hold.Replica
 
@@ -132,17 +135,27 @@ func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
 	sources := exporterconfig.Sources{
 		Spec: r.Spec, Exporter: r.Exporter, Services: r.Services,
 		Published: r.Published, ExitOnLeaseEnd: !r.Facts.VM.Reuse,
+		CleanVM:    fmt.Sprint(r.VM.UID, "/", r.Facts.VM.Lock.Cleaned),
 		Management: management, Target: kube.Read(ctx, r.Target.Cluster, false),
 	}
 	r.Config = exporterconfig.Resolve(sources)
 	r.noteSyncing(sources.Target.Err())
 	r.obstruct(r.Config.Problem)
-	if r.Facts.Obstacle.Exists() {
+	const unwritten = "waiting for the watcher to write Secret %s"
+	switch {
+	case r.Facts.Obstacle.Exists():
 		r.Config.Secret = nil
-	} else if r.Config.Differs(r.Published) {
-		r.obstruct(lifecycle.Await(contract.ReasonConfigPending,
-			"waiting for the watcher to write Secret %s", r.Config.Secret.Name))
+	case r.Config.Differs(r.Published):
+		r.obstruct(lifecycle.Await(contract.ReasonConfigPending, unwritten, r.Config.Secret.Name))
+	case r.KeyIsStale():
+		r.obstruct(lifecycle.Await(contract.ReasonConfigPending, unwritten, r.KeySecret.Name))
 	}
+}
+
+// KeyIsStale says that the guest would not get the key which its exporter has.
+func (r *Replica) KeyIsStale() bool {
+	return r.KeySecret != nil && r.Config.Secret != nil &&
+		!bytes.Equal(r.KeySecret.Data[contract.PublicKey], r.Config.Secret.Data[contract.PublicKey])
 }
 
 // Alarm is what needs a person though the replica goes on. Its text is steady, and
@@ -153,6 +166,9 @@ func (r *Replica) Alarm() string {
 	}
 	for _, disk := range r.Facts.VM.Disks {
 		if disk.Source.Problem != "" && r.Facts.Wish.Awake && r.Target.Refusal() == "" {
+			if disk.Source.Baking > 0 {
+				return fmt.Sprintf("image %s is not baked; `jumpset status` says why", disk.Source.Pending)
+			}
 			return fmt.Sprintf("image %s does not import; read `kubectl describe dv,pvc -n %s %[1]s` on the target",
 				disk.Source.Pending, r.VM.Namespace)
 		}

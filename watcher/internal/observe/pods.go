@@ -3,7 +3,6 @@ package observe
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -74,9 +73,6 @@ func describePod(pod *corev1.Pod) lifecycle.Pod {
 	return p
 }
 
-// jwt is the form of Jumpstarter's tokens and of a ServiceAccount's, whole or cut short.
-var jwt = regexp.MustCompile(`eyJ[\w.-]*`)
-
 // lastLines is how much of an exporter's log is kept.
 const lastLines = 5
 
@@ -86,16 +82,11 @@ func describeEnd(end *corev1.ContainerStateTerminated) string {
 	if end.Reason == "OOMKilled" {
 		said += ", out of memory"
 	}
-	var lines []string
-	for line := range strings.Lines(jwt.ReplaceAllString(end.Message, "REDACTED")) {
-		if line = Brief(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
+	lines := LastLines(end.Message, lastLines)
 	if len(lines) == 0 {
 		return said
 	}
-	return said + "; its last lines: " + strings.Join(lines[max(len(lines)-lastLines, 0):], " | ")
+	return said + "; its last lines: " + strings.Join(lines, " | ")
 }
 
 func podProblem(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting) string {

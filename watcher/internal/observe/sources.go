@@ -1,15 +1,17 @@
 package observe
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/internal/contract"
-	"github.com/jumpset/jumpset/internal/safe"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 )
@@ -47,6 +49,10 @@ func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, ca
 	source := lifecycle.Source{Pending: claim}
 	if image != nil {
 		r.Volumes[claim], source.Problem = image, VolumeProblem(image, cached)
+	} else if builder := kube.VMs.Any(cached, kube.KeyBakes(claim)); builder != nil {
+		// The renderer has written it.
+		source.Baking, _ = time.ParseDuration(builder.Annotations[contract.AnnotationBakeTimeout])
+		source.Problem = BakeProblem(builder, cached)
 	}
 	if r.VM.Annotations[contract.AnnotationOwnImage] != "" {
 		return source
@@ -58,6 +64,38 @@ func (r *Replica) describeSource(template *kubevirtv1.DataVolumeTemplateSpec, ca
 		}
 	}
 	return source
+}
+
+// BakeProblem is why a builder will not make its image, if anything shows that.
+func BakeProblem(builder *kubevirtv1.VirtualMachine, cached *kube.Reader) string {
+	if failure := builder.Annotations[contract.AnnotationBakeFailure]; failure != "" {
+		return fmt.Sprintf("builder %s has failed: %s; correct storage.prepare in Git, or delete that VM to try again",
+			builder.Name, failure)
+	}
+	for _, template := range builder.Spec.DataVolumeTemplates {
+		for _, name := range []string{kube.ClonedClaim(template.Spec, builder.Namespace), template.Name} {
+			if volume := kube.Volumes.Get(cached, name); volume != nil && VolumeProblem(volume, cached) != "" {
+				return VolumeProblem(volume, cached)
+			}
+		}
+	}
+	if stalled := stall(builder); stalled != "" {
+		return "builder " + builder.Name + ": " + stalled
+	}
+	return ""
+}
+
+// ImagesOf returns those of the pool's images that a disk's template names, or that stand in for that.
+func (r *Replica) ImagesOf(ctx context.Context, disk lifecycle.Disk) (images []*cdiv1.DataVolume) {
+	if !disk.Wanted {
+		return nil
+	}
+	for _, name := range []string{kube.ClonedClaim(r.Template(disk.Name).Spec, r.VM.Namespace), disk.Source.Fallback} {
+		if image := kube.Volumes.Get(kube.Read(ctx, r.Target.Cluster, false), name); r.isPoolsImage(image) {
+			images = append(images, image)
+		}
+	}
+	return images
 }
 
 func (r *Replica) isPoolsImage(volume *cdiv1.DataVolume) bool {
@@ -93,15 +131,4 @@ func describeProgress(disk *lifecycle.Disk, volume *cdiv1.DataVolume) {
 	disk.Filled, disk.Progress = phase == cdiv1.Succeeded, string(volume.Status.Progress)
 	disk.Ready = disk.Filled || deferred
 	disk.Unfilled = deferred || underWay || !disk.Filled && !disk.Claim
-}
-
-// Brief fits another program's message into a sentence of ours. CDI's have the URL
-// that it fetches.
-func Brief(message string) string {
-	const limit = 300
-	text := []rune(strings.TrimSuffix(strings.Join(strings.Fields(safe.Redact(message)), " "), "."))
-	if len(text) > limit {
-		return string(text[:limit]) + "..."
-	}
-	return string(text)
 }

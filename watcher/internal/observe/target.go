@@ -89,7 +89,8 @@ func (r *Replica) awaitClosing(read *kube.Reader) {
 	case policy == nil:
 		r.awaitSync("NetworkPolicy", name)
 	case !contract.IsHeld(policy.Annotations):
-		r.obstruct(lifecycle.Await(contract.ReasonConfigPending, "waiting for the watcher to hold NetworkPolicy %s", name))
+		r.obstruct(
+			lifecycle.Await(contract.ReasonConfigPending, "waiting for the watcher to hold NetworkPolicy %s", name))
 	}
 }
 
@@ -111,6 +112,8 @@ func (r *Replica) takeNamed(pool string, services []*corev1.Service, secrets []*
 			return s.Name == name && s.Annotations[contract.AnnotationPool] == pool
 		})
 		switch {
+		case secretsErr != nil && name == r.Spec.Target.KeySecret:
+			r.obstruct(targets.Of(r.Spec).Unreadable(secretsErr))
 		case secretsErr != nil:
 			r.Warnings = append(r.Warnings, fmt.Sprintf(
 				"Secret %s is not protected from pruning, because the target cannot be read: %v; check the watcher's role there",
@@ -118,7 +121,21 @@ func (r *Replica) takeNamed(pool string, services []*corev1.Service, secrets []*
 		case i < 0:
 			r.awaitSync("Secret", name)
 		default:
-			r.named(secrets[i])
+			if r.named(secrets[i]); name == r.Spec.Target.KeySecret {
+				r.takeKey(secrets[i])
+			}
+		}
+	}
+}
+
+// takeKey makes the key a part of what a warm guest has booted with, so that one is replaced if that is lost.
+func (r *Replica) takeKey(secret *corev1.Secret) {
+	if r.KeySecret = secret; r.VM == nil {
+		return
+	}
+	for _, revision := range []*string{&r.Facts.VM.Boot.Revision, &r.Facts.VM.Boot.Started} {
+		if *revision != "" {
+			*revision += contract.Hash(secret.Data[contract.PublicKey])
 		}
 	}
 }

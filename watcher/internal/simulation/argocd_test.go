@@ -91,7 +91,7 @@ func (a *application) step() {
 	}
 	object, live := next.wanted.DeepCopyObject().(client.Object), a.current(next.wanted)
 	if live == nil {
-		if vm, ok := object.(*virtualMachine); ok && a.world.upgraded {
+		if vm, ok := object.(*virtualMachine); ok && a.world.upgraded && !isBuilder(vm.Name) {
 			vm.Spec.RunStrategy = new(kubevirtv1.RunStrategyHalted)
 		}
 		a.Create(withDefaults(object))

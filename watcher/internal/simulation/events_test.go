@@ -34,6 +34,7 @@ var instantEvents = []event{
 	{6, (*world).disturbPod},
 	{2, (*world).startByHand},
 	{4, (*world).stopGuest},
+	{2, (*world).evictBuilder},
 	{1, (*world).deleteLock},
 	{1, (*world).forgeStatus},
 }
@@ -185,7 +186,7 @@ func (w *world) forgeStatus(replica string) {
 
 func (w *world) merge(string) {
 	git := &w.git
-	switch w.random.IntN(25) {
+	switch w.random.IntN(27) {
 	case 0, 1, 2:
 		git.replicas = 1 + w.random.IntN(len(w.replicas))
 	case 3:
@@ -199,7 +200,7 @@ func (w *world) merge(string) {
 	case 8:
 		git.retain = !git.retain
 	case 9:
-		git.port, git.tunnel = either(git.port == "ssh", "web", "ssh"), git.tunnel != w.chance(2)
+		git.port, git.tunnel = either(git.port == "ssh" && !git.keys, "web", "ssh"), git.tunnel != w.chance(2)
 	case 10:
 		git.credentials = either(git.credentials == "old", "new", "old")
 	case 11:
@@ -216,6 +217,10 @@ func (w *world) merge(string) {
 		git.skip = !git.skip
 	case 21:
 		git.unreadable, git.suspend = true, w.chance(2)
+	case 22, 23:
+		if !git.adopted {
+			git.script = oneOf(w, "", "first", "second", scriptFails, scriptHangs, scriptQuits)
+		}
 	default:
 		git.image = oneOf(w, "first", "second", "typo")
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -27,6 +28,9 @@ type commit struct {
 	powerOn, suspend, hook, keepPrevious bool
 	// tunnel has a NetworkPolicy in place of Services.
 	tunnel bool
+	// keys is keyPerLease, and script what a builder runs, if there is one.
+	keys   bool
+	script string
 	// guest is the start of each host name, and driver a revision of what an exporter takes in.
 	guest  string
 	driver int
@@ -61,7 +65,7 @@ spec:
 apiVersion: virtualtarget.jumpstarter.dev/v1alpha1
 kind: ExporterSet
 metadata: {name: pool, namespace: lab, annotations: {gitops.jumpstarter.dev/quarantine: "%s",
-  gitops.jumpstarter.dev/accept: quarantine-range}}
+  gitops.jumpstarter.dev/accept: "quarantine-range,overruled"}}
 spec:
   virtualTargetClassName: pool
   recycleStrategy: %s
@@ -98,11 +102,18 @@ func (c commit) quarantines(index int) bool { return c.quarantine == strconv.Ito
 
 func (c commit) guestWorks() bool { return c.guest == "one" || c.guest == "two" }
 
+func (c commit) bakeWorks() bool {
+	return !slices.Contains([]string{scriptFails, scriptHangs, scriptQuits}, c.script)
+}
+
 // mend corrects every mistake.
 func (c *commit) mend() {
 	c.image, c.canary = strings.Replace(c.image, "typo", "second", 1), strings.Replace(c.canary, "typo", "third", 1)
 	if !c.guestWorks() {
 		c.guest = "one"
+	}
+	if !c.bakeWorks() {
+		c.script = "mended"
 	}
 }
 
@@ -113,6 +124,7 @@ func (c commit) more() string {
 	return strings.Join([]string{
 		fmt.Sprintf("hostname: %s-{index}", c.guest),
 		either(c.tunnel, "", "service: {type: ClusterIP, host: target.example.com}"),
+		either(c.keys, "ssh: {keyPerLease: true}", ""),
 		either(c.powerOn, "powerOn: true\n    bootTimeout: 30s", ""),
 		either(c.suspend, "suspend: true", ""),
 		either(c.hook,
@@ -125,6 +137,16 @@ func (c commit) more() string {
 		either(c.skips(), "skipReplicas: 0", ""),
 		either(c.schedule, "schedules: [{cron: '0 0 1 1 *', duration: 1m, minAvailableReplicas: 1}]", ""),
 	}, "\n    ")
+}
+
+func (c commit) storage() string {
+	switch {
+	case c.adopted:
+		return ", persistentVolumeClaim: {claimName: '{replica}-root'}"
+	case c.script != "":
+		return `, prepare: {timeout: 1m, cloudInit: "#!/bin/sh\n# ` + c.script + `"}`
+	}
+	return ""
 }
 
 func either(first bool, a, b string) string {
@@ -153,7 +175,7 @@ func (c commit) render() map[render.Cluster][]client.Object {
 	documents, findings := render.Parse("pool.yaml", fmt.Appendf(nil, poolYAML,
 		c.credentials, either(c.retain, "Retain", "Delete"),
 		either(c.lateDisks, "WaitForFirstConsumer", "Immediate"), c.exporterImage,
-		c.port, c.image, either(c.adopted, ", persistentVolumeClaim: {claimName: '{replica}-root'}", ""), c.more(),
+		c.port, c.image, c.storage(), c.more(),
 		c.quarantine, either(c.reuse || c.adopted, "InPlaceReuse", "ExitAndReplace"),
 		c.replicas, c.least, min(c.leastFree, c.replicas-strings.Count(c.more(), "skipReplicas")), c.driver))
 	result := render.Render(documents, render.Options{Earlier: findings})

@@ -28,6 +28,9 @@ type truth struct {
 	had map[string]bool
 	// everOpen says that some commit has asked for Services.
 	everOpen bool
+	// keyOfPod is the public key that each replica's exporter has started with, and keyHolders who has had each.
+	keyOfPod, keyHolders map[string]string
+	bakes
 	// byHand has the replicas whose power a person has switched.
 	byHand map[string]bool
 	// The rest is what has been true at some moment of the watcher's present task, since no API
@@ -47,6 +50,8 @@ func newTruth() truth {
 		contents: map[types.UID]*content{}, had: map[string]bool{}, byHand: map[string]bool{},
 		disposable: map[string]bool{}, specs: map[string][]string{},
 		handsOff: map[string]bool{}, changed: map[string]time.Time{},
+		keyOfPod: map[string]string{}, keyHolders: map[string]string{},
+		bakes: bakes{map[types.UID]string{}, map[types.UID]bool{}, map[types.UID]bool{}},
 	}
 }
 
@@ -62,6 +67,8 @@ type content struct {
 	// firstBoot is the spec that cloud-init has run, and lasting says that the disk was meant to last since.
 	firstBoot string
 	lasting   bool
+	// key is the lease's that it has installed.
+	key string
 }
 
 func (w *world) check(holds bool, format string, args ...any) {
@@ -135,6 +142,9 @@ func (w *world) Tell(e fake.Event) {
 	switch e.Kind {
 	case fake.ExporterStarts:
 		w.check(w.Running(e.Replica) == nil, "two exporters share the identity of %s", e.Replica)
+		if config := get[*corev1.Secret](w.management, contract.ConfigSecretName(e.Replica)); config != nil {
+			w.keyOfPod[e.Replica] = string(config.Data[contract.PublicKey])
+		}
 	case fake.ExporterIsKilled:
 		w.undisturbed(e.Replica, "the watcher", "kills the pod")
 	case fake.LeaseIsAssigned:
@@ -143,7 +153,7 @@ func (w *world) Tell(e fake.Event) {
 		w.judgeSession(e.Replica, e.Lease)
 	case fake.GuestStarts:
 		if disk := w.contentOf(e.Replica); disk != nil && disk.firstBoot == "" {
-			disk.firstBoot = get[*instance](w.target, e.Replica).Spec.Hostname
+			disk.firstBoot, disk.key = get[*instance](w.target, e.Replica).Spec.Hostname, w.keyOn(e.Replica)
 			w.notePolicy(get[*virtualMachine](w.target, e.Replica))
 		}
 	case fake.ClaimIsAdopted:
@@ -165,6 +175,9 @@ func (w *world) judgeSession(replica, lease string) {
 	} else {
 		w.check(!slices.ContainsFunc(disk.writers, func(writer string) bool { return writer != lease }),
 			"guarantee 1: %s is served on %s, which %v have used", lease, replica, disk.writers)
+		if w.git.keys {
+			w.judgeKey(replica, lease, disk)
+		}
 	}
 	disk.users = append(disk.users, lease)
 }
@@ -187,6 +200,9 @@ func (w *world) judgeAssignment(replica string) {
 func (w *world) judge(by string, c change) {
 	w.say("%s:", by)
 	replica := c.either().GetLabels()["gitops.jumpstarter.dev/replica"]
+	if volume, ok := c.after.(*cdiv1.DataVolume); ok && c.before == nil {
+		w.judgeClone(volume)
+	}
 	switch before := c.before.(type) {
 	case *jumpstarter.Lease:
 		w.check(false, "guarantee 3: %s writes a Lease", by)
@@ -205,7 +221,8 @@ func (w *world) judge(by string, c change) {
 		}
 	case *corev1.Service:
 		port := strings.TrimPrefix(before.Name, replica+"-")
-		if e := w.session(replica); c.after == nil && e != nil && strings.Contains(e.Config, port+":") && !isTunnelled(e) {
+		if e := w.session(replica); c.after == nil && e != nil && strings.Contains(e.Config, port+":") &&
+			!isTunnelled(e) {
 			w.undisturbed(replica, by, "prunes a Service")
 		}
 	case *networkingv1.NetworkPolicy:

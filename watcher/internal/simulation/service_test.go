@@ -68,7 +68,8 @@ func (w *world) works(replica string) bool {
 		return false
 	}
 	// Git's mistakes, and disks that are kept.
-	return w.git.imageOf(index) != "typo" && w.git.guestWorks() && !w.mayKeepUsedDisk(vm)
+	return w.git.imageOf(index) != "typo" && w.git.guestWorks() && w.git.bakeWorks() &&
+		!w.mayKeepUsedDisk(vm)
 }
 
 func (w *world) mayKeepUsedDisk(vm *virtualMachine) bool {
@@ -107,6 +108,7 @@ func (w *world) judgeAtRest() {
 	w.check(awake == wanted, "%d are awake at rest, not %d", awake, wanted)
 	w.check(!w.showsFault() || w.git.replicas == 0, "the status shows a fault that has passed")
 	w.judgePruning()
+	w.judgeBakesAtRest()
 }
 
 func (w *world) judgePruning() {
@@ -115,7 +117,8 @@ func (w *world) judgePruning() {
 			"Service %s has left Git and is never pruned", service.Name)
 	}
 	for volume := range each[*cdiv1.DataVolume](w.target) {
-		inGit := slices.ContainsFunc(w.git.objects(render.Target), sameObject(volume))
+		inGit := slices.ContainsFunc(w.git.objects(render.Target), sameObject(volume)) ||
+			volume.Annotations["gitops.jumpstarter.dev/bakes"] != "" // judgeBakesAtRest has those
 		w.check(inGit || !isHeld(volume) || w.isCloned(volume),
 			"image %s has left Git and is never let go", volume.Name)
 	}

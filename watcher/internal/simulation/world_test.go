@@ -103,6 +103,9 @@ func (w *world) firstCommit() commit {
 		image: "first", guest: "one", port: "ssh", tunnel: w.chance(2), credentials: "old",
 		canary: oneOf(w, "", "", "", "second", "typo"),
 	}
+	if git.keys = w.chance(3) && !w.upgraded; w.chance(4) && !git.adopted {
+		git.script = "first"
+	}
 	switch w.random.IntN(3) {
 	case 0:
 		git.least = 1
@@ -124,6 +127,7 @@ func (w *world) now() metav1.Time { return metav1.NewTime(time.Now().Add(w.Skew)
 var controllers = []func(*world){
 	(*world).argoCD, (*world).deployments, (*world).Kubelet, (*world).RunExporters,
 	(*world).ExporterController, (*world).LeaseController, (*world).KubeVirt, (*world).CDI, (*world).collect,
+	(*world).builders,
 }
 
 func (w *world) argoCD() {

@@ -17,7 +17,8 @@ import (
 // checkTunnels sees that each pool's NetworkPolicy lets in the namespace that virt-api runs in.
 func (r *run) checkTunnels(c remote.Cluster, kubeVirtNamespace string) {
 	var policies networkingv1.NetworkPolicyList
-	if err := c.List(r.ctx, &policies, client.InNamespace(c.Namespace), client.HasLabels{contract.LabelSet}); err != nil {
+	if err := c.List(r.ctx, &policies, client.InNamespace(c.Namespace),
+		client.HasLabels{contract.LabelSet}); err != nil {
 		r.add("tunnel", c.Namespace, unread(err))
 		return
 	}
@@ -26,7 +27,8 @@ func (r *run) checkTunnels(c remote.Cluster, kubeVirtNamespace string) {
 		return err == nil && selector.Matches(labels.Set{corev1.LabelMetadataName: kubeVirtNamespace})
 	}
 	for _, policy := range policies.Items {
-		pool, ours := strings.CutPrefix(policy.Annotations[contract.AnnotationPool], contract.Ref(r.Management.Namespace, ""))
+		pool, ours := strings.CutPrefix(policy.Annotations[contract.AnnotationPool],
+			contract.Ref(r.Management.Namespace, ""))
 		v := fail("set the parameter service.kubevirtNamespace to "+kubeVirtNamespace,
 			"its NetworkPolicy keeps out KubeVirt's virt-api, so no tunnel reaches a guest")
 		if slices.ContainsFunc(policy.Spec.Ingress, func(rule networkingv1.NetworkPolicyIngressRule) bool {

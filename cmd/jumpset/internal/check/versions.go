@@ -89,7 +89,9 @@ func (r *run) argoCDIsRecent() verdict {
 
 // checkFields names those that a target's pools have, and that it is too old for.
 func (r *run) checkFields(c remote.Cluster, t *target) {
-	apis := map[string]schema.GroupVersion{"VirtualMachine": kubevirtv1.GroupVersion, "DataVolume": cdiv1.SchemeGroupVersion}
+	apis := map[string]schema.GroupVersion{
+		"VirtualMachine": kubevirtv1.GroupVersion, "DataVolume": cdiv1.SchemeGroupVersion,
+	}
 	for _, set := range t.sets() {
 		stored := &corev1.ConfigMap{}
 		if r.Management.Read(r.ctx, contract.PoolName(set), stored) != nil {

@@ -145,11 +145,14 @@ func (r *run) forget() error {
 	if err := r.remove(r.management, r.credentials); err != nil {
 		return err
 	}
-	ledger := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.management.Namespace, Name: contract.LedgerName}}
+	ledger := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: r.management.Namespace, Name: contract.LedgerName},
+	}
 	if err := r.management.Read(r.ctx, ledger.Name, ledger); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	others := strings.Replace("\n"+ledger.Data[contract.LedgerKey], "\n"+r.Secret+"/"+r.target.Namespace+"\n", "\n", 1)[1:]
+	line := r.Secret + "/" + r.target.Namespace + "\n"
+	others := strings.Replace("\n"+ledger.Data[contract.LedgerKey], "\n"+line, "\n", 1)[1:]
 	if others != ledger.Data[contract.LedgerKey] {
 		if err := r.change(r.management, "update", ledger, func() { ledger.Data[contract.LedgerKey] = others }); err != nil {
 			return err
@@ -161,6 +164,8 @@ func (r *run) forget() error {
 	if err := r.release(r.management, heldOnManagement); err != nil || others != "" {
 		return err
 	}
-	election := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: r.management.Namespace, Name: remote.Watcher}}
+	election := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: r.management.Namespace, Name: remote.Watcher},
+	}
 	return r.remove(r.management, ledger, election)
 }

@@ -25,7 +25,8 @@ func (r *run) planLeavingArgoCD() ([]func() error, error) {
 	var applications unstructured.UnstructuredList
 	applications.SetAPIVersion("argoproj.io/v1alpha1")
 	applications.SetKind("ApplicationList")
-	if err := argo.List(r.ctx, &applications, client.InNamespace(argo.Namespace)); err != nil && !meta.IsNoMatchError(err) {
+	if err := argo.List(r.ctx, &applications, client.InNamespace(argo.Namespace)); err != nil &&
+		!meta.IsNoMatchError(err) {
 		return nil, fmt.Errorf("cannot read Argo CD's Applications: %w", err)
 	}
 	registration := &corev1.Secret{}
@@ -48,7 +49,8 @@ func (r *run) planLeavingArgoCD() ([]func() error, error) {
 	for _, application := range applications.Items {
 		text, _ := application.MarshalJSON() // it was decoded from JSON
 		spec := gjson.GetBytes(text, "spec")
-		syncsThere := spec.Get("destination.name").Str == r.ClusterName || server != "" && spec.Get("destination.server").Str == server
+		syncsThere := spec.Get("destination.name").Str == r.ClusterName ||
+			server != "" && spec.Get("destination.server").Str == server
 		if strings.Contains(spec.Get("[source.plugin.name,sources.#.plugin.name]").Raw, `"jumpset"`) || registered && syncsThere {
 			return nil, refuse("Application %s needs the plugin or the target, so nothing was changed; delete it, or leave out --argocd",
 				application.GetName())

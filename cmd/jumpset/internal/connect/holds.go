@@ -1,8 +1,6 @@
 package connect
 
 import (
-	"strings"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -15,7 +13,8 @@ import (
 var (
 	heldOnManagement = []string{"ConfigMap", "Deployment.apps", "Exporter.jumpstarter.dev"}
 	heldOnTarget     = []string{
-		"VirtualMachine.kubevirt.io", "DataVolume.cdi.kubevirt.io", "Service", "Secret", "NetworkPolicy.networking.k8s.io",
+		"VirtualMachine.kubevirt.io", "DataVolume.cdi.kubevirt.io", "Service", "Secret",
+		"NetworkPolicy.networking.k8s.io",
 	}
 )
 
@@ -30,11 +29,12 @@ func (r *run) release(s side, kinds []string) error {
 		}
 		var objects metav1.PartialObjectMetadataList
 		objects.SetGroupVersionKind(mapping.GroupVersionKind)
-		if err := s.List(r.ctx, &objects, client.InNamespace(s.Namespace), client.HasLabels{contract.LabelSet}); err != nil {
+		if err := s.List(r.ctx, &objects, client.InNamespace(s.Namespace),
+			client.HasLabels{contract.LabelSet}); err != nil {
 			return err
 		}
 		for _, o := range objects.Items {
-			ours := strings.HasPrefix(o.Annotations[contract.AnnotationPool], contract.Ref(r.management.Namespace, ""))
+			ours := contract.IsOfNamespace(&o, r.management.Namespace)
 			// On the management cluster, other replicas have other targets.
 			if !ours || !contract.IsHeld(o.Annotations) || s.name == r.management.name && r.replicas[o.Name] == nil {
 				continue

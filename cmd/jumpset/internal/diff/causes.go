@@ -45,11 +45,13 @@ var (
 	guestFields   = parameters("cloudInit", "ssh.", "networks")
 	serviceFields = parameters("sshAccess", "forwardPorts", "service")
 	machineFields = append(except(parameters("rollout", "schedules", "suspend", "skipReplicas", "service", "exporter",
-		"storage.source", "storage.size", "storage.storageClassName", "resources.storage")), "spec.parameters")
+		"storage.source", "storage.prepare", "storage.size", "storage.storageClassName", "resources.storage")),
+		"spec.parameters")
 	podFields = append(parameters("exporter.platformUID", "exporter.imagePullSecrets"), "spec.images",
 		`metadata.annotations["`+contract.Group+"/default", "spec.scheduling",
 		"spec.template.metadata", "spec.credentialsSecretRef")
-	configFields = append(parameters("namespace", "sshAccess", "forwardPorts", "service.shared", "exporter.hooks"),
+	configFields = append(
+		parameters("namespace", "sshAccess", "forwardPorts", "service.shared", "exporter.hooks", "ssh."),
 		"spec.template.spec", "spec.recycleStrategy", "spec.caBundleConfigMapRef")
 )
 
@@ -140,7 +142,7 @@ var showable = regexp.MustCompile(`^(metadata\..*|spec\.\w+|spec\.(images|creden
 	`(rollout|schedules)[.[].*|service\.(type|shared|host)|` +
 	`(resources|cpu|machine|instancetype|preference|forwardPorts|labels|service\.labels|service\.loadBalancerSourceRanges)[.[].*|` +
 	`(storage|disks\[\d+\])\.(name|type|size|storageClassName|volumeMode|containerDisk\.image|persistentVolumeClaim\.\w+|sourceRef\.\w+|` +
-	`source\.(registry\.(image|url|imageStream)|(pvc|snapshot)\.\w+))))$`)
+	`source\.(revision|registry\.(image|url|imageStream)|(pvc|snapshot)\.\w+))))$`)
 
 func causeOf(old, now *render.Setting) Cause {
 	where := cmp.Or(now, old)

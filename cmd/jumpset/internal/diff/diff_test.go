@@ -140,8 +140,10 @@ func TestWhatAnEditMeans(t *testing.T) {
 			allowFrom("10.0.0.0/8"), edit{"more": ""}, WeakensIsolation, p + "service.allowFrom[0]", nil,
 		},
 		"a Service becomes a tunnel": {nil, edit{"ssh": "Tunnel"}, ChangesAddresses, p + "sshAccess", nil},
-		"a tunnel becomes a Service": {edit{"ssh": "Tunnel"}, edit{"ssh": "NodePort"}, WeakensIsolation, p + "sshAccess", nil},
-		"one more tunnel":            {edit{"ssh": "Tunnel"}, edit{"ports": "web: 80"}, RestartsExporters, p + "forwardPorts.web", nil},
+		"a tunnel becomes a Service": {edit{"ssh": "Tunnel"}, edit{"ssh": "NodePort"}, WeakensIsolation,
+			p + "sshAccess", nil},
+		"one more tunnel": {edit{"ssh": "Tunnel"}, edit{"ports": "web: 80"}, RestartsExporters,
+			p + "forwardPorts.web", nil},
 		"addresses beside a tunnel": {
 			edit{"ssh": "Tunnel"}, allowFrom("10.0.0.0/8"), WeakensIsolation, p + "service.allowFrom[0]", nil,
 		},
@@ -443,7 +445,8 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func compare(before, after render.Result) Report {
-	return Compare([]overlays.Unit{{Result: before}}, []overlays.Unit{{Result: after}}, func(string) bool { return false })
+	return Compare([]overlays.Unit{{Result: before}}, []overlays.Unit{{Result: after}},
+		func(string) bool { return false })
 }
 
 func TestTotalsCountWhatAlwaysRuns(t *testing.T) {

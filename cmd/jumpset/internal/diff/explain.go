@@ -148,3 +148,15 @@ var guestSecretNote = note{
 	summary: "cloud-init data or SSH keys change; a disk that has booted before may not run them again",
 	fields:  guestFields,
 }
+
+// bakes reports whether it is a builder, or the Secret of one.
+func (o *object) bakes() bool {
+	return o.replica == "" && (o.Kind == "VirtualMachine" || o.Kind == "Secret")
+}
+
+func explainBuilder(old *object) note {
+	if old == nil {
+		return note{effect: Harmless, summary: "a new image is baked, and until then any last one serves", fields: diskFields}
+	}
+	return note{effect: Harmless, summary: "a builder changes or goes, and its image stays while it is needed", fields: diskFields}
+}

@@ -68,6 +68,8 @@ func (p *pair) record(old, now *object) {
 	switch {
 	case cmp.Or(now, old).listsReplicas() && p.old != nil && p.now != nil && !p.renamed():
 		notes = explainRoster(old, now)
+	case cmp.Or(now, old).bakes() && p.old != nil:
+		notes = []note{explainBuilder(old)}
 	case old == nil:
 		notes = []note{p.explainAdded(now)}
 	case now == nil:

@@ -210,6 +210,30 @@ data:
             {"refId": "A", "expr": "histogram_quantile(0.5, sum by (set, le) (rate(jumpset_import_seconds_bucket{namespace=\"$namespace\", set=~\"$set\"}[1h])))", "legendFormat": "{{set}} median"},
             {"refId": "B", "expr": "histogram_quantile(0.95, sum by (set, le) (rate(jumpset_import_seconds_bucket{namespace=\"$namespace\", set=~\"$set\"}[1h])))", "legendFormat": "{{set}} p95"}
           ]
+        },
+        {
+          "id": 11, "type": "timeseries", "title": "Lease time in the last day, by client", "gridPos": {"x": 0, "y": 28, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "$datasource"},
+          "fieldConfig": {"defaults": {"unit": "s"}},
+          "targets": [
+            {"refId": "A", "expr": "sum by (set, client) (increase(jumpset_lease_seconds_total{namespace=\"$namespace\", set=~\"$set\"}[1d]))", "legendFormat": "{{set}} {{client}}"}
+          ]
+        },
+        {
+          "id": 12, "type": "timeseries", "title": "Awake CPUs", "gridPos": {"x": 8, "y": 28, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "$datasource"},
+          "fieldConfig": {"defaults": {"unit": "none"}},
+          "targets": [
+            {"refId": "A", "expr": "sum by (set) (jumpset_pool_awake_cpus{namespace=\"$namespace\", set=~\"$set\"})", "legendFormat": "{{set}}"}
+          ]
+        },
+        {
+          "id": 13, "type": "timeseries", "title": "Awake memory", "gridPos": {"x": 16, "y": 28, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "$datasource"},
+          "fieldConfig": {"defaults": {"unit": "bytes"}},
+          "targets": [
+            {"refId": "A", "expr": "sum by (set) (jumpset_pool_awake_memory_bytes{namespace=\"$namespace\", set=~\"$set\"})", "legendFormat": "{{set}}"}
+          ]
         }
       ]
     }

@@ -44,4 +44,9 @@ data:
           <Reseal><Mode>Audit</Mode></Reseal>
         </component>
       </settings>
+      <settings pass="auditUser">
+        <component name="Microsoft-Windows-Deployment" processorArchitecture="amd64" publicKeyToken="31bf3856ad364e35" language="neutral" versionScope="nonSxS">
+          <Generalize><Mode>OOBE</Mode><ForceShutdownNow>true</ForceShutdownNow></Generalize>
+        </component>
+      </settings>
     </unattend>

@@ -1,0 +1,58 @@
+package bake
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
+)
+
+// image has no owner, since it must outlast its builder for as long as it is the last good one.
+func (b builder) image() *cdiv1.DataVolume {
+	root, name := b.VM.Spec.DataVolumeTemplates[0], b.VM.Annotations[contract.AnnotationBakes]
+	return &cdiv1.DataVolume{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: b.VM.Namespace, Name: name,
+			Labels: map[string]string{contract.LabelSet: b.VM.Labels[contract.LabelSet], contract.LabelImage: "true"},
+			Annotations: map[string]string{
+				contract.AnnotationPool: b.VM.Annotations[contract.AnnotationPool], contract.AnnotationBakes: name,
+				contract.AnnotationBindImmediately: "true",
+			},
+		},
+		Spec: cdiv1.DataVolumeSpec{
+			Source: &cdiv1.DataVolumeSource{
+				PVC: &cdiv1.DataVolumeSourcePVC{Namespace: b.VM.Namespace, Name: root.Name},
+			},
+			Storage: root.Spec.Storage,
+		},
+	}
+}
+
+// Images returns the baked images of a management namespace.
+func Images(target *kube.Reader, namespace string) []*cdiv1.DataVolume {
+	return slices.DeleteFunc(kube.Volumes.Find(target, kube.KeyImages), func(image *cdiv1.DataVolume) bool {
+		return image.Annotations[contract.AnnotationBakes] == "" || !contract.IsOfNamespace(image, namespace)
+	})
+}
+
+// deleteUnneeded does for a baked image what a prune does for any other.
+func deleteUnneeded(ctx context.Context, target kube.Cluster, namespace string) (failed error) {
+	read := kube.Read(ctx, target, false)
+	for _, image := range Images(read, namespace) {
+		inGit := kube.VMs.Any(read, kube.KeyBakes(image.Name)) != nil
+		if inGit || contract.IsHeld(image.Annotations) || image.DeletionTimestamp != nil || read.Err() != nil {
+			continue
+		}
+		// It may have been held since it was read.
+		failed = errors.Join(failed, target.Client().Delete(ctx, image,
+			client.PropagationPolicy(metav1.DeletePropagationBackground),
+			client.Preconditions{UID: &image.UID, ResourceVersion: &image.ResourceVersion}))
+	}
+	return errors.Join(failed, read.Err())
+}
