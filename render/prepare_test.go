@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"fmt"
+	"encoding/base64"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -47,7 +48,8 @@ func TestReplicasCloneWhatOnlyTheWatcherMakes(t *testing.T) {
 	for _, want := range []string{contract.BakeDone, "#cloud-config\npackages: [docker]"} {
 		part, err := parts.NextPart()
 		require.NoError(t, err)
-		text, err := io.ReadAll(part)
+		assert.Equal(t, "base64", part.Header.Get("Content-Transfer-Encoding"))
+		text, err := io.ReadAll(base64.NewDecoder(base64.StdEncoding, part))
 		require.NoError(t, err)
 		assert.Contains(t, string(text), want)
 	}

@@ -40,7 +40,7 @@ func nothingEndsALease(l *lab) {
 
 	output, err = apply("memory: 1Gi", "memory: 2Gi")
 	require.NoError(l.t, err, output)
-	l.awaitSuccess(onTarget + "wait --for=condition=RestartRequired virtualmachine/" + replica)
+	l.awaitSuccess(onTarget + "get -o yaml virtualmachine/" + replica + " | grep 'type: RestartRequired'")
 	time.Sleep(5 * time.Second)
 	assert.Equal(l.t, "1Gi", instance().Spec.Domain.Memory.Guest.String())
 	assert.Equal(l.t, boot, s.boot(), "after a merge")

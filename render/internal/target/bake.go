@@ -2,6 +2,7 @@ package target
 
 import (
 	_ "embed"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"mime/multipart"
@@ -100,9 +101,12 @@ func withFinish(userData string) string {
 	// Nothing here can fail: the boundary is well formed, and the writer is in memory.
 	utilruntime.Must(message.SetBoundary("jumpset-" + contract.Hash([]byte(userData))))
 	for _, part := range [][2]string{{"text/x-shellscript-per-boot", script}, {"text/plain", userData}} {
-		writer, err := message.CreatePart(textproto.MIMEHeader{"Content-Type": {part[0] + "; charset=utf-8"}})
+		// cloud-init garbles all but ASCII in a part that is not encoded.
+		writer, err := message.CreatePart(textproto.MIMEHeader{
+			"Content-Type": {part[0] + "; charset=utf-8"}, "Content-Transfer-Encoding": {"base64"},
+		})
 		utilruntime.Must(err)
-		fmt.Fprint(writer, part[1])
+		fmt.Fprint(writer, base64.StdEncoding.EncodeToString([]byte(part[1])))
 	}
 	utilruntime.Must(message.Close())
 	return fmt.Sprintf("Content-Type: multipart/mixed; boundary=%s\r\nMIME-Version: 1.0\r\n\r\n%s", message.Boundary(), &body)
