@@ -213,6 +213,7 @@ func (l *lab) awaitImageHeld(replica string) {
 func somebodyElsesVM(t *testing.T, l *lab) {
 	l.playAll()
 	l.merge()
+	l.target.Run("annotate", "virtualmachine/pool-0", contract.AnnotationUnprotected+"=true")
 	l.target.Run("annotate", "--overwrite", "virtualmachine/pool-0", contract.AnnotationOwner+"=elsewhere/pool-0")
 	disk := l.use("pool-0")
 	// This one points at the VM of the replica beside it.

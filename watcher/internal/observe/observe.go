@@ -135,7 +135,7 @@ func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
 	sources := exporterconfig.Sources{
 		Spec: r.Spec, Exporter: r.Exporter, Services: r.Services,
 		Published: r.Published, ExitOnLeaseEnd: !r.Facts.VM.Reuse,
-		CleanVM:    fmt.Sprint(r.VM.UID, "/", r.Facts.VM.Lock.Cleaned),
+		CleanVM:    r.cleanVM(),
 		Management: management, Target: kube.Read(ctx, r.Target.Cluster, false),
 	}
 	r.Config = exporterconfig.Resolve(sources)
@@ -150,6 +150,14 @@ func (r *Replica) resolveConfig(ctx context.Context, management *kube.Reader) {
 	case r.KeyIsStale():
 		r.obstruct(lifecycle.Await(contract.ReasonConfigPending, unwritten, r.KeySecret.Name))
 	}
+}
+
+// cleanVM has the lock's UID, since a lock that has been lost counts its resets from the start.
+func (r *Replica) cleanVM() string {
+	if r.Lock == nil {
+		return ""
+	}
+	return fmt.Sprint(r.VM.UID, "/", r.Lock.UID, "/", r.Facts.VM.Lock.Cleaned)
 }
 
 // KeyIsStale says that the guest would not get the key which its exporter has.
