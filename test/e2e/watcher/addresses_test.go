@@ -102,6 +102,9 @@ func assertComplete(t *testing.T, l *lab, c config) {
 			"power":         {"jumpset_drivers.exporter.Power", vm},
 			"console":       {"jumpset_drivers.exporter.Console", vm},
 			"storage":       {"jumpset_drivers.exporter.Storage", vm},
+			"bootlog":       {"jumpset_drivers.exporter.BootLog", vm},
+			"screenshot":    {"jumpset_drivers.exporter.Screenshot", vm},
+			"vnc":           {"jumpset_drivers.exporter.vnc", vm},
 			"jumpset lease": {"jumpset_drivers.exporter.Lease", lease},
 			"ssh": {
 				"jumpstarter_driver_network.driver.TcpNetwork", map[string]any{"host": "192.0.2.10", "port": 22.0},

@@ -257,7 +257,7 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 	assert.Equal(t, "lab.example.com", l.config(t, "pool-0").Export["ssh"].Config["host"])
 
 	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
-		"-p", `[{"op": "replace", "path": "/rules/5/verbs", "value": ["list", "watch", "create", "patch"]}]`)
+		"-p", `[{"op": "replace", "path": "/rules/5/verbs", "value": ["list", "watch"]}]`)
 	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
 
 	install(l.target, "target")

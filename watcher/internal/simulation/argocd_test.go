@@ -160,6 +160,10 @@ func (a *application) merge(write staleWrite, object, live client.Object) {
 	switch object := object.(type) {
 	case *appsv1.Deployment:
 		object.Spec.Replicas = live.(*appsv1.Deployment).Spec.Replicas
+	case *corev1.Secret:
+		if object.Data == nil {
+			object.Data = live.(*corev1.Secret).Data
+		}
 	case *kubevirtv1.VirtualMachine:
 		if a.world.upgraded {
 			object.Spec.RunStrategy = live.(*virtualMachine).Spec.RunStrategy
