@@ -33,8 +33,8 @@ func (l *lab) examples() []scenario {
 				turn.Lock()
 				l.t.Cleanup(turn.Unlock)
 			}
-			if p := l.example(name); name == "windows-pool" {
-				// No stand-in installs Windows.
+			if p := l.example(name); name == "baked" || name == "windows-pool" {
+				// No stand-in guest finishes a bake.
 				p.install()
 				p.syncsAtTheFirstTry()
 			} else {
