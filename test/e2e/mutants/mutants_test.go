@@ -50,6 +50,8 @@ var mutants = []mutant{
 	{"a stranded clone is replaced in a lease", "lifecycle/vm.go", "step: d.mendDisks(), ", ""},
 	{"a PVC that lingers is awaited", "observe/disks.go", "Claim: claim != nil}",
 		"Claim: claim != nil && volume != nil}"},
+	{"a clean VM gets a new key", "observe/observe.go", `, "/", r.Facts.VM.Lock.Cleaned)`, ")"},
+	{"only a finished bake is an image", "bake/decide.go", "case f.reports &&", "case false &&"},
 
 	// That every lease is served, or the status says why not.
 	{"a lost pod is replaced", "lifecycle/pod.go", "case pod.NodeLost:", "case false:"},
