@@ -17,7 +17,7 @@ for platform in $platforms; do
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
     go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$stage/$name/jumpset" ./cmd/jumpset
   cp -R LICENSE ./*.md docs examples manifests "$stage/$name"
-  rm "$stage/$name/manifests/embed.go"
+  rm "$stage/$name"/manifests/*.go
   # Helm wants a semantic version, which a bare commit is not.
   if [[ $version =~ ^v([0-9]+\.[0-9]+\.[0-9]+.*) ]]; then
     sed "s/^version: .*/version: ${BASH_REMATCH[1]}/" manifests/helm/jumpset/Chart.yaml >"$stage/$name/manifests/helm/jumpset/Chart.yaml"

@@ -147,7 +147,7 @@ func TestWhatAnOverlayMovedGoesBackToTheVMs(t *testing.T) {
 		w.edit("examples/kustomize/base/pool.yaml", "  parameters:\n",
 			"  parameters:\n    imagePullSecret: pull\n    exporter: {imagePullSecrets: [{name: pull}]}\n")
 		w.edit(dev+"/kustomization.yaml", "resources:\n",
-			"secretGenerator: [{name: pull, literals: [a=b]}]\nresources:\n")
+			"secretGenerator: [{name: pull, literals: [.dockerconfigjson=b]}]\nresources:\n")
 
 		assert.Equal(w, w.objects("jumpset render -f "+dev), w.objects(build+dev))
 		names := regexp.MustCompile(`\S*-pull\S*`).FindAllString(w.run(build+dev), -1)

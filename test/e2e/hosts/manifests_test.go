@@ -101,6 +101,9 @@ type argoCD struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
+		ApplicationSet struct {
+			Enabled bool `json:"enabled"`
+		} `json:"applicationSet"`
 		ExtraConfig map[string]string `json:"extraConfig"`
 		Repo        struct {
 			InitContainers    []corev1.Container `json:"initContainers"`
@@ -115,6 +118,7 @@ func checkOpenShiftComponent(w workspace, s server) {
 	require.Len(w, objects, 2)
 	fresh := as[argoCD](w.T, objects["ArgoCD/openshift-gitops/fresh"]).Spec
 	assert.Equal(w, health.Config(), fresh.ExtraConfig)
+	assert.True(w, fresh.ApplicationSet.Enabled)
 	require.Len(w, fresh.Repo.InitContainers, 1)
 	require.Len(w, fresh.Repo.SidecarContainers, 1)
 	assert.Equal(w, image, fresh.Repo.InitContainers[0].Image)

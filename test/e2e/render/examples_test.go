@@ -34,7 +34,11 @@ func inputs(t *testing.T) []string {
 	pools, err := filepath.Glob(filepath.Join(root, "examples", "*", "pool.yaml"))
 	require.NoError(t, err)
 	require.NotEmpty(t, pools)
-	paths := []string{filepath.Join(root, "render", "testdata", "frozen")}
+	frozen, err := os.ReadFile(filepath.Join(root, "render", "testdata", "frozen", "input.yaml"))
+	require.NoError(t, err)
+	// This is the changelog's step for input that a later release finds fault with.
+	paths := []string{save(t, "frozen.yaml", strings.ReplaceAll(string(frozen), "kind: VirtualTargetClass\nmetadata: {",
+		"kind: VirtualTargetClass\nmetadata: {annotations: {gitops.jumpstarter.dev/accept: cloud-init-ignored}, "))}
 	for _, pool := range pools {
 		paths = append(paths, filepath.Dir(pool))
 	}

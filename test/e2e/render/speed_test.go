@@ -71,7 +71,9 @@ func TestTheBaselineChartMakesTheSameObjects(t *testing.T) {
 	objects := func(command ...string) (all []string) {
 		output, err := exec.Command(command[0], command[1:]...).Output()
 		require.NoError(t, err)
-		nodes, err := kio.FromBytes(regexp.MustCompile("macAddress: .*").ReplaceAll(output, []byte("macAddress: any")))
+		// The chart makes these two in another way.
+		hashed := regexp.MustCompile(`(macAddress:|chassis:\s+version:) .*`)
+		nodes, err := kio.FromBytes(hashed.ReplaceAll(output, []byte("$1 any")))
 		require.NoError(t, err)
 		for _, node := range nodes {
 			text, err := node.MarshalJSON()

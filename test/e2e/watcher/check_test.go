@@ -4,6 +4,7 @@ package watcher_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/test/cluster"
 )
 
@@ -119,18 +121,20 @@ func TestAnOldTarget(t *testing.T) {
 	}, "\n---\n"), "create", "-f", "-")
 	l.target.Run("-n", "default", "patch", "kubevirt/old", "cdi/old", "--subresource=status", "--type=merge",
 		"-p", `{"status": {"observedKubeVirtVersion": "v1.4.1", "observedVersion": "v1.60.0"}}`)
-	l.merge("sshAccess: LoadBalancer", "sshAccess: Tunnel",
-		"{url: ", "{checksum: 'md5:d41d8cd98f00b204e9800998ecf8427e', url: ")
-	_, lines := l.check("--target-context", "target")
-	assert.NotContains(t, lines, " field ")
-
-	for side, name := range map[*cluster.Side]string{
-		&l.target: "datavolumes.cdi.kubevirt.io", &l.management: "exporters.jumpstarter.dev",
-	} {
-		side.Run("patch", "crd", name, "--type=json", "-p", `[{"op": "replace", "path": "/spec/versions/0/schema/openAPIV3Schema",
-			"value": {"type": "object", "properties": {"spec": {"type": "object"}}}}]`)
+	l.merge("sshAccess: LoadBalancer", "sshAccess: Tunnel")
+	l.commit("{url: ", "{checksum: 'md5:d41d8cd98f00b204e9800998ecf8427e', url: ")
+	l.sync(render.Management)
+	keepOnly := func(side cluster.Side, definition, field string) {
+		schema := `{"type": "string"}`
+		for _, key := range slices.Backward(strings.Split(field, ".")) {
+			schema = `{"type": "object", "properties": {"` + key + `": ` + schema + `}}`
+		}
+		side.Run("patch", "crd", definition, "--type=json", "-p",
+			`[{"op": "replace", "path": "/spec/versions/0/schema/openAPIV3Schema", "value": `+schema+`}]`)
 	}
-	_, lines = l.check("--target-context", "target")
+	keepOnly(l.management, "exporters.jumpstarter.dev", "spec.username")
+	keepOnly(l.target, "datavolumes.cdi.kubevirt.io", "spec.source.http.url")
+	_, lines := l.check("--target-context", "target")
 	for _, want := range []string{
 		"failed kubevirt KubeVirt is v1.4.1", "failed cdi CDI is v1.60.0", "failed tunnel its NetworkPolicy keeps out",
 		"failed field the cluster's DataVolume has no field spec.source.http.checksum",
@@ -138,4 +142,8 @@ func TestAnOldTarget(t *testing.T) {
 	} {
 		assert.Contains(t, lines, want)
 	}
+
+	keepOnly(l.target, "datavolumes.cdi.kubevirt.io", "spec.source.http.checksum")
+	_, lines = l.check("--target-context", "target")
+	assert.NotContains(t, lines, " field ")
 }

@@ -13,7 +13,6 @@ metadata:
     gitops.jumpstarter.dev/set: kubevirt-pool
   name: {{ $name }}
   namespace: jumpstarter-lab
-spec: {}
 ---
 apiVersion: v1
 data:
@@ -36,6 +35,14 @@ data:
       },
       "exitOnLeaseEnd": true,
       "drivers": {
+        "bootlog": {
+          "type": "jumpset_drivers.exporter.BootLog",
+          "config": {
+            "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
+            "namespace": "my-vms",
+            "vm_name": "{{ $name }}"
+          }
+        },
         "console": {
           "type": "jumpset_drivers.exporter.Console",
           "config": {
@@ -61,8 +68,24 @@ data:
             "vm_name": "{{ $name }}"
           }
         },
+        "screenshot": {
+          "type": "jumpset_drivers.exporter.Screenshot",
+          "config": {
+            "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
+            "namespace": "my-vms",
+            "vm_name": "{{ $name }}"
+          }
+        },
         "storage": {
           "type": "jumpset_drivers.exporter.Storage",
+          "config": {
+            "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
+            "namespace": "my-vms",
+            "vm_name": "{{ $name }}"
+          }
+        },
+        "vnc": {
+          "type": "jumpset_drivers.exporter.vnc",
           "config": {
             "kubeconfig": "/etc/jumpstarter/kubevirt/kubeconfig",
             "namespace": "my-vms",

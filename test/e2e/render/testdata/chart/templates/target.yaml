@@ -51,6 +51,8 @@ spec:
         jumpstarter.dev/provisioner: kubevirt.jumpstarter.dev
     spec:
       domain:
+        chassis:
+          version: {{ sha256sum $name | trunc 8 | quote }}
         cpu:
           cores: {{ $.Values.cpu }}
         devices:
@@ -75,9 +77,10 @@ spec:
             - name: web
               port: 8080
               protocol: TCP
+          logSerialConsole: true
         memory:
           guest: {{ $.Values.memory }}
-      evictionStrategy: LiveMigrateIfPossible
+      evictionStrategy: None
       networks:
       - name: default
         pod: {}
