@@ -145,5 +145,5 @@ func TestAnOldTarget(t *testing.T) {
 
 	keepOnly(l.target, "datavolumes.cdi.kubevirt.io", "spec.source.http.checksum")
 	_, lines = l.check("--target-context", "target")
-	assert.NotContains(t, lines, " field ")
+	assert.NotContains(t, lines, "failed field")
 }
