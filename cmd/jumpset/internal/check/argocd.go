@@ -25,8 +25,8 @@ func (r *run) checkArgoCD(targets []*target) {
 		"Application", "ApplicationSet")
 	applications, err := r.applications(targets)
 	// Pools that no Application has put there have come by kubectl, kpt or Flux.
-	otherwise := served.status == Failed || err == nil && len(applications) == 0 && len(r.replicas) > 0
-	if otherwise && !r.NeedsArgoCD {
+	otherwise := served.status == Failed || err == nil && len(r.replicas) > 0
+	if otherwise && len(applications) == 0 && !r.NeedsArgoCD {
 		r.add("argocd", r.ArgoCD.Namespace, verdict{
 			NotChecked, "no Argo CD here syncs these pools",
 			"if one does, say where it is with --argocd-context or --argocd-namespace",
