@@ -26,7 +26,9 @@ func inCalm(t *testing.T, start func(*commit), test func(*testing.T, *world)) {
 			start(&w.git)
 			w.runFor(30 * time.Second)
 			test(t, w)
-			assert.Empty(t, w.broken)
+			if w.broken != "" {
+				t.Errorf("seed %d: %s", seed, w.broken)
+			}
 		})
 	}
 }
