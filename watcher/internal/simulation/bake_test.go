@@ -2,10 +2,12 @@ package simulation_test
 
 import (
 	"context"
+	"encoding/base64"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -34,12 +36,20 @@ type bakes struct {
 
 func isBuilder(name string) bool { return strings.Contains(name, "-bake-") }
 
+// scriptOf decodes the last part of a builder's user data, which is the line before the closing boundary.
+func scriptOf(builder *instance) string {
+	lines := strings.Fields(builder.Spec.Volumes[1].CloudInitNoCloud.UserData)
+	script, err := base64.StdEncoding.DecodeString(lines[len(lines)-2])
+	utilruntime.Must(err)
+	return string(script)
+}
+
 func (w *world) builders() {
 	for running := range each[*instance](w.target) {
 		if !isBuilder(running.Name) || !running.IsRunning() || w.now().Sub(running.CreationTimestamp.Time) < bakeTime {
 			continue
 		}
-		switch script := running.Spec.Volumes[1].CloudInitNoCloud.UserData; {
+		switch script := scriptOf(running); {
 		case strings.Contains(script, "# "+scriptHangs):
 		case strings.Contains(script, "# "+scriptFails):
 			// Nothing tells the watcher of this.
