@@ -33,6 +33,8 @@ type Lock struct {
 	// Cleaned is the Epoch of its last reset.
 	Cleaned int `json:"cleaned,omitempty"`
 
+	// Key is a hash of the lease key that the watcher has booted the disks with.
+	Key string `json:"key,omitempty"`
 	// Booted is the boot revision that the watcher has booted the disks with.
 	Booted string `json:"booted,omitempty"`
 	// Guest is how far that boot has come, for as long as the VM runs from it.

@@ -37,7 +37,7 @@ func (d *decision) whenBooting() course {
 	}
 	c := course{state: contract.StatePreparing, guest: d.guest.follow("", vm)}
 	if !vm.Running() {
-		lock.Booted, lock.Guest = d.bootRevision(), contract.GuestBooting
+		lock.Booted, lock.Key, lock.Guest = d.bootRevision(), vm.Key, contract.GuestBooting
 		c.step = Step{Action: BootVM, Lock: lock}
 	} else if vm.Finished {
 		c.step = Step{Action: HaltVM}

@@ -38,7 +38,9 @@ func (d *decision) currentLock() contract.Lock {
 	}
 	startedByHand := vm.Running() && lock.Guest == ""
 	flashed := slices.ContainsFunc(vm.Disks, func(disk Disk) bool { return disk.Flashed && disk.Stored() })
-	if lock.Dirty == "" && (startedByHand || flashed) {
+	// A guest installs keys only at its first boot, so its disks are of no use once that pair is lost.
+	rekeyed := lock.Key != "" && vm.Key != "" && lock.Key != vm.Key
+	if used := startedByHand || flashed || rekeyed; used && lock.Dirty == "" {
 		lock.Dirty = contract.ReasonUsed
 	}
 	if vm.Boot.Runs {

@@ -140,6 +140,8 @@ type VM struct {
 	// ShuttingDown is how long the guest has been given for that, if it has been told to.
 	ShuttingDown time.Duration
 	Boot         Boot
+	// Key is a hash of the lease key that its guest would install, if there is one.
+	Key string
 
 	Disks []Disk
 	// WritesToOthers says that it attaches a PVC which no reset deletes.

@@ -128,15 +128,10 @@ func (r *Replica) takeNamed(pool string, services []*corev1.Service, secrets []*
 	}
 }
 
-// takeKey makes the key a part of what a warm guest has booted with, so that one is replaced if that is lost.
 func (r *Replica) takeKey(secret *corev1.Secret) {
-	if r.KeySecret = secret; r.VM == nil {
-		return
-	}
-	for _, revision := range []*string{&r.Facts.VM.Boot.Revision, &r.Facts.VM.Boot.Started} {
-		if *revision != "" {
-			*revision += contract.Hash(secret.Data[contract.PublicKey])
-		}
+	r.KeySecret = secret
+	if key := secret.Data[contract.PublicKey]; r.VM != nil && key != nil {
+		r.Facts.VM.Key = contract.Hash(key)
 	}
 }
 
