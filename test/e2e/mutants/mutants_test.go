@@ -87,7 +87,7 @@ func TestEveryRuleMatters(t *testing.T) {
 	for _, m := range mutants {
 		t.Run(m.rule, func(t *testing.T) {
 			cmd := exec.Command("go", "test", "-vet=off", "-overlay", m.overlay(t), "./watcher/internal/simulation",
-				"-run", "Lock|Failing|Random", "-failfast", "-histories", "5000")
+				"-run", "Rare|Random", "-failfast", "-histories", "5000")
 			cmd.Dir = cluster.Root(t)
 			output, _ := cmd.CombinedOutput()
 			found := brokenHistory.Find(output)

@@ -154,10 +154,3 @@ func TestAScheduleKeepsMoreFreeWhileItLasts(t *testing.T) {
 		assert.Zero(t, w.withReason("Idle"))
 	})
 }
-
-func TestFailingCanariesKeepNoOtherReplicaAsleep(t *testing.T) {
-	inCalm(t, func(c *commit) { c.canary, c.leastFree = "typo", 3 }, func(_ *testing.T, w *world) {
-		w.runFor(time.Minute)
-		w.check(w.withReason("Idle") == 3, "the pool stays below its minimum")
-	})
-}

@@ -1,0 +1,72 @@
+package simulation_test
+
+import (
+	"reflect"
+	"testing"
+	"time"
+
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/jumpstarter"
+)
+
+// This file has the histories that chance brings too seldom.
+
+func TestRareHistories(t *testing.T) {
+	for name, history := range map[string]func(*world){
+		"a long lease outlasts its lock": func(w *world) {
+			w.leaseFirst()
+			w.deleteLock("pool-0")
+			w.runFor(3 * time.Minute)
+			w.check(w.withReason("Serving") == 1, "pool-0 serves a lease, and its status does not say so")
+		},
+		"the cache has a lock from the last reset": func(w *world) {
+			w.leaseFirst()
+			old := get[*policyv1.PodDisruptionBudget](w.target, contract.LockName("pool-0")).DeepCopy()
+			contract.SetLock(old, contract.Lock{Dirty: contract.ReasonUsed})
+			w.runBehind(old)
+		},
+		"the cache has a VM from before InPlaceReuse": func(w *world) {
+			old := get[*virtualMachine](w.target, "pool-0")
+			w.git.reuse = true
+			w.runFor(time.Minute)
+			w.Release(w.leaseFirst())
+			w.runFor(10 * time.Second)
+			w.runBehind(old)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inCalm(t, func(c *commit) { c.replicas, c.leastFree = 1, 1 }, func(_ *testing.T, w *world) { history(w) })
+		})
+	}
+}
+
+func TestRareCanariesThatAllFailKeepNoOtherReplicaAsleep(t *testing.T) {
+	inCalm(t, func(c *commit) { c.canary, c.leastFree = "typo", 3 }, func(_ *testing.T, w *world) {
+		w.runFor(time.Minute)
+		w.check(w.withReason("Idle") == 3, "the pool stays below its minimum")
+	})
+}
+
+// leaseFirst returns a lease that pool-0 serves.
+func (w *world) leaseFirst() *jumpstarter.Lease {
+	lease := &jumpstarter.Lease{ObjectMeta: metav1.ObjectMeta{Name: "first"}}
+	lease.Spec.ExporterRef.Name = "pool-0"
+	w.management.Create(lease)
+	w.runFor(10 * time.Second)
+	w.check(w.withReason("Serving") == 1, "pool-0 does not serve its lease")
+	return get[*jumpstarter.Lease](w.management, lease.Name)
+}
+
+// runBehind keeps an old version of an object in the watcher's cache, as a new leader may have it.
+func (w *world) runBehind(old client.Object) {
+	for range 20 {
+		for _, cluster := range w.watcher.clusters {
+			cluster.notice(reflect.TypeOf(old), change{after: old})
+		}
+		w.runFor(time.Second)
+	}
+}
