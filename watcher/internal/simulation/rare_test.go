@@ -35,7 +35,10 @@ func TestRareHistories(t *testing.T) {
 			w.runFor(time.Minute)
 			w.Release(w.leaseFirst())
 			w.runFor(10 * time.Second)
+			guest := get[*instance](w.target, "pool-0")
 			w.runBehind(old)
+			now := get[*instance](w.target, "pool-0")
+			w.check(now != nil && now.UID == guest.UID, "the watcher stops a guest that is to be reused")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
