@@ -30,7 +30,6 @@ var mutants = []mutant{
 	{"or its exporter is gone", "lifecycle/lock.go", "lock.Ended && !d.pod.Live()", "lock.Ended"},
 	{"the end of a lease is noted", "lifecycle/lock.go", "lock.Ended = true", "lock.Ended = false"},
 	{"the lock is closed first", "lifecycle/lock.go", "case need != offer, pod.Evicted:", "case pod.Evicted:"},
-	{"a pod with no lock may have the VM", "lifecycle/lock.go", "!vm.HasLock && d.pod.Live()", "false"},
 	{"the queue is closed", "lifecycle/lock.go", "if d.Exporter.QueueOpen &&", "if false &&"},
 	{"held while awake", "lifecycle/holds.go", " || d.pod.Admitted || d.intent.awake()", ""},
 	{"leftovers are released", "lifecycle/holds.go", "case d.Holds.Leftovers &&", "case false &&"},
@@ -65,29 +64,39 @@ var mutants = []mutant{
 	{"a starving lease is an alarm", "lifecycle/decide.go", `if d.Wish.Starved != "" {`, "if false {"},
 	{"also one that is assigned", "lifecycle/decide.go", "if taken && ", "if false && taken && "},
 	{"and a VM that cannot start", "observe/guest.go", "if machine.On() && !boot.Runs {", "if false {"},
-	{"a failure counts against its variant", "observe/pools.go", "Variant: r.Spec.Variant, ", ""},
 
 	// What is read, and when.
 	{"steps rest on live facts", "lifecycle/plan.go", "default:\n\t\treturn Live", "default:\n\t\treturn Cached"},
 	{"some on all of them", "lifecycle/plan.go", "return AllLive", "return Live"},
 	{"the pods are live", "observe/observe.go", "r.asAsked(management, lifecycle.Live)", "management"},
-	{"and the lock", "observe/target.go", "kube.Locks.Get(r.asAsked(read, lifecycle.Live), ", "kube.Locks.Get(r.asAsked(read, lifecycle.Live).Cached(), "},
-	{"and the VM", "observe/target.go", "kube.VMs.Get(read, ", "kube.VMs.Get(read.Cached(), "},
 	{"and the lock's lease", "observe/management.go", "read.Fresh(true), holder", "read, holder"},
 	{"what a task has read brings it back", "control/controller.go", "{ c.readers.add(subject, t) }", "{}"},
 	{"so does a cluster's return", "control/controller.go", "c.readers.add(anyHealth, t)", ""},
 	{"and a new wish", "control/scale.go", "c.enqueue(Task{Replica: member.Name})", ""},
+	{"a hold is in the ledger", "control/steps.go", "if len(p.seen.Holds.Target) > 0 {", "if false {"},
+}
+
+// rareMutants each have a history that is written out.
+var rareMutants = []mutant{
+	{"a pod with no lock may have the VM", "lifecycle/lock.go", "!vm.HasLock && d.pod.Live()", "false"},
+	{"a failure counts against its variant", "observe/pools.go", "Variant: r.Spec.Variant, ", ""},
+	{"the lock is live", "observe/target.go", "kube.Locks.Get(r.asAsked(read, lifecycle.Live), ", "kube.Locks.Get(r.asAsked(read, lifecycle.Live).Cached(), "},
+	{"so is the VM", "observe/target.go", "kube.VMs.Get(read, ", "kube.VMs.Get(read.Cached(), "},
 	{"a target that has left Git is found", "control/scale.go", "c.findTargets(read)", ""},
-	{"by the ledger", "control/steps.go", "if len(p.seen.Holds.Target) > 0 {", "if false {"},
 }
 
 var brokenHistory = regexp.MustCompile(`seed \d+: .*`)
 
 func TestEveryRuleMatters(t *testing.T) {
+	expectBroken(t, "Random", mutants)
+	expectBroken(t, "Rare", rareMutants)
+}
+
+func expectBroken(t *testing.T, histories string, mutants []mutant) {
 	for _, m := range mutants {
 		t.Run(m.rule, func(t *testing.T) {
 			cmd := exec.Command("go", "test", "-vet=off", "-overlay", m.overlay(t), "./watcher/internal/simulation",
-				"-run", "Rare|Random", "-failfast", "-histories", "5000")
+				"-run", histories, "-histories", "5000")
 			cmd.Dir = cluster.Root(t)
 			output, _ := cmd.CombinedOutput()
 			found := brokenHistory.Find(output)

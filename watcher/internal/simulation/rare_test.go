@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -39,6 +41,18 @@ func TestRareHistories(t *testing.T) {
 			w.runBehind(old)
 			now := get[*instance](w.target, "pool-0")
 			w.check(now != nil && now.UID == guest.UID, "the watcher stops a guest that is to be reused")
+		},
+		"the pool is deleted while the watcher is down": func(w *world) {
+			w.stopWatcher()
+			w.git.replicas = 0
+			w.management.remove(get[*jumpstarter.Exporter](w.management, "pool-0"))
+			w.management.remove(get[*corev1.ConfigMap](w.management, "pool-0"))
+			w.management.remove(get[*appsv1.Deployment](w.management, "pool-0"))
+			w.runFor(time.Minute)
+			w.startWatcher()
+			w.runFor(4 * time.Minute)
+			vm := get[*virtualMachine](w.target, "pool-0")
+			w.check(vm == nil || !isHeld(vm), "the VM is never let go")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
