@@ -1,8 +1,8 @@
 package render_test
 
 import (
-	"fmt"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"

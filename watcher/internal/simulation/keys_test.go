@@ -14,7 +14,7 @@ func (w *world) keyOn(replica string) string {
 	return ""
 }
 
-// judgeKey wants a lease that begins on a clean VM to have a key which its guest takes, and which no other lease has had.
+// judgeKey wants a lease on a clean VM to have a key which its guest takes, and which no other lease has had.
 func (w *world) judgeKey(replica, lease string, disk *content) {
 	key := w.keyOfPod[replica]
 	w.check(key != "" && key == w.keyOn(replica), "%s gets a key that the guest of %s will not install", lease, replica)
