@@ -256,9 +256,10 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateFailed, "CreateDisk pool-0-root", "check its roles")
 	assert.Equal(t, "lab.example.com", l.config(t, "pool-0").Export["ssh"].Config["host"])
 
-	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
-		"-p", `[{"op": "replace", "path": "/rules/5/verbs", "value": ["list", "watch"]}]`)
-	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "datavolumes"`)
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[
+		{"op": "replace", "path": "/rules/1/verbs", "value": ["list", "watch", "patch"]},
+		{"op": "replace", "path": "/rules/5/verbs", "value": ["list", "watch", "get", "create", "patch"]}]`)
+	l.awaitState("pool-0", contract.StateFailed, `cannot get resource "virtualmachines"`)
 
 	install(l.target, "target")
 	l.awaitState("pool-0", contract.StateAvailable)
