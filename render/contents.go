@@ -20,9 +20,9 @@ import (
 func contentsOf(items []input) target.Contents {
 	hashes := map[refs.Object][]string{}
 	for _, item := range withoutCopies(items) {
-		ref, text := item.ref(), canonical.Sorted(item.root().JSON())
+		ref, text := item.ref(), item.root().JSON()
 		if made := refs.Made(ref.Kind, "", ref.Name, text); made.Kind == "Secret" || made.Kind == "ConfigMap" {
-			content := gjson.GetBytes(text, "[data,stringData,binaryData,spec]").Raw
+			content := gjson.GetBytes(canonical.Sorted(text), "[data,stringData,binaryData,spec]").Raw
 			hashes[made] = append(hashes[made], contract.Hash([]byte(content)))
 		}
 	}

@@ -130,10 +130,11 @@ func (row *ReplicaStatus) readConsole(ctx context.Context, seen *observe.Replica
 		return
 	}
 	text, err := seen.Target.Cluster.Console(ctx, seen.Instance)
-	if row.Console = observe.LastLines(text, 10); err != nil {
-		row.Console = nil
+	if err != nil {
 		row.note("its console cannot be read: " + observe.Brief(err.Error()))
+		return
 	}
+	row.Console = observe.LastLines(text, 10)
 }
 
 func describeImages(ctx context.Context, replicas []*observe.Replica) []ImageStatus {

@@ -69,8 +69,9 @@ It keeps its state on the objects, so it can be stopped at any moment.`,
 // newLogger has no debug level, at which client-go would log Secrets.
 func newLogger(w io.Writer, format string) logr.Logger {
 	options := &slog.HandlerOptions{ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
-		if text := attr.Value.String(); safe.Redact(text) != text {
-			attr.Value = slog.StringValue(safe.Redact(text))
+		text := attr.Value.String()
+		if redacted := safe.Redact(text); redacted != text {
+			attr.Value = slog.StringValue(redacted)
 		}
 		return attr
 	}}

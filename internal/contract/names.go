@@ -65,9 +65,15 @@ func ConfigSecretName(replica string) string { return "exporter-config-" + repli
 // Ref is the value of AnnotationPool or AnnotationOwner for an object.
 func Ref(namespace, name string) string { return namespace + "/" + name }
 
+// SetOf names the set that an object was rendered for, if that is in a management namespace.
+func SetOf(object metav1.Object, namespace string) (set string, ok bool) {
+	return strings.CutPrefix(object.GetAnnotations()[AnnotationPool], Ref(namespace, ""))
+}
+
 // IsOfNamespace says that an object was rendered for a set of a management namespace.
 func IsOfNamespace(object metav1.Object, namespace string) bool {
-	return strings.HasPrefix(object.GetAnnotations()[AnnotationPool], Ref(namespace, ""))
+	_, ok := SetOf(object, namespace)
+	return ok
 }
 
 // Hash is the short digest used in names and revisions.

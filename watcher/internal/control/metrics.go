@@ -2,7 +2,6 @@ package control
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -79,8 +78,7 @@ func labelsOf(target targets.Target) prometheus.Labels {
 func (c *Controller) measureImports(target targets.Target, read *kube.Reader) {
 	failing := map[[2]string]bool{}
 	for _, image := range kube.Volumes.Find(read, kube.KeyImages) {
-		set, ours := strings.CutPrefix(image.Annotations[contract.AnnotationPool],
-			contract.Ref(c.Management.Namespace(), ""))
+		set, ours := contract.SetOf(image, c.Management.Namespace())
 		if !ours {
 			continue
 		}
@@ -92,8 +90,7 @@ func (c *Controller) measureImports(target targets.Target, read *kube.Reader) {
 		}
 	}
 	for _, builder := range kube.VMs.Find(read, kube.KeyBuilders) {
-		set, ours := strings.CutPrefix(builder.Annotations[contract.AnnotationPool],
-			contract.Ref(c.Management.Namespace(), ""))
+		set, ours := contract.SetOf(builder, c.Management.Namespace())
 		if image := [2]string{set, builder.Annotations[contract.AnnotationBakes]}; ours && !failing[image] {
 			failing[image] = observe.BakeProblem(builder, read) != ""
 		}

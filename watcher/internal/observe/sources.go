@@ -74,8 +74,12 @@ func BakeProblem(builder *kubevirtv1.VirtualMachine, cached *kube.Reader) string
 	}
 	for _, template := range builder.Spec.DataVolumeTemplates {
 		for _, name := range []string{kube.ClonedClaim(template.Spec, builder.Namespace), template.Name} {
-			if volume := kube.Volumes.Get(cached, name); volume != nil && VolumeProblem(volume, cached) != "" {
-				return VolumeProblem(volume, cached)
+			volume := kube.Volumes.Get(cached, name)
+			if volume == nil {
+				continue
+			}
+			if problem := VolumeProblem(volume, cached); problem != "" {
+				return problem
 			}
 		}
 	}

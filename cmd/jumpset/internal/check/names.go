@@ -47,8 +47,7 @@ func (r *run) checkNames(c remote.Cluster, t *target) {
 	}
 	pools, made, synced := map[refs.Object]string{}, map[refs.Object]bool{}, map[string]bool{}
 	for _, object := range slices.Concat(vms, images) {
-		pool, ours := strings.CutPrefix(object.GetAnnotations()[contract.AnnotationPool],
-			contract.Ref(r.Management.Namespace, ""))
+		pool, ours := contract.SetOf(&object, r.Management.Namespace)
 		if !ours {
 			continue
 		}

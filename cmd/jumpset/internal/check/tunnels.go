@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -27,8 +26,7 @@ func (r *run) checkTunnels(c remote.Cluster, kubeVirtNamespace string) {
 		return err == nil && selector.Matches(labels.Set{corev1.LabelMetadataName: kubeVirtNamespace})
 	}
 	for _, policy := range policies.Items {
-		pool, ours := strings.CutPrefix(policy.Annotations[contract.AnnotationPool],
-			contract.Ref(r.Management.Namespace, ""))
+		pool, ours := contract.SetOf(&policy, r.Management.Namespace)
 		v := fail("set the parameter service.kubevirtNamespace to "+kubeVirtNamespace,
 			"its NetworkPolicy keeps out KubeVirt's virt-api, so no tunnel reaches a guest")
 		if slices.ContainsFunc(policy.Spec.Ingress, func(rule networkingv1.NetworkPolicyIngressRule) bool {
