@@ -150,7 +150,7 @@ func (c *Controller) withSlot(target targets.Target, work func() error) error {
 
 // overtaken says that an error is only a race that the next try will not meet.
 func overtaken(err error) bool {
-	return errors.Is(err, errBusy) || apierrors.IsConflict(err) ||
+	return errors.Is(err, errBusy) || errors.Is(err, kube.ErrSyncing) || apierrors.IsConflict(err) ||
 		apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }
 

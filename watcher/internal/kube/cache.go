@@ -98,7 +98,7 @@ func (c *dialed) watch(s *session, kind *Kind) error {
 }
 
 func (c *dialed) listOptions(kind *Kind, raw metav1.ListOptions) *client.ListOptions {
-	raw.FieldSelector = kind.fields
+	raw.LabelSelector, raw.FieldSelector = kind.Labels.String(), kind.fields
 	return &client.ListOptions{Namespace: c.namespace, Raw: &raw, Limit: raw.Limit, Continue: raw.Continue}
 }
 

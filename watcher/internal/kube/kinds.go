@@ -41,8 +41,11 @@ var (
 	Exporters   = newKind(&jumpstarter.Exporter{}, Kind{})
 	Deployments = newKind(&appsv1.Deployment{}, Kind{})
 	Pods        = newKind(&corev1.Pod{}, Kind{Keys: podKeys, selector: labelled(contract.LabelExporter)})
-	Leases      = newKind(&jumpstarter.Lease{}, Kind{Keys: leaseKeys, selector: unended, final: ended})
 	Elections   = newKind(&coordinationv1.Lease{}, Kind{})
+	// Leases leaves out nearly all that have ended, which Jumpstarter keeps for ever.
+	Leases = newKind(&jumpstarter.Lease{}, Kind{Keys: leaseKeys, selector: unended, Labels: unended("")})
+	// AllLeases is for migrating, and is cached only if that reads it.
+	AllLeases = newKind(&jumpstarter.Lease{}, Kind{Keys: leaseKeys, selector: unended, final: ended})
 
 	Locks     = newKind(&policyv1.PodDisruptionBudget{}, Kind{})
 	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{Keys: vmKeys})
@@ -72,7 +75,8 @@ type Kind struct {
 	resource string
 	scope    meta.RESTScope
 	optional bool
-	// fields narrows what is watched.
+	// Labels and fields narrow what is watched.
+	Labels labels.Selector
 	fields string
 	// Keys are what an object is found by: its replica's name, and any Key.
 	Keys func(client.Object) []string
@@ -97,6 +101,9 @@ func newKind[T client.Object](object T, k Kind) Typed[T] {
 	}
 	if k.Keys == nil {
 		k.Keys = replicaKey
+	}
+	if k.Labels == nil {
+		k.Labels = labels.Everything()
 	}
 	if k.scope == nil {
 		k.scope = meta.RESTScopeNamespace

@@ -49,9 +49,9 @@ func (r record) settles(lease *jumpstarter.Lease) bool {
 	return lease.Status.Ended && (listed || lease.Status.BeginTime.Unix() < r.Settled.Before)
 }
 
-// Lock returns the first lock of a VM that has a record of its own. It takes all the
-// replica's leases, ended ones too, and its pods.
-func Lock(vm *kubevirtv1.VirtualMachine, leases []*jumpstarter.Lease, pods []*corev1.Pod) (contract.Lock, bool) {
+// Lock returns the first lock of a VM that has a record of its own. Only then does it
+// ask for all the replica's leases, ended ones too.
+func Lock(vm *kubevirtv1.VirtualMachine, pods []*corev1.Pod, leases func() []*jumpstarter.Lease) (contract.Lock, bool) {
 	var r record
 	if json.Unmarshal([]byte(vm.Annotations[annotationRecord]), &r) != nil || r.VM != "" && r.VM != vm.UID {
 		return contract.Lock{}, false
@@ -62,7 +62,7 @@ func Lock(vm *kubevirtv1.VirtualMachine, leases []*jumpstarter.Lease, pods []*co
 	}
 	// Unless that lease is still among the active ones, this reads as one that has ended.
 	lock.Lease = string(r.Lease)
-	unsettled := slices.DeleteFunc(slices.Clone(leases), r.settles)
+	unsettled := slices.DeleteFunc(slices.Clone(leases()), r.settles)
 	reused := vm.Annotations[contract.AnnotationRecycleStrategy] == string(contract.InPlaceReuse)
 	mayHaveIt := reused || !r.Used && len(unsettled) == 1
 	recorded := func(l *jumpstarter.Lease) bool { return l.Active() && l.UID == r.Lease }

@@ -69,7 +69,7 @@ func TestARecordBecomesALock(t *testing.T) {
 		}}}
 		pod := &corev1.Pod{}
 		pod.Annotations = map[string]string{contract.Group + "/closed": c.closed}
-		lock, ok := migrate.Lock(vm, c.leases, []*corev1.Pod{pod})
+		lock, ok := migrate.Lock(vm, []*corev1.Pod{pod}, func() []*jumpstarter.Lease { return c.leases })
 		assert.Equal(t, c.want, lock, name)
 		assert.Equal(t, c.want.Epoch > 0, ok, name)
 	}

@@ -94,15 +94,16 @@ func (r *Replica) describeExporter() {
 }
 
 func (r *Replica) readLeases(read *kube.Reader) {
-	leases := kube.Leases.Of(r.asAsked(read, lifecycle.AllLive), r.Facts.Name)
+	r.asAsked(read, lifecycle.AllLive)
 	var holder string
 	if vm := r.Facts.VM; vm != nil {
 		if !vm.HasLock {
-			vm.Lock = r.firstLock(leases)
+			vm.Lock = r.firstLock(read)
 		}
 		vm.Boot.Revision = migrate.BootRevision(r.VM, vm.Lock, vm.Boot.Revision)
 		holder = vm.Lock.Lease
 	}
+	leases := kube.Leases.Of(read, r.Facts.Name)
 	if holder != "" && r.freshness == lifecycle.Live {
 		leases = slices.DeleteFunc(leases, func(lease *jumpstarter.Lease) bool { return lease.Name == holder })
 		if lease := kube.Leases.Get(read.Fresh(true), holder); lease != nil {
@@ -121,8 +122,10 @@ func (r *Replica) readLeases(read *kube.Reader) {
 }
 
 // firstLock is for a VM that has none. One is stored before a VM's first disk, so any disk has an unknown past.
-func (r *Replica) firstLock(leases []*jumpstarter.Lease) contract.Lock {
-	lock, migrated := migrate.Lock(r.VM, leases, r.Pods)
+func (r *Replica) firstLock(read *kube.Reader) contract.Lock {
+	lock, migrated := migrate.Lock(r.VM, r.Pods, func() []*jumpstarter.Lease {
+		return kube.AllLeases.Of(read, r.Facts.Name)
+	})
 	if !migrated && r.Facts.VM.HasDisks() {
 		lock.Dirty = contract.ReasonUnknownPast
 	}

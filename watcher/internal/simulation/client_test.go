@@ -67,9 +67,11 @@ func (c *fakeCluster) Cache(kind *kube.Kind) (kube.Store, error) {
 	}
 	cache := &fakeCache{kind: kind, typ: kind.Type, keys: map[string][]string{}}
 	for _, object := range c.store.tables[cache.typ] {
-		cache.take(change{after: object})
-		// An informer tells of all that it finds.
-		cache.pending = append(cache.pending, change{after: object})
+		if cache.watched(object) != nil {
+			cache.take(change{after: object})
+			// An informer tells of all that it finds.
+			cache.pending = append(cache.pending, change{after: object})
+		}
 	}
 	c.caches = append(c.caches, cache)
 	return cache, nil
@@ -77,10 +79,21 @@ func (c *fakeCluster) Cache(kind *kube.Kind) (kube.Store, error) {
 
 func (c *fakeCluster) notice(typ reflect.Type, what change) {
 	for _, cache := range c.caches {
-		if cache.typ == typ {
-			cache.pending = append(cache.pending, what)
+		if cache.typ != typ {
+			continue
+		}
+		if seen := (change{cache.watched(what.before), cache.watched(what.after)}); seen != (change{}) {
+			cache.pending = append(cache.pending, seen)
 		}
 	}
+}
+
+// watched is nil for an object that the cache's watch leaves out.
+func (c *fakeCache) watched(object client.Object) client.Object {
+	if object == nil || !c.kind.Labels.Matches(labels.Set(object.GetLabels())) {
+		return nil
+	}
+	return object
 }
 
 // stalls is true for up to seven seconds.
