@@ -20,6 +20,8 @@ import (
 type Lock struct {
 	// Pod is the exporter pod that the VM is on offer through. Without one, the lock is closed.
 	Pod types.UID `json:"pod,omitempty"`
+	// Next is a pod that is started while the VM is being made ready. It is assigned no lease until the lock opens.
+	Next types.UID `json:"next,omitempty"`
 	// Lease is the name of the lease that has the VM. An exporter sets it, and clears it
 	// once that lease's session has closed. The watcher clears it if the exporter is gone.
 	Lease string `json:"lease,omitempty"`

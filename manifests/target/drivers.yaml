@@ -42,10 +42,10 @@ rules:
   - apiGroups: [upload.cdi.kubevirt.io]
     resources: [uploadtokenrequests]
     verbs: [create]
-  # Taking the VM's lock for each lease.
+  # Waiting for the VM's lock to open, and taking it for each lease.
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
-    verbs: [get, update]
+    verbs: [get, watch, update]
   # Seeing that a disk has gone, and the size of one that takes its source's.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]

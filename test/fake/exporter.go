@@ -27,6 +27,8 @@ type Exporter struct {
 
 	once, hasHook      bool
 	registered, served bool
+	// listed says that it has told Jumpstarter of its devices.
+	listed bool
 	// gaps is its registration's when its session opened, and unreleased a lease whose lock it still has.
 	gaps       int
 	unreleased string
@@ -97,9 +99,10 @@ func (s *Site) runIdle(e *Exporter, known *registration) {
 		}
 	case !e.registered && !s.Mute && time.Since(e.started) >= s.Pace.Start:
 		e.registered = true
-		s.setStatus(e.Replica, func(s *jumpstarter.ExporterStatus) {
-			s.Devices, s.ExporterStatus = []jumpstarter.Device{{UUID: "power"}}, "Available"
-		})
+		s.setStatus(e.Replica, func(s *jumpstarter.ExporterStatus) { s.Devices, s.ExporterStatus = nil, "Available" })
+		s.listDevices(e)
+	case e.registered && !e.listed:
+		s.listDevices(e)
 	case e.registered && known.named != "":
 		if e.Lease = s.take(e, known.named); e.Lease == "" {
 			return
@@ -111,6 +114,14 @@ func (s *Site) runIdle(e *Exporter, known *registration) {
 			}
 		})
 		s.Observer.Tell(Event{Kind: SessionOpens, Replica: e.Replica, Exporter: e, Lease: e.Lease})
+	}
+}
+
+// listDevices waits until the VM is on offer, or has a lease to resume.
+func (s *Site) listDevices(e *Exporter) {
+	_, lock := s.lockOf(e)
+	if e.listed = e.Stock || lock.Pod != "" || lock.Held(); e.listed {
+		s.setStatus(e.Replica, func(s *jumpstarter.ExporterStatus) { s.Devices = []jumpstarter.Device{{UUID: "power"}} })
 	}
 }
 

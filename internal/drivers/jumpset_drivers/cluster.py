@@ -5,7 +5,7 @@ import json
 import re
 import ssl
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -89,6 +89,18 @@ class Cluster:
             if refusal.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT):
                 raise
         return None
+
+    async def watch(self, path: str) -> AsyncGenerator[Object]:
+        """Yields an object as it is, and after each change. It ends after a while, so that a lost connection shows."""
+        kind, _, name = path.rpartition("/")
+        query = {"watch": "true", "fieldSelector": "metadata.name=" + name, "timeoutSeconds": "20"}
+        async with self._session() as (session, options), session.get(kind, params=query, **options) as response:
+            if not response.ok:
+                raise RefusedError(response.status, _message(await response.text(errors="replace")))
+            async for line in response.content:
+                event = json.loads(line)
+                if event["type"] in ("ADDED", "MODIFIED"):
+                    yield event["object"]
 
     @asynccontextmanager
     async def socket(self, path: str) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:

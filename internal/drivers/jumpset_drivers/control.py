@@ -1,9 +1,12 @@
-"""Puts a Gate into Jumpstarter's exporter. That has no place for one, so two of its methods are wrapped."""
+"""Puts a Gate into Jumpstarter's exporter. That has no place for one, so three of its methods are wrapped."""
 
 import asyncio
 import logging
 import os
 import signal
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import anyio
@@ -23,11 +26,21 @@ class _Relay:
     def __init__(self, gate: Gate, *, once: bool) -> None:
         self._gate, self._once = gate, once
         self._heard = protocol.StatusResponse()
+        self.registration: protocol.RegisterRequest | None = None
         self.lease = ""
         self.closed = asyncio.Event()
 
+    async def withhold_devices(
+        self, register: Callable[[protocol.RegisterRequest], Awaitable[object]], request: protocol.RegisterRequest
+    ) -> object:
+        """The controller assigns no lease to an exporter that has no devices."""
+        self.registration = request
+        return await register(protocol.RegisterRequest(labels=request.labels))
+
     async def run(self, exporter: Exporter, statuses: ObjectSendStream[protocol.StatusResponse]) -> None:
         self._exporter, self._statuses = exporter, statuses
+        await self._gate.await_vm()
+        await self._register(self.registration)
         await self._gate.serve(self)
         while not self._once:
             await self._gate.serve(self)
@@ -53,17 +66,27 @@ class _Relay:
         await self.closed.wait()
 
     async def _close_queue(self) -> None:
-        """The controller assigns no lease to an exporter that has no devices."""
         try:
-            async with self._exporter._controller_stub() as controller:
-                await controller.Register(protocol.RegisterRequest(labels=self._exporter.labels), timeout=10)
+            await self._register(protocol.RegisterRequest(labels=self._exporter.labels))
         except grpc.RpcError as error:
             _log.warning("The queue stays open until the watcher closes it: %s", error)
 
+    async def _register(self, request: protocol.RegisterRequest) -> None:
+        async with self._exporter._controller_stub() as controller:
+            await controller.Register(request, timeout=10)
+
 
 def install(gate: Gate, *, once: bool) -> None:
-    """Must come before the exporter asks for its first status."""
-    relay, stream, handle = _Relay(gate, once=once), Exporter._retry_stream, Exporter.handle_lease
+    """Must come before the exporter registers."""
+    relay = _Relay(gate, once=once)
+    stub, stream, handle = Exporter._controller_stub, Exporter._retry_stream, Exporter.handle_lease
+
+    @asynccontextmanager
+    async def gated_stub(exporter: Exporter) -> AsyncIterator[object]:
+        async with stub(exporter) as controller:
+            if relay.registration is None:
+                controller.Register = partial(relay.withhold_devices, controller.Register)
+            yield controller
 
     async def gated_stream(exporter: Exporter, name: str, source: object, sink: Any) -> None:  # noqa: ANN401
         if name != "Status":
@@ -81,4 +104,4 @@ def install(gate: Gate, *, once: bool) -> None:
         finally:
             relay.closed.set()
 
-    Exporter._retry_stream, Exporter.handle_lease = gated_stream, gated_handle
+    Exporter._controller_stub, Exporter._retry_stream, Exporter.handle_lease = gated_stub, gated_stream, gated_handle

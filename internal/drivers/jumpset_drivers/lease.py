@@ -36,6 +36,17 @@ class Gate:
         self._gap = False
         self._news = asyncio.Event()
         self._unreleased = ""
+        self._complaint = ""
+
+    async def await_vm(self) -> None:
+        """Returns when leases may be assigned. Its pod may have been started while the VM is cloned or booted."""
+        while True:
+            try:
+                if await self._lock.opens():
+                    return
+            except DriverError as error:
+                self._complain(f"The exporter waits: {error}")
+                await asyncio.sleep(POLL)
 
     def hear(self, lease: str) -> None:
         """Takes the controller's word on which lease the exporter has, if any."""
@@ -45,7 +56,6 @@ class Gate:
 
     async def serve(self, exporter: Exporter) -> None:
         """Waits for a lease that can have the VM, and returns after its end."""
-        refusal = ""
         while True:
             while not self._named:
                 await self._await_news()
@@ -54,10 +64,13 @@ class Gate:
                     self._gap = False
                     return await self._serve(exporter, await self._lock.take(self._named, self._unreleased))
             except DriverError as error:
-                if str(error) != refusal:
-                    _log.warning("Lease %s waits: %s", self._named, error)
-                refusal = str(error)
+                self._complain(f"Lease {self._named} waits: {error}")
             await self._await_news(POLL)
+
+    def _complain(self, text: str) -> None:
+        if text != self._complaint:
+            _log.warning("%s", text)
+        self._complaint = text
 
     async def _serve(self, exporter: Exporter, lease: str) -> None:
         await exporter.begin(lease)

@@ -1,6 +1,7 @@
 """The exporter's half of a VM's lock, whose format internal/contract/lock.go declares."""
 
 import json
+from contextlib import aclosing
 from dataclasses import dataclass
 from http import HTTPStatus
 
@@ -23,6 +24,15 @@ class Lock:
     async def holder(self) -> str:
         """Returns the lease that has the VM, unless the watcher has seen it end."""
         return _holder(_decode(await self.cluster.find(self._path) or {}))
+
+    async def opens(self) -> bool:
+        """Waits a while for the VM to be on offer, or to have a lease that is to be resumed."""
+        async with aclosing(self.cluster.watch(self._path)) as versions:
+            async for stored in versions:
+                lock = _decode(stored)
+                if lock.get("pod") or _holder(lock):
+                    return True
+        return False
 
     async def take(self, lease: str, finished: str) -> str:
         """Returns the lease to serve: the one that has the VM already, unless that is finished, or else this one."""

@@ -3,6 +3,7 @@
 It refuses whatever manifests/target/drivers.yaml does not allow. Time passes by one step at each read.
 """
 
+import asyncio
 import json
 import uuid
 from pathlib import Path
@@ -173,7 +174,7 @@ class Target:
         resource, name, subresource = [*request.match_info["rest"].split("/"), "", ""][:3]
         right = (VERBS[request.method], request.match_info.get("group", ""), f"{resource}/{subresource}".rstrip("/"))
         if not name and request.method == "GET":
-            right = ("list", *right[1:])
+            right = ("watch" if "watch" in request.query else "list", *right[1:])
         certified = request.transport.get_extra_info("peercert")
         if request.headers.get("Authorization") != "Bearer " + self.token and not certified:
             return refuse(401, "Unauthorized")
@@ -184,7 +185,7 @@ class Target:
             await self.step()
         body = await request.json() if request.can_read_body else None
         answer = getattr(self, f"{right[0]}_{subresource or resource}")
-        if subresource in ("console", "portforward", "vnc", "log") or right[0] == "list":
+        if subresource in ("console", "portforward", "vnc", "log") or right[0] in ("list", "watch"):
             return await answer(request)
         if subresource == "status" and request.content_type != "application/merge-patch+json":
             return refuse(415, "unknown format")
@@ -281,6 +282,19 @@ class Target:
         stored = {"metadata": {"resourceVersion": str(self.lock_version), "annotations": annotations}}
         stored["spec"] = dict(self.budget)
         return stored if name == "jumpset-lock.vm" and self.lock is not None else None
+
+    async def watch_poddisruptionbudgets(self, request):
+        """Times out after a few looks."""
+        response, last = web.StreamResponse(), None
+        await response.prepare(request)
+        for _ in range(3):
+            stored = self.get_poddisruptionbudgets(request.query["fieldSelector"].removeprefix("metadata.name="), None)
+            if stored != last:
+                kind = "DELETED" if not stored else "MODIFIED" if last else "ADDED"
+                await response.write(json.dumps({"type": kind, "object": stored or last}).encode() + b"\n")
+            last = stored
+            await asyncio.sleep(0.001)
+        return response
 
     def update_poddisruptionbudgets(self, _name, body):
         if self.overtaking:

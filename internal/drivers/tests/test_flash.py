@@ -152,6 +152,7 @@ async def test_the_role_has_no_right_to_spare(target, machine, root, proxy):
     await target.end_guest("Failed")
     target.requests = [{"action": "Start"}]
     await machine.off()
+    await Lock(machine.cluster, machine.name).opens()
     await Lock(machine.cluster, machine.name).take("a", "")
     reader, writer = await asyncio.open_connection(tunnel.HOST, tunnel.listen(machine, 7))
     await reader.read()

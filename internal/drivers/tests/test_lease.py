@@ -88,6 +88,26 @@ async def test_a_lease_waits_until_it_can_have_the_vm(pod, target, caplog, lock,
     await pod.serves("b")
 
 
+@pytest.mark.parametrize("closed", [{"next": "pod-uid"}, {"lease": "a", "ended": True}, None])
+@pytest.mark.parametrize("opened", [{"pod": "pod-uid"}, {"lease": "a"}])
+async def test_an_exporter_takes_leases_once_its_vm_is_on_offer_or_leased(pod, target, closed, opened):
+    target.lock = closed
+    waiting = asyncio.create_task(pod.gate.await_vm())
+    await pod.polls()
+    assert not waiting.done()
+    target.lock = opened
+    await waiting
+
+
+async def test_an_exporter_says_once_why_it_cannot_see_the_lock(pod, target, caplog):
+    target.token = "another"
+    waiting = asyncio.create_task(pod.gate.await_vm())
+    await until(lambda: "answers 401" in caplog.text)
+    target.token = "token"
+    await waiting
+    assert caplog.text.count("The exporter waits") == 1
+
+
 async def test_the_watcher_wins_if_it_closes_the_lock_first(pod, target):
     target.overtaking = {"pod": ""}
     pod.hear("a")

@@ -55,6 +55,7 @@ func (d *decision) whenBooting() course {
 	default:
 		c.reason, c.cause = contract.ReasonBooting, "waiting for the guest to boot"
 	}
+	c.need = d.meanwhile(c.wait)
 	return c
 }
 

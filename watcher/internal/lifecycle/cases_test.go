@@ -39,6 +39,9 @@ func closed(r *Replica)  { r.VM.Lock.Pod, r.Exporter.QueueOpen, r.Exporter.Leasa
 func stopped(r *Replica) { closed(r); r.ScaledUp, r.Pods, r.Exporter = false, nil, Exporter{} }
 func gated(r *Replica)   { stopped(r); r.ScaledUp, r.Pods = true, []Pod{{Name: "new", UID: "new"}} }
 func opened(r *Replica)  { r.VM.Lock.Pod = "new" }
+func named(r *Replica)   { r.VM.Lock.Next = "new" }
+func filling(r *Replica) { r.VM.Disks[0].Ready = false }
+func early(r *Replica)   { closed(r); r.VM.Lock.Next = "pod" }
 func unheard(r *Replica) { r.Exporter = Exporter{} }
 func exited(r *Replica) {
 	r.Pods[0].Exited, r.Pods[0].End, r.Exporter = true, "exit status 1", Exporter{}

@@ -18,10 +18,13 @@ func Decide(r Replica, memory Memory, now time.Time) Plan {
 	if !d.staysOpen(vm.need) {
 		d.lock.Pod = ""
 	}
-	pod := d.tendPod(vm)
-	if vm.need == retire && !d.vacant() {
+	if !d.staysNext(vm.need) {
+		d.lock.Next = ""
+	}
+	if (vm.need == retire || vm.need == prepare) && !d.vacant() {
 		vm.step = Step{}
 	}
+	pod := d.tendPod(vm)
 	// What protects a lease comes before the replica's own next step, and what lets go comes after.
 	step := cmp.Or(
 		d.writeLock(), d.closeQueue(), d.hold(), d.migrate(), d.dropRequest(),

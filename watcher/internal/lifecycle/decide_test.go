@@ -23,10 +23,12 @@ func TestOneLease(t *testing.T) {
 		{"woken, it gets one", given(stopped, unheld, none, noLock), preparing, "DiskFilling", MakeLock},
 		{"and is held", given(stopped, unheld, none), preparing, "DiskFilling", Hold},
 		{"and gets its disks", given(stopped, none), preparing, "DiskFilling", CreateDisk},
-		{"and a pod", given(stopped), preparing, "ExporterStarting", ScaleUp},
-		{"for which the lock is opened", given(gated), preparing, "ExporterStarting", OpenLock},
-		{"and which is admitted", given(gated, opened), preparing, "ExporterStarting", AdmitPod},
-		{"and registers", nil, idle, "Idle", ""},
+		{"and meanwhile a pod", given(stopped, filling), preparing, "DiskFilling", ScaleUp},
+		{"which the lock names", given(gated, filling), preparing, "DiskFilling", UpdateLock},
+		{"and which is admitted", given(gated, filling, named), preparing, "DiskFilling", AdmitPod},
+		{"and waits", given(early, filling), preparing, "DiskFilling", ""},
+		{"until the lock is opened", given(early), preparing, "ExporterStarting", OpenLock},
+		{"and it can be leased", nil, idle, "Idle", ""},
 		{"a lease is assigned", given(assigned), busy, "Serving", ""},
 		{"and takes the lock, which is closed to others", given(taken), busy, "Serving", UpdateLock},
 		{"and is served", given(serving, on), busy, "Serving", ""},
@@ -40,6 +42,27 @@ func TestOneLease(t *testing.T) {
 		{"not needed, it loses its pod", given(gated, surplus), standby, "NotNeeded", ScaleDown},
 		{"and its holds", given(stopped, surplus), standby, "NotNeeded", Release},
 	})
+}
+
+func TestAPodStartsEarly(t *testing.T) {
+	booting := booted(contract.GuestBooting, false)
+	checkAfter(t, 0, []row{
+		{"a VM that is ready first is offered at once", given(gated), preparing, "ExporterStarting", OpenLock},
+		{"and its pod then admitted", given(gated, opened), preparing, "ExporterStarting", AdmitPod},
+		{"an early pod does not hold up the boot", given(early, warm), preparing, "Booting", BootVM},
+		{"and gets no offer during it", given(early, booting), preparing, "Booting", ""},
+		{"even for a lease", given(early, booting, assigned), preparing, "Booting", ""},
+		{"but when the guest is ready", given(early, booted(contract.GuestBooting, true)), preparing, "ExporterStarting", OpenLock},
+		{"one that crashes is replaced", given(early, booting, exited), preparing, "Booting", EvictPod},
+		{"one that has been on offer is not early", given(closed, booting), preparing, "Booting", EvictPod},
+		{"a trial needs no pod", given(gated, doubted, surplus), failed, "VMCannotStart", ScaleDown},
+	})
+	staleConfig := func(r *Replica) { r.Pods[0].Outdated, r.Pods[0].Usable = true, true }
+	fails := func(r *Replica) { r.VM.Disks[0].Problem = "no room" }
+	for _, loss := range []change{staleConfig, fails, evicted, surplus, inQuarantine, requested} {
+		assert.Empty(t, planAfter(0, early, filling, loss).Step.Lock.Next)
+		assert.Equal(t, PodEnding, planAfter(0, early, filling, loss).Pod)
+	}
 }
 
 func TestALeaseKeepsItsVM(t *testing.T) {
@@ -138,7 +161,6 @@ func TestBooting(t *testing.T) {
 }
 
 func TestEveryWaitHasADeadline(t *testing.T) {
-	filling := func(r *Replica) { r.VM.Disks[0].Ready = false }
 	noToken := func(r *Replica) { r.Obstacle = Await(contract.ReasonNoToken, "none") }
 	for _, c := range []struct {
 		deadline time.Duration
@@ -146,8 +168,8 @@ func TestEveryWaitHasADeadline(t *testing.T) {
 		changes  []change
 	}{
 		{overdue, "DiskDeleting", given(stopped, used, deleting)},
-		{transfer, "DiskFilling", given(stopped, filling)},
-		{transfer, "ImageImporting", given(stopped, noDisk(Source{Pending: "new"}))},
+		{transfer, "DiskFilling", given(early, filling)},
+		{transfer, "ImageImporting", given(early, noDisk(Source{Pending: "new"}))},
 		{time.Hour + overdue, "VMStopping", given(stopped, used, retain, shuttingDown)},
 		{5 * time.Minute, "BootTimedOut", given(stopped, booted(contract.GuestBooting, false))},
 		{patience, "NoToken", given(stopped, noToken)},
@@ -168,7 +190,7 @@ func TestEveryWaitHasADeadline(t *testing.T) {
 func TestProgressPutsOffTheDeadline(t *testing.T) {
 	var plan Plan
 	for hour := range 3 {
-		r := replicaWith(stopped, noDisk(Source{Pending: "new"}))
+		r := replicaWith(early, noDisk(Source{Pending: "new"}))
 		r.VM.Disks[0].Progress = fmt.Sprint(hour)
 		plan = Decide(r, plan.Memory, noon.Add(time.Duration(hour)*time.Hour))
 		assert.Equal(t, preparing, plan.Status.State)

@@ -13,7 +13,7 @@ func (d *decision) hold() Step {
 func (d *decision) release() Step {
 	running := d.VM != nil && d.VM.Running()
 	// An outdated pod may still lead a lease to what the replica no longer names.
-	current := d.podPhase == PodIdle && !d.pod.Outdated && !d.Obstacle.Exists()
+	current := (d.podPhase == PodIdle || d.podPhase == PodEarly) && !d.pod.Outdated && !d.Obstacle.Exists()
 	switch {
 	case len(d.Leases) > 0:
 	case d.TargetUnreachable:

@@ -92,6 +92,27 @@ func (d *decision) staysOpen(need need) bool {
 	return true
 }
 
+// staysNext says whether the lock may still be opened for the pod that waits for that.
+func (d *decision) staysNext(need need) bool {
+	switch pod := d.pod; {
+	case need != prepare && need != offer, pod.Evicted:
+		return false
+	case !pod.Admitted:
+		return d.lock.Next == d.gated.UID
+	}
+	return !d.pod.Outdated
+}
+
+// openFor offers the VM through a pod that has never had it.
+func (d *decision) openFor(pod Pod) Step {
+	lock := d.lock
+	lock.Pod, lock.Next = pod.UID, ""
+	if lock.Guest != "" {
+		lock.Guest = contract.GuestOffered
+	}
+	return Step{Action: OpenLock, Lock: lock}
+}
+
 // writeLock stores what has changed in the lock.
 func (d *decision) writeLock() Step {
 	switch vm := d.VM; {

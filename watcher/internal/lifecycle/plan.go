@@ -56,7 +56,7 @@ const (
 	ScaleUp    Action = "ScaleUp"
 	OpenLock   Action = "OpenLock"
 	AdmitPod   Action = "AdmitPod"
-	// UpdateLock closes it, or notes that a lease has ended or a guest has stopped.
+	// UpdateLock closes it, names its next pod, or notes that a lease has ended or a guest has stopped.
 	UpdateLock Action = "UpdateLock"
 	CloseQueue Action = "CloseQueue"
 	ScaleDown  Action = "ScaleDown"

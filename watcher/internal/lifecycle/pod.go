@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/jumpset/jumpset/internal/contract"
@@ -16,6 +17,8 @@ const (
 	PodNone PodPhase = "None"
 	// PodGated waits to be admitted.
 	PodGated PodPhase = "Gated"
+	// PodEarly is admitted before its VM is ready, and waits for the lock to open.
+	PodEarly PodPhase = "Early"
 	// PodStarting is admitted, and not yet known to Jumpstarter.
 	PodStarting PodPhase = "Starting"
 	// PodIdle can be leased.
@@ -32,7 +35,7 @@ const (
 
 func (d *decision) findPodPhase() PodPhase {
 	pod := d.pod
-	needed := d.held() || d.lock.Pod == pod.UID
+	needed := d.held() || d.lock.Pod == pod.UID || d.lock.Next == pod.UID
 	switch {
 	case !pod.Admitted && d.gated.Name == "":
 		return PodNone
@@ -44,6 +47,8 @@ func (d *decision) findPodPhase() PodPhase {
 		return PodEnding
 	case pod.Exited:
 		return PodCrashed
+	case d.lock.Next == pod.UID:
+		return PodEarly
 	case !pod.Started, !d.Exporter.Online:
 		return PodStarting
 	case d.lock.Lease != "":
@@ -57,13 +62,15 @@ func (d *decision) findPodPhase() PodPhase {
 func (d *decision) tendPod(vm course) course {
 	d.podPhase = d.findPodPhase()
 	c := d.followPodPhase(vm.need)
-	if vm.need == retire {
+	switch {
+	case vm.need == retire:
 		if d.ScaledUp && !d.comesBack(vm) {
 			c.step = Step{Action: ScaleDown}
 		}
-		return c
-	}
-	if c.state == "" {
+	case vm.need == prepare && !d.pod.Admitted:
+		// A clone or a boot takes longer than a pod, so it is begun first.
+		c.step = cmp.Or(vm.step, c.step)
+	case c.state == "":
 		c.state, c.wait = contract.StatePreparing, d.keepsExiting().Or(c.wait)
 	}
 	return c
@@ -75,6 +82,8 @@ func (d *decision) followPodPhase(need need) course {
 		return d.whenNone(need)
 	case PodGated:
 		return d.whenGated(need)
+	case PodEarly:
+		return d.whenEarly(need)
 	case PodStarting:
 		return d.whenStarting()
 	case PodIdle:
@@ -121,15 +130,23 @@ func (d *decision) whenGated(need need) course {
 	if c.wait != awaitStart || !d.ScaledUp {
 		return c
 	}
-	c.step = Step{Action: AdmitPod, Name: d.gated.Name}
-	if lock := d.lock; need == offer && lock.Pod != d.gated.UID {
-		lock.Pod = d.gated.UID
-		if lock.Guest != "" {
-			lock.Guest = contract.GuestOffered
-		}
-		c.step = Step{Action: OpenLock, Lock: lock}
+	switch lock := d.lock; {
+	case need == offer && lock.Pod != d.gated.UID:
+		c.step = d.openFor(d.gated)
+	case need == prepare && lock.Next != d.gated.UID:
+		lock.Next = d.gated.UID
+		c.step = Step{Action: UpdateLock, Lock: lock}
+	default:
+		c.step = Step{Action: AdmitPod, Name: d.gated.Name}
 	}
 	return c
+}
+
+func (d *decision) whenEarly(need need) course {
+	if need == offer {
+		return course{step: d.openFor(d.pod), wait: awaitStart}
+	}
+	return course{wait: d.pod.Problem}
 }
 
 func (d *decision) whenStarting() course {
@@ -143,7 +160,7 @@ func (d *decision) whenStarting() course {
 		return d.awaitJumpstarter()
 	}
 	c := course{wait: Fault(contract.ReasonExporterOffline,
-		"the exporter runs but Jumpstarter does not see it online; read `kubectl logs %s`, and check that it can reach Jumpstarter's endpoint",
+		"the exporter runs but Jumpstarter does not see it online; read `kubectl logs %s`, and check that it can reach Jumpstarter's endpoint and the target",
 		pod.Name)}
 	// It may only hang.
 	if d.lasted(patience, "registration", pod.Name) && !pod.Evicted {

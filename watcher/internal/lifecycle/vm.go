@@ -41,6 +41,8 @@ type need int
 const (
 	// retire is to have no pod, so that the watcher has the VM to itself.
 	retire need = iota
+	// prepare is to have one that starts meanwhile, and waits behind the closed lock.
+	prepare
 	// finish is to have one for the lease that holds the lock, and for no other.
 	finish
 	// offer is to have one that takes the next lease.
@@ -216,7 +218,15 @@ func (d *decision) whenBlocked() course {
 
 func (d *decision) whenCloning() course {
 	step, unfit := d.prepareDisks()
-	return course{step: step, state: contract.StatePreparing, wait: unfit}
+	return course{step: step, need: d.meanwhile(unfit), state: contract.StatePreparing, wait: unfit}
+}
+
+// meanwhile is what a VM asks of its pod during a wait that should end in an offer.
+func (d *decision) meanwhile(wait Problem) need {
+	if d.intent.awake() && !wait.NeedsPerson() {
+		return prepare
+	}
+	return retire
 }
 
 // whenReady leaves the state to the pod.
