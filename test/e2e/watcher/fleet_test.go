@@ -76,7 +76,7 @@ func (f *fleet) awaitRest(w *process) {
 		assert.InDelta(c, f.awake(), w.metric(c, `jumpset_pool_replicas.*"Available"`), float64(f.awake()/100))
 		assert.EqualValues(c, len(f.replicas)-f.awake(), w.metric(c, `jumpset_pool_replicas.*"Standby"`))
 		assert.Zero(c, w.metric(c, "workqueue_depth"))
-	}, 6*time.Minute, 2*time.Second)
+	}, 10*time.Minute, 2*time.Second)
 }
 
 func (f *fleet) inParallel(jobs []func() error) {

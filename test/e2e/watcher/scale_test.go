@@ -24,6 +24,7 @@ import (
 )
 
 const (
+	starts         = 5
 	addressChanges = 300
 	burst          = 100
 	heartbeatEvery = 10 * time.Second
@@ -36,11 +37,22 @@ func BenchmarkFleet(b *testing.B) {
 	first.stop()
 	f.addEndedLeases(10)
 
-	// A second watcher has to read it all at once.
-	start, w := time.Now(), f.watch()
-	f.awaitRest(w)
-	b.ReportMetric(time.Since(start).Seconds(), "start-s")
+	// Each new watcher has to read it all at once.
 	f.startHeartbeats()
+	var w *process
+	var seconds, megabytes []float64
+	for range starts {
+		if w != nil {
+			w.stop()
+		}
+		start := time.Now()
+		w = f.watch()
+		f.awaitRest(w)
+		seconds = append(seconds, time.Since(start).Seconds())
+		megabytes = append(megabytes, cluster.PeakMegabytes(b, w.cmd.Process.Pid))
+	}
+	b.ReportMetric(slices.Sorted(slices.Values(seconds))[starts/2], "start-s")
+	b.ReportMetric(slices.Sorted(slices.Values(megabytes))[starts/2], "MB")
 	before := w.metric(b, allRequests)
 	time.Sleep(heartbeatEvery)
 	b.ReportMetric(w.metric(b, allRequests)-before, "idle-requests")
@@ -52,7 +64,7 @@ func BenchmarkFleet(b *testing.B) {
 	b.ReportMetric(float64(delays[len(delays)/2].Milliseconds()), "address-p50-ms")
 	b.ReportMetric(float64(delays[len(delays)*99/100].Milliseconds()), "address-p99-ms")
 	b.ReportMetric(f.wakeForBurst().Seconds(), "burst-s")
-	b.ReportMetric(cluster.PeakMegabytes(b, w.cmd.Process.Pid), "peak-MB")
+	b.ReportMetric(cluster.PeakMegabytes(b, w.cmd.Process.Pid), "busy-MB")
 }
 
 func (f *fleet) startHeartbeats() {

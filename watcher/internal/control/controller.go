@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unique"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
@@ -78,7 +79,7 @@ func New(
 	answers func(context.Context, string) bool,
 ) (*Controller, error) {
 	c := &Controller{
-		answers: answers, readers: readers{of: map[kube.Subject]map[Task]struct{}{}},
+		answers: answers, readers: readers{of: map[kube.Subject]map[unique.Handle[Task]]struct{}{}},
 		turns: workqueue.NewTypedItemExponentialFailureRateLimiter[Task](50*time.Millisecond, time.Second),
 	}
 	listener := kube.Listener{Object: c.changed, Health: c.healthChanged}

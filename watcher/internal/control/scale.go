@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -25,7 +24,7 @@ type scalingMemory struct {
 func (c *Controller) scale(ctx context.Context) (time.Duration, error) {
 	read := c.cached(ctx)
 	c.findTargets(read)
-	if c.scaling.active == nil && slices.ContainsFunc(kube.ConfigMaps.Find(read, kube.KeyReplicas), c.unseen) {
+	if c.scaling.active == nil && slices.ContainsFunc(kube.ConfigMaps.Names(read, kube.KeyReplicas), c.unseen) {
 		// It would wake replicas in place of those that it does not know yet. Their passes bring it back.
 		return 0, nil
 	}
@@ -52,8 +51,8 @@ func (c *Controller) scale(ctx context.Context) (time.Duration, error) {
 	return scaling.After, nil
 }
 
-func (c *Controller) unseen(replica *corev1.ConfigMap) bool {
-	_, seen := c.lastPasses.Load(replica.Name)
+func (c *Controller) unseen(replica string) bool {
+	_, seen := c.lastPasses.Load(replica)
 	return !seen
 }
 

@@ -2,11 +2,10 @@ package control
 
 import (
 	"cmp"
-	"maps"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
+	"unique"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,35 +20,39 @@ const gather = 200 * time.Millisecond
 // runs again when anything changes that it has looked at, or has looked for.
 type readers struct {
 	mu sync.Mutex
-	of map[kube.Subject]map[Task]struct{}
+	of map[kube.Subject]map[unique.Handle[Task]]struct{}
 }
 
 func (r *readers) add(subject kube.Subject, t Task) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.of[subject] == nil {
-		r.of[subject] = map[Task]struct{}{}
+		r.of[subject] = map[unique.Handle[Task]]struct{}{}
 	}
-	r.of[subject][t] = struct{}{}
+	r.of[subject][unique.Make(t)] = struct{}{}
 }
 
 // take sorts them, so that a history of the simulation can be repeated.
-func (r *readers) take(subject kube.Subject) []Task {
+func (r *readers) take(subject kube.Subject) (tasks []Task) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	defer delete(r.of, subject)
-	return slices.SortedFunc(maps.Keys(r.of[subject]), func(a, b Task) int {
+	for t := range r.of[subject] {
+		tasks = append(tasks, t.Value())
+	}
+	delete(r.of, subject)
+	slices.SortFunc(tasks, func(a, b Task) int {
 		return cmp.Or(cmp.Compare(a.Replica, b.Replica), cmp.Compare(a.Target.Key(), b.Target.Key()))
 	})
+	return tasks
 }
 
 // anyHealth is read by every task.
-var anyHealth = kube.Subject{}
+const anyHealth kube.Subject = ""
 
 // changed enqueues whoever has read an object, and the replica that it belongs to, which may be new.
 func (c *Controller) changed(object client.Object, keys []string) {
-	for _, key := range append([]string{"", object.GetName()}, keys...) {
-		c.enqueue(c.readers.take(kube.Subject{Type: reflect.TypeOf(object), Key: key})...)
+	for _, subject := range kube.SubjectsOf(object, keys) {
+		c.enqueue(c.readers.take(subject)...)
 	}
 	if replica := object.GetLabels()[contract.LabelReplica]; replica != "" {
 		c.enqueue(Task{Replica: replica})

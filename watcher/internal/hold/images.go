@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 
 	"github.com/jumpset/jumpset/internal/contract"
@@ -24,15 +23,12 @@ type image struct {
 	contract.ImageUse
 }
 
-// use is a disk, such as "root", that some VM's template clones from an image.
-type use struct{ disk, image string }
-
 // needed says whether to hold an image. That is for as long as it is in use, because
 // Argo CD prunes it in the very sync that brings its successor, long before that has imported.
 func (i image) needed() bool { return len(i.Serves)+len(i.Served) > 0 || i.imported && i.cloning }
 
 // withServes returns a set's images with serves as it should be.
-func withServes(images []image, uses []use) []image {
+func withServes(images []image, uses []kube.Use) []image {
 	imported := map[string]bool{}
 	for _, image := range images {
 		imported[image.name] = image.imported
@@ -41,9 +37,9 @@ func withServes(images []image, uses []use) []image {
 	for i, image := range images {
 		var serves []string
 		for _, use := range uses {
-			standsIn := !imported[use.image] && slices.Contains(image.Serves, use.disk)
-			if image.imported && (use.image == image.name || standsIn) {
-				serves = append(serves, use.disk)
+			standsIn := !imported[use.Image] && slices.Contains(image.Serves, use.Disk)
+			if image.imported && (use.Image == image.name || standsIn) {
+				serves = append(serves, use.Disk)
 			}
 		}
 		slices.Sort(serves)
@@ -76,7 +72,7 @@ func withRetired(before, after []image, keep time.Duration, now time.Time) (due 
 // pool is what decides about one set's images.
 type pool struct {
 	volumes      []*cdiv1.DataVolume
-	uses         []use
+	uses         []kube.Use
 	keepPrevious time.Duration
 }
 
@@ -93,12 +89,9 @@ func Images(ctx context.Context, management, target kube.Cluster, now time.Time)
 			pools[name].volumes = append(pools[name].volumes, volume)
 		}
 	}
-	for _, vm := range kube.VMs.All(read) {
-		p := pools[vm.Annotations[contract.AnnotationPool]]
-		for _, use := range usesOf(vm) {
-			if p != nil && !slices.Contains(p.uses, use) && inAPool(replicas, vm.Name, vm.Namespace) {
-				p.uses = append(p.uses, use)
-			}
+	for _, vms := range kube.AlikeVMs(read) {
+		if p := pools[vms.Pool]; p != nil && anyInAPool(replicas, vms.Names, target.Namespace()) {
+			p.uses = append(p.uses, vms.Uses...)
 		}
 	}
 	if err := errors.Join(read.Err(), replicas.Err()); err != nil {
@@ -111,18 +104,6 @@ func Images(ctx context.Context, management, target kube.Cluster, now time.Time)
 	return after, failed
 }
 
-func usesOf(vm *kubevirtv1.VirtualMachine) (uses []use) {
-	for _, template := range vm.Spec.DataVolumeTemplates {
-		disk := kube.DiskRole(vm.Name, template.Name)
-		if vm.Annotations[contract.AnnotationOwnImage] != "" {
-			// So that the other replicas never fall back on it.
-			disk = "own:" + disk
-		}
-		uses = append(uses, use{disk, kube.ClonedClaim(template.Spec, vm.Namespace)})
-	}
-	return uses
-}
-
 func keepPrevious(management *kube.Reader, stem string) time.Duration {
 	if configMap := kube.ConfigMaps.Get(management, contract.PoolName(stem)); configMap != nil {
 		if listed, err := kube.PoolOf(configMap); err == nil {
@@ -132,14 +113,16 @@ func keepPrevious(management *kube.Reader, stem string) time.Duration {
 	return 0
 }
 
-// inAPool is false for a VM that Retain has kept after its replica.
-func inAPool(management *kube.Reader, name, namespace string) bool {
-	configMap := kube.ConfigMaps.Get(management, name)
-	if !kube.IsReplicaConfig(configMap) {
-		return false
-	}
-	spec, err := kube.SpecOf(configMap)
-	return err != nil || spec.Target.Namespace == namespace
+// anyInAPool is false for VMs that Retain has kept after their replicas.
+func anyInAPool(management *kube.Reader, vms []string, namespace string) bool {
+	return slices.ContainsFunc(vms, func(name string) bool {
+		configMap := kube.ConfigMaps.Get(management, name)
+		if !kube.IsReplicaConfig(configMap) {
+			return false
+		}
+		spec, err := kube.SpecOf(configMap)
+		return err != nil || spec.Target.Namespace == namespace
+	})
 }
 
 func (p *pool) hold(

@@ -13,10 +13,9 @@ import (
 func NetworkPolicies(ctx context.Context, management, target kube.Cluster) (failed error) {
 	read, replicas := kube.Read(ctx, target, false), kube.Read(ctx, management, false)
 	needed := map[string]bool{}
-	for _, vm := range kube.VMs.All(read) {
-		pool := vm.Annotations[contract.AnnotationPool]
-		if vm.Labels[contract.LabelClosed] != "" && !needed[pool] {
-			needed[pool] = contract.IsHeld(vm.Annotations) || inAPool(replicas, vm.Name, vm.Namespace)
+	for _, vms := range kube.AlikeVMs(read) {
+		if vms.Closed && (vms.Held || anyInAPool(replicas, vms.Names, target.Namespace())) {
+			needed[vms.Pool] = true
 		}
 	}
 	policies := kube.NetworkPolicies.All(read)

@@ -83,10 +83,10 @@ func (c *dialed) watch(s *session, kind *Kind) error {
 			return changes, stopIfRefused(err)
 		},
 	}
-	keys := func(object any) ([]string, error) { return kind.Keys(object.(client.Object)), nil }
+	keys := func(stored any) ([]string, error) { return kind.keysOf(stored), nil }
 	informer := toolscache.NewSharedIndexInformer(source, kind.New(), 0, toolscache.Indexers{KeyIndex: keys})
 	_, err := informer.AddEventHandler(handler(kind, c.listener))
-	if err = errors.Join(err, informer.SetTransform(trim)); err != nil {
+	if err = errors.Join(err, informer.SetTransform(kind.toStored)); err != nil {
 		return err
 	}
 	go informer.RunWithContext(ctx)
@@ -119,20 +119,22 @@ func (c *dialed) report(kind *Kind, next cache) {
 func unreachable(err error) bool { return err != nil && !IsRefused(err) && !errors.Is(err, ErrSyncing) }
 
 func handler(kind *Kind, listener Listener) toolscache.ResourceEventHandler {
-	tell := func(object any) {
-		if gone, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
-			object = gone.Obj
+	tell := func(object client.Object) { listener.Object(object, kind.Keys(object)) }
+	cameOrWent := func(stored any) {
+		if gone, ok := stored.(toolscache.DeletedFinalStateUnknown); ok {
+			stored = gone.Obj
 		}
-		if object, ok := object.(client.Object); ok {
-			listener.Object(object, kind.Keys(object))
+		if stored != nil {
+			tell(kind.fromStored(stored))
 		}
 	}
-	return toolscache.ResourceEventHandlerFuncs{AddFunc: tell, DeleteFunc: tell, UpdateFunc: func(before, after any) {
-		if differ(before.(client.Object), after.(client.Object)) {
+	changed := func(from, to any) {
+		if before, after := kind.fromStored(from), kind.fromStored(to); differ(before, after) {
 			tell(before)
 			tell(after)
 		}
-	}}
+	}
+	return toolscache.ResourceEventHandlerFuncs{AddFunc: cameOrWent, DeleteFunc: cameOrWent, UpdateFunc: changed}
 }
 
 // differ is false for an update that trimming has emptied, such as a heartbeat, and

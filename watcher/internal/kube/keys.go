@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,8 @@ const (
 	KeyImages = "images/"
 	// KeyBuilders finds the VMs that bake images.
 	KeyBuilders = "builders/"
+	// keyAlike starts a VM's first key, which stands for its Reliance.
+	keyAlike = "alike/"
 )
 
 // KeyBakes finds the builder of an image.
@@ -53,11 +56,13 @@ func replicaKey(object client.Object) []string {
 	return present(object.GetLabels()[contract.LabelReplica])
 }
 
-func vmKeys(vm client.Object) []string {
-	if image := vm.GetAnnotations()[contract.AnnotationBakes]; image != "" {
-		return []string{KeyBuilders, KeyBakes(image)}
+func vmKeys(object client.Object) []string {
+	vm := object.(*kubevirtv1.VirtualMachine)
+	keys := []string{fmt.Sprint(keyAlike, relianceOf(vm))}
+	if image := vm.Annotations[contract.AnnotationBakes]; image != "" {
+		keys = append(keys, KeyBuilders, KeyBakes(image))
 	}
-	return replicaKey(vm)
+	return keys
 }
 
 func podKeys(pod client.Object) []string { return present(pod.GetLabels()[contract.LabelExporter]) }
@@ -67,7 +72,7 @@ func configMapKeys(object client.Object) []string {
 	if !IsReplicaConfig(configMap) {
 		return nil
 	}
-	keys := []string{configMap.Name, KeyReplicas}
+	keys := []string{KeyReplicas}
 	replica, err := SpecOf(configMap)
 	if err != nil {
 		return keys

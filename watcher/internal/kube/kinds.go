@@ -36,10 +36,10 @@ const labelPersistentState = "persistent-state-for"
 
 // The kinds that the watcher reads.
 var (
-	ConfigMaps  = newKind(&corev1.ConfigMap{}, Kind{Keys: configMapKeys})
-	Secrets     = newKind(&corev1.Secret{}, Kind{selector: labelled(contract.LabelReplica)})
-	Exporters   = newKind(&jumpstarter.Exporter{}, Kind{})
-	Deployments = newKind(&appsv1.Deployment{}, Kind{})
+	ConfigMaps  = newKind(&corev1.ConfigMap{}, Kind{Keys: configMapKeys, packs: true})
+	Secrets     = newKind(&corev1.Secret{}, Kind{Keys: replicaKey, selector: labelled(contract.LabelReplica), packs: true})
+	Exporters   = newKind(&jumpstarter.Exporter{}, Kind{packs: true})
+	Deployments = newKind(&appsv1.Deployment{}, Kind{packs: true})
 	Pods        = newKind(&corev1.Pod{}, Kind{Keys: podKeys, selector: labelled(contract.LabelExporter)})
 	Elections   = newKind(&coordinationv1.Lease{}, Kind{})
 	// Leases leaves out nearly all that have ended, which Jumpstarter keeps for ever.
@@ -48,7 +48,7 @@ var (
 	AllLeases = newKind(&jumpstarter.Lease{}, Kind{Keys: leaseKeys, selector: unended, final: ended})
 
 	Locks     = newKind(&policyv1.PodDisruptionBudget{}, Kind{})
-	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{Keys: vmKeys})
+	VMs       = newKind(&kubevirtv1.VirtualMachine{}, Kind{Keys: vmKeys, packs: true})
 	Instances = newKind(&kubevirtv1.VirtualMachineInstance{}, Kind{})
 	// Volumes is optional: a pool of container disks needs no CDI.
 	Volumes = newKind(&cdiv1.DataVolume{}, Kind{
@@ -56,7 +56,7 @@ var (
 	})
 	Claims = newKind(&corev1.PersistentVolumeClaim{},
 		Kind{Keys: diskKeys, selector: labelled(labelPersistentState)})
-	Services        = newKind(&corev1.Service{}, Kind{selector: labelled(contract.LabelReplica)})
+	Services        = newKind(&corev1.Service{}, Kind{Keys: replicaKey, selector: labelled(contract.LabelReplica), packs: true})
 	NetworkPolicies = newKind(&networkingv1.NetworkPolicy{}, Kind{})
 	Nodes           = newKind(&corev1.Node{}, Kind{scope: meta.RESTScopeRoot})
 	// ClaimWarnings are the warning Events of PVCs.
@@ -78,7 +78,9 @@ type Kind struct {
 	// Labels and fields narrow what is watched.
 	Labels labels.Selector
 	fields string
-	// Keys are what an object is found by: its replica's name, and any Key.
+	// packs is for a kind that every replica has, and that is read for one replica at a time.
+	packs bool
+	// Keys are what an object is found by besides its name: its replica's name, or a Key.
 	Keys func(client.Object) []string
 	// selector narrows a live list to about a replica's objects.
 	selector func(replica string) labels.Selector
@@ -100,7 +102,7 @@ func newKind[T client.Object](object T, k Kind) Typed[T] {
 		return reflect.New(reflect.TypeOf(list).Elem()).Interface().(client.ObjectList)
 	}
 	if k.Keys == nil {
-		k.Keys = replicaKey
+		k.Keys = func(client.Object) []string { return nil }
 	}
 	if k.Labels == nil {
 		k.Labels = labels.Everything()

@@ -54,11 +54,21 @@ func (r *Reader) Open(kinds ...*Kind) *Reader {
 	return r
 }
 
-// Subject is what a read is about: the objects of a type that have a name or a key, or else all of them.
-type Subject struct {
-	Type reflect.Type
-	Key  string
+// Subject is what a read is about: the objects of any kind that have some name or key, or all of one kind.
+// A replica's objects share their names, so there are few subjects to remember.
+type Subject string
+
+// SubjectsOf returns those that an object, with its keys, is among.
+func SubjectsOf(object client.Object, keys []string) []Subject {
+	subjects := []Subject{everyOf(reflect.TypeOf(object)), Subject(object.GetName())}
+	for _, key := range keys {
+		subjects = append(subjects, Subject(key))
+	}
+	return subjects
 }
+
+// everyOf starts with a star, which no name can.
+func everyOf(kind reflect.Type) Subject { return Subject(kind.String()) }
 
 type noteKey struct{}
 
@@ -70,7 +80,7 @@ func Noting(ctx context.Context, note func(Subject)) context.Context {
 // lookUp returns the cache in which to look for a subject.
 func (r *Reader) lookUp(kind *Kind, key string) Store {
 	if note, ok := r.ctx.Value(noteKey{}).(func(Subject)); ok {
-		note(Subject{kind.Type, key})
+		note(cmp.Or(Subject(key), everyOf(kind.Type)))
 	}
 	return r.cache(kind)
 }
@@ -91,9 +101,10 @@ func (k Typed[T]) Get(r *Reader, name string) (object T) {
 	switch {
 	case cache == nil, r.fresh && r.err != nil:
 	case !r.fresh:
-		cached, _, err := cache.GetByKey(key.String())
-		r.fail(err)
-		object, _ = cached.(T)
+		stored, found, err := cache.GetByKey(key.String())
+		if r.fail(err); found {
+			return k.fromStored(stored).(T)
+		}
 	default:
 		fresh := k.New().(T)
 		err := r.cluster.Client().Get(r.ctx, key, fresh)
@@ -107,18 +118,26 @@ func (k Typed[T]) Get(r *Reader, name string) (object T) {
 // All returns every object, from the cache.
 func (k Typed[T]) All(r *Reader) []T {
 	if cache := r.lookUp(k.Kind, ""); cache != nil {
-		return sorted[T](cache.List())
+		return k.sorted(cache.List())
 	}
 	return nil
 }
 
 // Find returns the objects that have a key, from the cache.
-func (k Typed[T]) Find(r *Reader, key string) []T { return sorted[T](k.having(r, key)) }
+func (k Typed[T]) Find(r *Reader, key string) []T { return k.sorted(k.having(r, key)) }
+
+// Names is Find for the objects' names, in no order.
+func (k Typed[T]) Names(r *Reader, key string) (names []string) {
+	for _, stored := range k.having(r, key) {
+		names = append(names, nameOf(stored))
+	}
+	return names
+}
 
 // Any is Find for one object, or nil.
 func (k Typed[T]) Any(r *Reader, key string) (none T) {
 	if found := k.having(r, key); len(found) > 0 {
-		return found[0].(T)
+		return k.fromStored(found[0]).(T)
 	}
 	return none
 }
@@ -133,9 +152,9 @@ func (k Typed[T]) having(r *Reader, key string) []any {
 	return found
 }
 
-func sorted[T client.Object](cached []any) (objects []T) {
-	for _, object := range cached {
-		objects = append(objects, object.(T))
+func (k Typed[T]) sorted(cached []any) (objects []T) {
+	for _, stored := range cached {
+		objects = append(objects, k.fromStored(stored).(T))
 	}
 	return byName(objects)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/jumpset/jumpset/internal/contract"
 )
 
-// decoded has ConfigMaps' contents by their text, since each pass over a replica reads two.
-var decoded = lru.New(20_000)
+// decoded has the contents of the ConfigMaps that were read last, by their text. Each pass over a replica reads two.
+var decoded = lru.New(500)
 
 func decodeOnce[T any](text string, decode func() (*T, error)) (*T, error) {
 	if known, _ := decoded.Get(text); known != nil {

@@ -1,23 +1,18 @@
 package kube
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 	"strings"
-	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/lru"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
-	"github.com/jumpset/jumpset/internal/drivers"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 )
 
@@ -31,33 +26,24 @@ var secretKeys = []string{
 
 // trim drops what the watcher never reads. That is most of its memory, all that
 // changes with a heartbeat, and what other people keep in their Secrets.
-func trim(stored any) (any, error) {
-	object, ok := stored.(client.Object)
-	if !ok {
-		return stored, nil
-	}
+func trim(object client.Object) {
 	object.SetManagedFields(nil)
 	object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-	object.SetNamespace(intern(object.GetNamespace()))
-	object.SetAnnotations(share(only(object.GetAnnotations(), func(key string) bool {
+	object.SetAnnotations(only(object.GetAnnotations(), func(key string) bool {
 		return ours(key) || key == contract.AnnotationSyncOptions || key == contract.AnnotationCompareOptions
-	})))
+	}))
 	if _, selectable := object.(*jumpstarter.Exporter); !selectable {
-		object.SetLabels(share(only(object.GetLabels(), func(key string) bool {
+		object.SetLabels(only(object.GetLabels(), func(key string) bool {
 			return ours(key) || key == labelPersistentState
-		})))
+		}))
 	}
 	trimBody(object)
-	return object, nil
 }
 
 func trimBody(object client.Object) {
 	switch o := object.(type) {
 	case *corev1.Secret:
 		o.Data = only(o.Data, func(key string) bool { return slices.Contains(secretKeys, key) })
-		if bytes.Equal(o.Data[contract.DriversKey], drivers.Archive()) {
-			o.Data[contract.DriversKey] = drivers.Archive() // one copy for all replicas
-		}
 	case *corev1.ConfigMap:
 		o.BinaryData = nil
 	case *appsv1.Deployment:
@@ -133,23 +119,8 @@ func only[V any](all map[string]V, keep func(string) bool) (kept map[string]V) {
 			if kept == nil {
 				kept = map[string]V{}
 			}
-			kept[intern(key)] = value
+			kept[key] = value
 		}
 	}
 	return kept
-}
-
-func intern(text string) string { return unique.Make(text).Value() }
-
-// recentMaps is small, since a list brings a replica's objects, and a pool's, one after another.
-var recentMaps = lru.New(100)
-
-// share returns an equal map that another object has, if it knows of one.
-func share(entries map[string]string) map[string]string {
-	key := fmt.Sprintf("%q", entries)
-	if known, ok := recentMaps.Get(key); ok {
-		return known.(map[string]string)
-	}
-	recentMaps.Add(key, entries)
-	return entries
 }
