@@ -59,9 +59,7 @@ func TestLive(t *testing.T) {
 	l.sideBySide("warm", scenario{"hooks", hooksRun}, scenario{"guest", aWarmGuestIsKeptRunning}, scenario{
 		"two paths", oneSelectorSpansPaths,
 	})
-	// Each alone, since they measure.
-	l.sideBySide("first lease", scenario{"measured", aWarmLeaseIsQuick})
-	l.sideBySide("turnaround", scenario{"measured", turnaround})
+	// Alone, since it measures.
 	l.sideBySide("rollout", scenario{"measured", aRolloutKeepsTheMinimum})
 	// Each alone, since they break or renew what all pools use.
 	l.sideBySide("check", scenario{"faults", checkNamesEachFault})

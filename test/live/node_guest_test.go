@@ -22,12 +22,16 @@ import (
 
 const diskSize = "\n      size: 128Mi"
 
-// newGuestPool is newPool with a tunnel, and sizes that fit the lab's guest.
-// It returns when the replica can be leased.
+// guestSized gives testdata/pool.yaml a tunnel, and sizes that fit the lab's guest.
+var guestSized = append(with("resources: {cpu: 1, memory: 256Mi}"), httpSource, httpSource+diskSize, "NodePort", "Tunnel")
+
+const plainSSH = "ssh -n -F none -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null " +
+	"-o LogLevel=ERROR -o ConnectTimeout=10"
+
+// newGuestPool returns when the first replica can be leased.
 func (l *lab) newGuestPool(name string, pairs ...string) pool {
 	l.t.Helper()
-	p := l.newPool(name, slices.Concat(with("resources: {cpu: 1, memory: 256Mi}"),
-		[]string{httpSource, httpSource + diskSize, "NodePort", "Tunnel"}, pairs)...)
+	p := l.newPool(name, slices.Concat(guestSized, pairs)...)
 	l.awaitState(name+"-0", contract.StateAvailable)
 	return p
 }
@@ -39,8 +43,7 @@ func (s *session) ssh(command string) string {
 		return strings.TrimSpace(s.enter("j ssh -- '" + command + "'"))
 	}
 	_, port, _ := net.SplitHostPort(s.forwardSSH())
-	ssh := "timeout 60 ssh -n -F none -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null " +
-		"-o LogLevel=ERROR -o ConnectTimeout=10 -p " + port + " root@127.0.0.1 "
+	ssh := "timeout 60 " + plainSSH + " -p " + port + " root@127.0.0.1 "
 	s.awaitSuccess(ssh + "true")
 	return strings.TrimSpace(s.run(ssh + "'" + command + "'"))
 }

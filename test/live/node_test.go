@@ -35,4 +35,8 @@ func TestNode(t *testing.T) {
 	l.sideBySide("by hand", scenario{"merge, prune and drain", nothingEndsALease})
 	// Alone, since it takes the watcher from everyone.
 	l.sideBySide("watcher down", scenario{"one lease", aPodServesOneLease})
+	// Each alone, since they measure.
+	l.sideBySide("speed of a turnaround", scenario{"measured", turnarounds})
+	l.sideBySide("speed of a free replica", scenario{"measured", freeReplicas})
+	l.sideBySide("speed of a tunnel", scenario{"measured", tunnels})
 }

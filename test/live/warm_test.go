@@ -3,12 +3,17 @@
 package live_test
 
 import (
+	"slices"
+	"time"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/test/cluster"
 )
 
@@ -73,4 +78,38 @@ func hooksRun(l *lab) {
 	l.jmp("alice", "delete leases", l.leasesOf("hooks")[0].Name)
 	l.awaitState("hooks-0", contract.StateAvailable)
 	assert.Contains(l.t, l.run("cat "+logDir(l.t)+"/pod-hooks-0-*"), "all tidy")
+}
+
+func aRolloutKeepsTheMinimum(l *lab) {
+	p := l.newWarmPool("roll", "minReplicas: 1", "minAvailableReplicas: 4", "maxReplicas: 1", "maxReplicas: 20")
+	s, ofPool := l.newStopwatch(), client.MatchingLabels{contract.LabelSet: "roll"}
+	available := func() (names []string) {
+		for _, e := range all[jumpstarter.ExporterList](s.local, ofPool).Items {
+			if e.Annotations[contract.AnnotationState] == string(contract.StateAvailable) &&
+				len(e.Status.Devices) > 0 && s.guestIsReady(e.Name) {
+				names = append(names, e.Name)
+			}
+		}
+		return names
+	}
+	// Which are woken depends on the order in which the first sync made them.
+	var awake []string
+	s.when("four to be available", func() bool { awake = available(); return len(awake) >= 4 })
+
+	p.change("pool.yaml", "first.img", "next.img")
+	p.push()
+	began, fewest := time.Now(), 4
+	onOldImage := func(replica string) bool {
+		return !slices.Contains(l.storage.append(l.storage.volumeOf(l.target.Namespace, replica+"-root")), "next.img")
+	}
+	for _, replica := range awake {
+		s.when("a replica to move", func() bool {
+			now := available()
+			fewest = min(fewest, len(now))
+			return slices.Contains(now, replica) && !onOldImage(replica)
+		})
+	}
+	l.t.Log("from the push to the last replica:", time.Since(began).Round(time.Second),
+		"with at least", fewest, "available")
+	assert.Equal(l.t, 4, fewest)
 }

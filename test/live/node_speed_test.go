@@ -1,0 +1,230 @@
+//go:build live
+
+package live_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/test/cluster"
+)
+
+// This file measures the figures of docs/performance.md. It logs times, and asserts none.
+
+const rounds = 5
+
+var (
+	withLeaseKey = with("ssh: {user: root, keyPerLease: true}")
+	warm         = with("powerOn: true", "readinessProbe: {tcpSocket: {port: 22}, periodSeconds: 1}")
+)
+
+// pauseArgoCD is for the rest of a scenario. Argo CD takes no part in a lease, but it would
+// compare its Applications after each write, on the guests' own cores.
+func (l *lab) pauseArgoCD() {
+	const scale = "kubectl -n argocd scale statefulset argocd-application-controller --replicas="
+	l.run(scale + "0")
+	l.t.Cleanup(func() { l.run(scale + "1") })
+}
+
+// tester is Jumpstarter's Python client, which has started and waits to be told of its lease.
+type tester struct {
+	*lab
+	input io.Writer
+	// done has the time at which its first SSH command has returned.
+	done chan time.Time
+}
+
+func (l *lab) startTester(args ...string) tester {
+	script := filepath.Join(cluster.Root(l.t), "test", "live", "testdata", "first_command.py")
+	cmd := exec.CommandContext(l.t.Context(), program("python"), append([]string{script, clientFile("alice")}, args...)...)
+	log := logFile(l.t, "first-command")
+	defer log.Close()
+	cmd.Dir, cmd.Stderr = scratch, log
+	input, err := cmd.StdinPipe()
+	require.NoError(l.t, err)
+	output, err := cmd.StdoutPipe()
+	require.NoError(l.t, err)
+	require.NoError(l.t, cmd.Start())
+	lines, t := bufio.NewScanner(output), tester{l, input, make(chan time.Time, 1)}
+	require.True(l.t, lines.Scan(), "see %s", log.Name())
+	go func() {
+		defer close(t.done)
+		// Its progress is on the same output.
+		for lines.Scan() {
+			if lines.Text() == "done" {
+				t.done <- time.Now()
+			}
+		}
+		_ = cmd.Wait()
+	}()
+	return t
+}
+
+func (t tester) tell(lease client.Object) {
+	_, err := fmt.Fprintln(t.input, lease.GetName())
+	require.NoError(t.t, err)
+}
+
+func (t tester) await() time.Time {
+	at, ok := <-t.done
+	require.True(t.t, ok, "the first command has failed; see first-command.log")
+	return at
+}
+
+// logIn tells a tester of a lease the moment that it is assigned. Left to itself, it would look every five seconds.
+func (s stopwatch) logIn(t tester, lease client.Object, lap func(string)) {
+	s.when("the lease", func() bool { return s.isAssigned(lease) })
+	lap("until the lease is assigned")
+	t.tell(lease)
+	t.await()
+	lap("until the command has run")
+}
+
+// turnarounds takes turns between a bare script and three pools of one.
+func turnarounds(l *lab) {
+	standby := []string{"minReplicas: 1", "scaleDownCooldown: 0s"}
+	l.newGuestPool("turn", slices.Concat(withLeaseKey, warm)...)
+	for set, pairs := range map[string][]string{"warm-standby": warm, "cold-standby": nil} {
+		l.newPool(set, slices.Concat(guestSized, withLeaseKey, standby, pairs)...).awaitHealthy()
+	}
+	l.pauseArgoCD()
+	s, f := l.newStopwatch(), &figures{}
+	bare, lease := s.copyVM("turn-0"), s.request("turn")
+	bare.bringUp(func(string) {})
+	for round := range rounds {
+		began := time.Now()
+		lap := f.laps("bare", began)
+		bare.wipe(lap)
+		wiped := time.Now()
+		bare.bringUp(lap)
+		f.since("BARE", began)
+		f.since("BARE, from its clone on", wiped)
+
+		// The rounds meet the stock client at each second of its five.
+		lease = s.turnAround(f, lease, time.Duration(round)*time.Second)
+		s.wake(f, "warm-standby")
+		s.wake(f, "cold-standby", "on")
+	}
+	s.release(lease)
+	f.log(l.t)
+}
+
+// turnAround hands a pool of one to the next lease, which it returns.
+func (s stopwatch) turnAround(f *figures, lease client.Object, pause time.Duration) client.Object {
+	const replica, disk = "turn-0", "turn-0-root"
+	prompt, stock := s.startTester(), s.startTester()
+	next, used := s.request("turn"), s.volume(disk).UID
+	stock.tell(next)
+	time.Sleep(2*time.Second + pause)
+	began := time.Now()
+	lap := f.laps("turn", began)
+	until := func(part string, seen func() bool) { s.when(part, seen); lap(part) }
+	s.release(lease)
+	until("until the power is cut", func() bool { return s.isStopping(replica) })
+	until("the stop", func() bool { return s.instance(replica).UID == "" })
+	until("the disk's deletion", func() bool { return !slices.Contains([]types.UID{used, ""}, s.volume(disk).UID) })
+	until("the clone", func() bool { return s.volume(disk).Status.Phase == cdiv1.Succeeded })
+	until("the boot, and its probe", func() bool { return s.guestIsReady(replica) })
+	s.logIn(prompt, next, lap)
+	f.since("TURN", began)
+	f.add("TURN, with the stock client's polling", stock.await().Sub(began).Seconds())
+	return next
+}
+
+// wake leases a replica that has no disk, and leaves it so.
+func (s stopwatch) wake(f *figures, set string, args ...string) {
+	t, replica := s.startTester(args...), set+"-0"
+	began, lease := time.Now(), s.request(set)
+	lap := f.laps(set, began)
+	s.when("the clone", func() bool { return s.volume(replica+"-root").Status.Phase == cdiv1.Succeeded })
+	lap("the clone")
+	s.logIn(t, lease, lap)
+	f.since(strings.ToUpper(set), began)
+	s.release(lease)
+	s.awaitState(replica, contract.StateStandby)
+	require.Empty(s.t, s.volume(replica+"-root").UID)
+}
+
+func freeReplicas(l *lab) {
+	l.newGuestPool("free", slices.Concat(containerDisk(diskImage), withLeaseKey, warm,
+		[]string{"Replicas: 1", fmt.Sprint("Replicas: ", rounds)})...)
+	l.pauseArgoCD()
+	s, f := l.newStopwatch(), &figures{}
+	l.startStaticExporter("static", s.copyVM("free-0").bringUp(func(string) {}))
+	for index := range rounds {
+		l.awaitState(contract.ReplicaName("free", index), contract.StateAvailable)
+	}
+	for range rounds {
+		for _, set := range []string{"static", "free"} {
+			t := l.startTester()
+			s.when("the static exporter", func() bool {
+				return s.exporter("static").Status.ExporterStatus == "Available"
+			})
+			time.Sleep(2 * time.Second)
+			began, lease := time.Now(), s.request(set)
+			s.logIn(t, lease, f.laps(set, began))
+			f.since(strings.ToUpper(set), began)
+			if set == "static" {
+				s.release(lease)
+			} else {
+				// A reset would load the machine during the next rounds.
+				defer s.release(lease)
+			}
+		}
+	}
+	f.log(l.t)
+}
+
+// tunnels downloads from a guest through a lease, as its holder would.
+func tunnels(l *lab) {
+	const megabytes = 32
+	ways, ports := []string{"Tunnel", "NodePort"}, map[string]int32{}
+	for _, way := range ways {
+		set := strings.ToLower(way)
+		l.newGuestPool(set, slices.Concat(containerDisk(diskImage), warm, with("forwardPorts: {web: 8080}"),
+			[]string{"Tunnel", way})...)
+		s := l.shell("alice", ofSet(set))
+		s.ssh(fmt.Sprintf("head -c %d000000 /dev/zero >/tmp/large && ln -s /tmp/large /etc", megabytes))
+		ports[way] = 10000 + sessions.Add(1)
+		s.enter(fmt.Sprintf("j web forward-tcp %d >/dev/null 2>&1 & web=$!", ports[way]))
+		l.awaitSuccess(fmt.Sprintf("curl --fail 127.0.0.1:%d/image", ports[way]))
+		defer s.leave()
+		defer s.enter("kill $web")
+	}
+	l.pauseArgoCD()
+	download := func(way, file string) (size int64, took time.Duration) {
+		began := time.Now()
+		answer, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/%s", ports[way], file))
+		require.NoError(l.t, err)
+		defer answer.Body.Close()
+		size, err = io.Copy(io.Discard, answer.Body)
+		require.NoError(l.t, err)
+		return size, time.Since(began)
+	}
+	f := &figures{}
+	for range rounds {
+		for _, way := range ways {
+			time.Sleep(2 * time.Second)
+			_, took := download(way, "image")
+			f.add(way+": milliseconds to connect and get a first answer", took.Seconds()*1000)
+			size, took := download(way, "large")
+			assert.EqualValues(l.t, megabytes*1e6, size)
+			f.add(way+": MB in a second", megabytes/took.Seconds())
+		}
+	}
+	f.log(l.t)
+}
