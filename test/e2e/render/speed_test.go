@@ -4,6 +4,7 @@ package render
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -105,7 +106,7 @@ func resourceList(t testing.TB, text, path string) string {
 
 // BenchmarkRender runs whole processes in turns, so that all meet the same load.
 func BenchmarkRender(b *testing.B) {
-	for _, size := range []struct{ replicas, runs int }{{3, 21}, {1000, 9}, {10000, 3}} {
+	for _, size := range []struct{ replicas, runs int }{{3, 21}, {1000, 9}, {10000, 5}} {
 		b.Run(fmt.Sprint("replicas=", size.replicas), func(b *testing.B) {
 			jumpset, text := cluster.Binary(b), fmt.Sprintf(pool, size.replicas)
 			input := save(b, "pool.yaml", text)
@@ -120,6 +121,11 @@ func BenchmarkRender(b *testing.B) {
 				"helm":   {command: helmTemplate(b, size.replicas)},
 			}
 			if size.replicas == 1000 {
+				// That chart makes fewer and smaller objects.
+				baseline := filepath.Join(cluster.Root(b), "..", "shared", "baseline")
+				if _, err := os.Stat(baseline); err == nil {
+					jobs["helm-baseline"] = job{command: []string{"helm", "template", baseline, "--set", "replicas=1000"}}
+				}
 				first := exec.Command(jumpset, "fn")
 				first.Stdin = strings.NewReader(jobs["fn-kpt"].stdin)
 				rendered, err := first.Output()
