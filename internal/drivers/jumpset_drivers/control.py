@@ -57,9 +57,9 @@ class _Relay:
             status = protocol.StatusResponse(leased=True, lease_name=lease, client_name="unknown")
         self.lease = lease
         self.closed.clear()
+        await self._statuses.send(status)
         if self._once:
             await self._close_queue()
-        await self._statuses.send(status)
 
     async def end(self) -> None:
         await self._statuses.send(protocol.StatusResponse(leased=False))
