@@ -28,7 +28,9 @@ import (
 const rounds = 5
 
 var (
-	withLeaseKey = with("ssh: {user: root, keyPerLease: true}")
+	// asInit adds what `jumpset init` writes.
+	asInit = append(with("ssh: {user: root, keyPerLease: true}"),
+		"  provisioner:", "  scheduling: {resources: {requests: {cpu: 100m, memory: 128Mi}}}\n  provisioner:")
 	warm         = with("powerOn: true", "readinessProbe: {tcpSocket: {port: 22}, periodSeconds: 1}")
 )
 
@@ -97,9 +99,9 @@ func (s stopwatch) logIn(t tester, lease client.Object, lap func(string)) {
 // turnarounds takes turns between a bare script and three pools of one.
 func turnarounds(l *lab) {
 	standby := []string{"minReplicas: 1", "scaleDownCooldown: 0s"}
-	l.newGuestPool("turn", slices.Concat(withLeaseKey, warm)...)
+	l.newGuestPool("turn", slices.Concat(asInit, warm)...)
 	for set, pairs := range map[string][]string{"warm-standby": warm, "cold-standby": nil} {
-		l.newPool(set, slices.Concat(guestSized, withLeaseKey, standby, pairs)...).awaitHealthy()
+		l.newPool(set, slices.Concat(guestSized, asInit, standby, pairs)...).awaitHealthy()
 	}
 	l.pauseArgoCD()
 	s, f := l.newStopwatch(), &figures{}
@@ -160,8 +162,9 @@ func (s stopwatch) wake(f *figures, set string, args ...string) {
 }
 
 func freeReplicas(l *lab) {
-	l.newGuestPool("free", slices.Concat(containerDisk(diskImage), withLeaseKey, warm,
-		[]string{"Replicas: 1", fmt.Sprint("Replicas: ", rounds)})...)
+	l.newGuestPool("free", slices.Concat(containerDisk(diskImage), asInit, warm,
+		// Each probe costs an emulated guest a tenth of a second.
+		[]string{"Replicas: 1", fmt.Sprint("Replicas: ", rounds), "periodSeconds: 1", "periodSeconds: 10"})...)
 	l.pauseArgoCD()
 	s, f := l.newStopwatch(), &figures{}
 	l.startStaticExporter("static", s.copyVM("free-0").bringUp(func(string) {}))
