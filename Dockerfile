@@ -1,7 +1,8 @@
 # One image for the Argo CD sidecar, the watcher and the container function:
 #   docker build --build-arg VERSION=v1.2.3 -t registry.example.com/jumpset:v1.2.3 .
+# To build from a mirror, give both bases with --build-arg. This one needs Go 1.26 and a shell.
 ARG BUILD_IMAGE=docker.io/library/golang:1.26
-# No shell and no libraries; only the public CAs, which a target cluster may use.
+# No shell and no libraries; only the public CAs, which a target cluster may use, and the user nobody for kpt.
 ARG BASE_IMAGE=gcr.io/distroless/static-debian12:nonroot
 
 FROM --platform=$BUILDPLATFORM $BUILD_IMAGE AS build

@@ -29,7 +29,7 @@ soak:
 e2e:
 	$(WITH_TOOLS) go test -tags e2e -count=1 -p 1 -parallel 8 -timeout 60m -run '$(RUN)' ./test/e2e/...
 
-# The real Argo CD, Jumpstarter, KubeVirt and CDI, on a real node and on stand-ins; see docs/testing.md.
+# The real Argo CD, Jumpstarter, KubeVirt and CDI, on a real node and on stand-ins; see docs/contributing/testing.md.
 # make live RUN=Node runs one lab, and RUN=Live/kubevirt some of the other.
 live:
 	go mod download # the image is built with no network

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the release archives and their checksums. `make dist` runs it.
+# Builds the release archives and their checksums. `make dist` runs it, and takes VERSION, PLATFORMS and DIST.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -74,7 +74,7 @@ func (row *ReplicaStatus) describeExporter(seen *observe.Replica) {
 	if status := contract.StatusOf(exporter); status.State != "" {
 		row.State, row.Reason, row.Cause, row.Since = status.State, string(status.Reason), status.Cause, status.Since
 	} else {
-		row.Cause = fmt.Sprintf("no watcher has reported on it; install one in namespace %s, as docs/watcher.md says",
+		row.Cause = fmt.Sprintf("no watcher has reported on it; install one in namespace %s, as docs/tasks/install.md says",
 			exporter.Namespace)
 		if seen.Config.Secret == nil {
 			row.note(seen.Facts.Obstacle.Cause)

@@ -22,11 +22,19 @@ func newGenerateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "generate",
 		Short: "Render the current directory for an Argo CD Application",
-		Long: `Render the current directory, plain or kustomized, as Argo CD asks.
+		Long: `Generate is what Argo CD runs. It renders the current folder or kustomization, and
+reads nothing outside the repository.
 
-The parameters are cluster (required), namespace, strict and allowEmpty. They
-come from ARGOCD_APP_PARAMETERS, or from ARGOCD_ENV_CLUSTER and the like.
-Nothing is read above the repository's root, which ARGOCD_APP_SOURCE_PATH implies.`,
+An Application gives these settings in source.plugin.parameters, or by their second
+name in source.plugin.env. An unknown setting is an error.
+
+  cluster     CLUSTER      management, target, or all for both; required
+  namespace   NAMESPACE    the namespace of sets and classes that have none
+  target      TARGET       with several target clusters, this one's credentials Secret
+  strict      STRICT       true makes warnings errors; Argo CD does not show warnings
+  allowEmpty  ALLOW_EMPTY  true accepts a path with no pool, so the last can be pruned
+
+If a set has no namespace, give both of its Applications the same namespace setting.`,
 		Example: `  # What the target cluster's Application would get:
   cd pools/fedora
   ARGOCD_APP_SOURCE_PATH=pools/fedora ARGOCD_ENV_CLUSTER=target jumpset argocd generate`,
@@ -49,8 +57,8 @@ func newConfigCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "config",
 		Short: "Print the argocd-cm keys that hold the health checks",
-		Long: `Print the health checks as a patch for Argo CD's argocd-cm ConfigMap. Patch
-with it; applying it would remove the ConfigMap's other keys.`,
+		Long: `Config prints the health checks as a patch for Argo CD's argocd-cm ConfigMap. Use
+kubectl patch: kubectl apply would remove the ConfigMap's other keys.`,
 		Example: `  jumpset argocd config > health.yaml
   kubectl -n argocd patch configmap argocd-cm --patch-file health.yaml`,
 		Args: cobra.NoArgs,

@@ -13,13 +13,25 @@ func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Test a whole installation, and name the remedy for each fault",
-		Long: `Check tests both clusters' versions and CRDs, Argo CD's plugin, health checks and
-Applications, the admission policies, the watcher, each kubeconfig and its rights,
-and what pools name on the target. It changes nothing, and exits 1 on any fault.
-Where something else applies the pools, it leaves Argo CD out.
+		Long: `Check tests an installation and changes nothing. It exits 1 if a check has failed.
+A warning is about something that only some pools need.
 
-What it may not read is "not checked". The pools' own credentials may not read all
-of the target, so give --target-context for a full check.`,
+  kubernetes, kubevirt, cdi  each is recent enough
+  crds                       so are the kinds of Jumpstarter, Argo CD, KubeVirt and CDI
+  field                      the target knows every field that a pool uses
+  tunnel                     each NetworkPolicy lets in KubeVirt's namespace
+  policies                   both clusters enforce this release's admission policy
+  watcher, watcher-rights    the watcher is running, and has the rights of its Role
+  jumpstarter                exporters will accept Jumpstarter's certificate
+  plugin, health-checks      Argo CD has this release's plugin and health checks
+  application                each Application has the settings it needs, and no error
+  argocd-cluster             Argo CD knows each Application's destination
+  credentials                the target gives both kubeconfigs the rights they need
+  named                      the Secrets, storage classes and so on that VMs name exist
+
+What it cannot read is reported as "not checked", under those names or under pools
+or target. So is argocd, if Argo CD syncs no pool. Give --target-context for a full
+check, since the watcher's own credentials may not read all of the target.`,
 		Example: `  jumpset check -n jumpstarter-lab --target-context target
 
   jumpset check -n jumpstarter-lab -o json | jq '.checks[] | select(.status != "ok")'`,

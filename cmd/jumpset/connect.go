@@ -14,16 +14,19 @@ import (
 func newConnectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "connect --target-context CONTEXT --target-namespace NAMESPACE",
-		Short: "Give a management namespace its way into a namespace of VMs",
-		Long: `Connect makes the namespace, accounts, Roles and admission policies on the target
-cluster, and stores their kubeconfigs in a Secret in the management namespace. It
-prints each change, and can be run again at any time.
+		Short: "Give the watcher and the exporters access to a namespace of VMs",
+		Long: `Connect makes a namespace, two accounts with their Roles, and the admission policy on
+the target cluster. It stores the accounts' kubeconfigs in a Secret in the management
+namespace. Each namespace of VMs needs a Secret of its own.
 
---rotate issues new tokens, and ends the old ones once no exporter has them. While
-a lease does, it exits 1; run it again later, or with --now.
+It prints each change. You can run it again at any time: it keeps tokens that work,
+and sets the Roles back to this release's.
 
---argocd also adds the plugin and the health checks to Argo CD. If that does not
-know the target, it registers it with an administrator's rights.`,
+--rotate issues new tokens, and revokes the old ones once no exporter uses them. If a
+lease still does, it exits 1; run it again later, or add --now.
+
+--argocd also adds the plugin and the health checks to Argo CD. If Argo CD does not
+know the target cluster, it registers that with an administrator's rights.`,
 		Example: `  jumpset connect -n jumpstarter-lab --target-context target --target-namespace my-vms --argocd
 
   # A second namespace of VMs
@@ -44,14 +47,13 @@ func newDisconnectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "disconnect --target-context CONTEXT --target-namespace NAMESPACE",
 		Short: "Remove what connect has made, with its tokens",
-		Long: `Disconnect deletes the credentials Secret, and on the target its tokens, accounts,
-Roles and admission policies. It leaves what another connection shares, and never
-deletes the VMs' namespace, a VM or a disk. It lifts the holds that no watcher will.
+		Long: `Disconnect deletes the credentials Secret, and the target's tokens, accounts, Roles
+and admission policy. It keeps whatever another connection shares, and never deletes
+a namespace, a VM or a disk. Objects that the watcher still holds are released.
+It refuses to run during a lease. It prints each change, and can be run again.
 
-It refuses while a lease runs. It prints each change, and can be run again.
-
---argocd also takes the plugin and the health checks out of Argo CD, and the target
-too if connect has registered it. It refuses while an Application needs them.`,
+--argocd also removes the plugin and the health checks from Argo CD, and the target
+cluster if connect has registered it. It refuses while an Application needs them.`,
 		Example: `  jumpset disconnect -n jumpstarter-lab --target-context target --target-namespace my-vms --dry-run
 
   jumpset disconnect -n jumpstarter-lab --target-context target --target-namespace my-vms --argocd`,

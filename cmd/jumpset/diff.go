@@ -50,11 +50,24 @@ func newDiffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff (OLD NEW | --base REF [PATH])",
 		Short: "Say what a change to the input will do to running pools",
-		Long: `Diff renders both sides and says, for each pool, whether the change is harmless,
-restarts exporters, applies at next power-on, changes addresses, has no effect on
-existing disks, loses capacity, weakens isolation, is refused, or loses data. It works
-offline, and prints no cloud-init or Secret content. In a folder of bases and overlays,
-it compares each overlay by itself. It exits 1 on data loss; --fail-on adds to that.`,
+		Long: `Diff renders the old and the new input, and says what syncing the new one would do.
+It needs no cluster, and prints no URL and no cloud-init, Secret or patch content.
+
+  Effect                   For example                             Fails with
+  loses data               removing a VM whose disks are kept      all but never
+  is refused               another architecture                    restart
+  weakens isolation        giving a port a Service                 isolation
+  loses capacity           scaling down, or other labels           capacity
+  changes addresses        closing a port, or another MAC address  restart
+  restarts exporters       another exporter image, driver or hook  restart
+  applies at next power-on CPU, memory or cloud-init               any
+  has no effect on
+    existing disks         a new image for disks that are kept     any
+  harmless                 scaling up                              any
+
+In a folder of bases and overlays, it compares each overlay by itself, and skips with
+a warning one whose old side does not render. A new side that does not render always
+exits 1. With --base, submodules are not read on the old side.`,
 		Example: `  # What would merging this branch do?
   jumpset diff --base origin/main pools/
 

@@ -14,13 +14,20 @@ func newFnCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fn",
 		Short: "Run as a KRM function under kustomize or kpt",
-		Long: `Read a ResourceList on standard input and write one on standard output.
+		Long: `Fn reads a ResourceList on standard input, and writes one on standard output.
 
-Under kustomize, sets and classes are replaced by what they render to. Under kpt
-they stay, and the output goes to generated/management and generated/target.
+Under kustomize, it replaces sets and classes with what they render to. Under kpt, it
+marks them as local, writes to generated/management and generated/target, and removes
+its own stale files there. kpt gives it no line numbers; jumpset validate has them.
 
-The configuration is a gitops.jumpstarter.dev/v1alpha1 Render or a ConfigMap,
-with any of the keys cluster, target, namespace, strict and allowEmpty.`,
+Its settings are the top-level fields of a gitops.jumpstarter.dev/v1alpha1 Render, or
+the data of a ConfigMap. The other commands ignore them.
+
+  cluster     management, target, or all, which is the default
+  namespace   the namespace of sets and classes that have none
+  target      with several target clusters, this one's credentials Secret
+  strict      true makes warnings errors; kustomize hides a plugin's warnings
+  allowEmpty  true accepts input with no pool`,
 		Example: `  kpt fn eval my-package --exec "jumpset fn"
   kpt fn eval my-package --exec "jumpset fn" -- cluster=target strict=true`,
 		Args: cobra.NoArgs,

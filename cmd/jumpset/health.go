@@ -30,7 +30,7 @@ func newHealthCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "health -f FILE",
 		Short: "Run the Argo CD health checks on objects",
-		Long: `Print the health that jumpset's checks give each VirtualMachine,
+		Long: `Health prints what jumpset's checks tell Argo CD about each VirtualMachine,
 VirtualMachineInstance, DataVolume and Exporter. It exits 1 if any is Degraded.`,
 		Example: `  kubectl -n my-vms get vm,vmi,dv -o yaml | jumpset health -f -
   jumpset health -f exporters.yaml -o json`,

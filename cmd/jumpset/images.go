@@ -15,14 +15,15 @@ import (
 func newImagesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "images -f PATH...",
-		Short: "List every image and URL that the input needs, for mirroring, or pin them",
-		Long: `Images prints each container image and each download once, one on a line.
-Passwords and signatures in URLs are left out.
+		Short: "List the images and URLs that pools need, or pin them",
+		Long: `Images lists each container image and each download that the pools need. It leaves
+out passwords and signatures in URLs.
 
---update pins the disks' sources in the sets and classes below each PATH, in place:
-a tag gets today's digest, and a URL a revision from its ETag or its date. It uses
-your registry logins, as docker and podman keep them. It prints what has moved,
-and changes no file if a source cannot be reached.`,
+--update edits the sets and classes below each PATH, and keeps their comments. It adds
+today's digest to each tag, and to each URL a source.revision made from its ETag or
+date. It uses the registry logins of docker or podman. It skips a URL that has a
+checksum, needs a Secret, or has neither ETag nor date. If any source cannot be
+reached, it exits 1 and changes no file.`,
 		Example: `  jumpset images -f pools/
 
   # Follow a nightly image

@@ -23,12 +23,11 @@ func newInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init (DIR | --path PATH [DIR])",
 		Short: "Write a working pool and its ApplicationSet",
-		Long: `Write a pool to DIR/pool, and the AppProject and ApplicationSet that sync it to
-DIR/argocd. It overwrites nothing, and finishes what an interrupted run began.
+		Long: `Init writes a pool to DIR/pool, and the AppProject and ApplicationSet that sync it to
+DIR/argocd. It overwrites nothing, so you can run it again after an interruption.
 
-With --path it writes only DIR/argocd, for a folder or an overlay that has its pools
-already, and takes the namespaces from those. DIR is then apps/NAME in the repository,
-unless given.`,
+With --path it writes only DIR/argocd, for a folder or an overlay that already has
+pools. DIR is then apps/NAME in the repository, unless you give it.`,
 		Example: `  jumpset init pools/fedora
   jumpset init pools/fedora --repo https://git.example.com/lab.git --target-cluster virt-east
   jumpset init --path overlays/prod`,

@@ -31,7 +31,7 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 		"a file, a directory, a kustomization or - for standard input; more paths may follow")
 	flags.StringVarP(&in.options.Namespace, "namespace", "n", "", "the management namespace, for input that has none")
 	flags.StringVar(&in.options.Target, "target", "",
-		"of several target clusters, the one that this credentials Secret reaches")
+		"with several target clusters, render only for the one that this credentials Secret reaches")
 	flags.BoolVar(&in.options.AllowEmpty, "allow-empty", false, "accept input with no pool in it")
 	flags.BoolVar(&in.options.Strict, "strict", false, "make warnings errors")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // it fails only for a flag that does not exist

@@ -20,8 +20,9 @@ func newInstallKustomizeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "kustomize",
 		Short: "Install this program as a kustomize exec plugin",
-		Long: `Copy this program into kustomize's plugin home, where kustomize and kubectl run
-it with --enable-alpha-plugins and no other flag. Run it again after an upgrade.`,
+		Long: `This copies the program into $KUSTOMIZE_PLUGIN_HOME, or else kustomize's usual plugin
+folder. kustomize and kubectl then run it under --enable-alpha-plugins. Run this
+again after each upgrade.`,
 		Example: `  jumpset install kustomize
   KUSTOMIZE_PLUGIN_HOME=/opt/kustomize/plugin jumpset install kustomize`,
 		Args: cobra.NoArgs,
@@ -40,8 +41,8 @@ func newInstallArgoCDCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "argocd DIR",
 		Short: "Write this program and its plugin.yaml for a sidecar with another image",
-		Long: `Write DIR/jumpset and DIR/plugin.yaml. An init container runs this to fill a
-volume for a sidecar that has Argo CD's own image, as on OpenShift GitOps.`,
+		Long: `This writes DIR/jumpset and DIR/plugin.yaml. On OpenShift GitOps, an init container
+runs it to fill a volume for a sidecar that has Argo CD's own image.`,
 		Example: "  jumpset install argocd /jumpset",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -14,8 +14,12 @@ func newRenderCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "render -f PATH...",
 		Short: "Print the manifests for the pools in the input",
-		Long: `Render turns ExporterSets and their VirtualTargetClasses into the objects that run
-them, and passes everything else through. After any error it prints no manifests.`,
+		Long: `Render turns sets and classes into the objects that run them, and passes all other
+objects through. After any error it prints no manifests, because Argo CD would prune
+whatever was missing.
+
+--output-dir writes CLUSTER/NAMESPACE/KIND_NAME.yaml for each object. It marks its
+files with a comment, and replaces or removes only files that have that mark.`,
 		Example: `  # Both clusters' objects
   jumpset render -f pools/
 

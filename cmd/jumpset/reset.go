@@ -18,11 +18,12 @@ func newResetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reset REPLICA",
 		Short: "Ask the watcher to give a replica new disks",
-		Long: `Reset asks the watcher to halt a replica's VM, delete its own disks, and return it
-to the pool. It refuses a replica that is leased or quarantined, and asks before
-a disk is lost that Retain or InPlaceReuse would keep.
+		Long: `Reset asks the watcher to stop a replica's VM, delete its own disks, and return it to
+the pool. It refuses a replica that is leased or quarantined, and asks you before it
+gives up a disk that Retain or InPlaceReuse would keep.
 
-The request is dropped if a lease gets the replica before the watcher acts.`,
+If a lease gets the VM before the watcher acts, the request is dropped, with the
+Event ResetDropped.`,
 		Example: `  jumpset reset android-2 -n jumpstarter-lab
 
   # In a script

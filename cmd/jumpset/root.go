@@ -22,10 +22,11 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "jumpset",
 		Short: "Put Jumpstarter's KubeVirt pools in Git",
-		Long: `jumpset turns Jumpstarter ExporterSets and VirtualTargetClasses into the KubeVirt
-VMs, Services and exporter Deployments that Argo CD syncs to two clusters.
+		Long: `jumpset renders Jumpstarter's ExporterSets and VirtualTargetClasses into KubeVirt
+VMs and their exporters, for Argo CD to sync. Its watcher gives each lease a clean VM.
 
-Exit codes: 0 fine, 1 the input or the state is at fault, 2 jumpset could not run.`,
+Every command exits 0 on success, 1 if the input or a cluster's state is at fault,
+and 2 if it could not run, as with a wrong flag or an unreachable cluster.`,
 		Example: `  jumpset init pools/fedora
   jumpset validate -f pools/fedora/pool
   jumpset render -f pools/fedora/pool --cluster target`,

@@ -12,6 +12,8 @@ func newSchemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
 		Short: "Print the JSON Schema of sets, classes and their parameters",
+		Long: `Schema prints a JSON Schema for editors and linters. It checks each value by itself;
+only jumpset validate checks a set against its class.`,
 		Example: `  jumpset schema > .jumpset.schema.json
 
   # Completion in an editor: start a pool's file with this comment

@@ -11,15 +11,16 @@ import (
 func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [SET]",
-		Short: "Show each replica across both clusters, and what holds it up",
-		Long: `Status sums up each pool, joins each replica's lease, exporter, VM, disks and
-addresses, and says why each waiting lease waits. For anything that is stuck it
-names the cause and the next step.
+		Short: "Show each replica across both clusters, and why anything is stuck",
+		Long: `Status shows each pool, each replica with its lease, exporter, VM, disks and
+addresses, and each lease that waits. For anything that is stuck, it names the cause
+and the next step.
 
-It exits 1 if there is no such pool, or if anything needs a person: a replica that
-has failed, a failing import, a lease that nothing will serve, a watcher that is
-down. With --wait it exits 0 as soon as every pool can be leased, and 1 if the
-time runs out.`,
+It exits 1 if there is no such pool, or if something needs a person: a replica has
+failed or has an alarm, an import is failing, or no watcher is running.
+
+With --wait it exits 0 as soon as every pool can be leased, and 1 if the time runs
+out. It looks at the clusters and not at Git, so after a merge, wait for the sync first.`,
 		Example: `  jumpset status -n jumpstarter-lab
 
   # Every namespace

@@ -20,9 +20,9 @@ func newValidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate -f PATH...",
 		Short: "Check the input, and show what each pool takes",
-		Long: `Validate makes every check that render makes and prints no manifests. For valid
-input it shows each pool's totals, with all its replicas running. In a folder of
-bases and overlays, it checks each overlay by itself.`,
+		Long: `Validate makes every check that render makes, and prints no manifests. For valid
+input it shows what each pool takes when all of its replicas run. In a folder of bases
+and overlays, it checks each overlay by itself, and that no two render the same VM.`,
 		Example: `  jumpset validate -f pools/
 
   # For scripts

@@ -22,12 +22,12 @@ func newWatchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch",
 		Short: "Run the watcher for one management namespace",
-		Long: `Watch does what cannot be known when manifests are rendered. It writes each
-exporter's config once its token and addresses exist, wakes replicas as leases
-need them, resets each VM after its lease, and keeps leased replicas from being
-pruned. No exporter starts without it.
+		Long: `Watch writes each exporter's config, wakes replicas when leases need them, resets
+each VM after its lease, and keeps awake replicas from being pruned. No exporter
+starts without it. It keeps its state in the clusters, so you can stop it at any time.
 
-It keeps its state on the objects, so it can be stopped at any moment.`,
+/readyz fails while the management cluster cannot be read. A target that has not
+answered for 25 seconds counts as down, which affects only its own replicas.`,
 		Example: `  # From a workstation
   jumpset watch -n jumpstarter-lab --log-format text
 

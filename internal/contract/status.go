@@ -70,23 +70,23 @@ type State string
 
 // The states of a replica.
 const (
-	// StateWaiting lacks something that should come by itself: a token, a VM, an address.
+	// StateWaiting means that it lacks something that should come by itself, such as a token or an address.
 	StateWaiting State = "Waiting"
-	// StateStandby has no pod and a halted VM; a lease wakes it.
+	// StateStandby means that it has no pod, and its VM is off. A lease wakes it.
 	StateStandby State = "Standby"
-	// StatePreparing is getting its disks and its pod.
+	// StatePreparing means that it is getting its disks, its boot and its pod.
 	StatePreparing State = "Preparing"
-	// StateAvailable can be leased now.
+	// StateAvailable means that it can be leased now.
 	StateAvailable State = "Available"
-	// StateLeased serves a lease.
+	// StateLeased means that it serves a lease.
 	StateLeased State = "Leased"
-	// StateResetting is losing the disks that a lease used.
+	// StateResetting means that it is losing its used or outdated disks.
 	StateResetting State = "Resetting"
-	// StateRetained is used, and out of the pool until `jumpset reset`.
+	// StateRetained means that it has been used, and is out of the pool until `jumpset reset`.
 	StateRetained State = "Retained"
-	// StateQuarantined is offline because its set says so.
+	// StateQuarantined means that it is offline because its set says so.
 	StateQuarantined State = "Quarantined"
-	// StateFailed needs a person; its Cause says why.
+	// StateFailed means that it needs a person.
 	StateFailed State = "Failed"
 )
 

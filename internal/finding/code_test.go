@@ -60,5 +60,5 @@ func TestTheListOfCodesIsCurrent(t *testing.T) {
 		}
 	}
 	assert.Len(t, listed, len(Codes), "each code is listed, under a name of its own")
-	golden.Check(t, "../../docs/findings.md", page)
+	golden.Check(t, "../../docs/reference/findings.md", page)
 }

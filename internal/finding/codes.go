@@ -91,7 +91,7 @@ var (
 	PatchesDropped  = note("patches-dropped", "A set's patches replace its class's.")
 	Namesake        = note("reference-namesake", "The input holds what a VM names, but only for a use elsewhere.")
 	SelectsBoth     = note("selects-both", "A Service or a NetworkPolicy selects both VMs and exporter pods.")
-	ApplicationSize = note("application-size", "One cluster's objects fill over half of what [an Application can list](argocd.md#size). At all of it, the plugin makes this an error.")
+	ApplicationSize = note("application-size", "One cluster's objects fill over half of what [an Application can list](../tasks/argocd.md#size). At all of it, the plugin makes this an error.")
 	SeveralTargets  = note("several-targets", "The classes of one input have different credentials.")
 	SkipMarker      = note("skip-marker", "A file has Argo CD's skip marker, and is read all the same since it holds a pool, a VM or a disk.")
 	Unpublished     = note("unpublished-image", "Jumpstarter's guide names an exporter image that Jumpstarter does not publish.")

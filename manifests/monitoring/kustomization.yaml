@@ -1,5 +1,5 @@
 # For the Prometheus Operator and Grafana's dashboard sidecar. The alerts name the
-# namespace in their queries, so for another one use the chart: see docs/monitoring.md.
+# namespace in their queries, so for another one use the chart, or replace it in them.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: jumpstarter-lab

@@ -1,4 +1,4 @@
-# Only for NodePort Services without service.host.
+# Only for NodePort Services without service.host. You may leave it out otherwise.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

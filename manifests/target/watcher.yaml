@@ -49,10 +49,12 @@ rules:
     resources: [services]
     verbs: [get, list, watch, patch]
   # Seeing that what a VM names exists; the causes that a PVC gives only as Events.
+  # You may take this rule out.
   - apiGroups: [""]
     resources: [configmaps, events]
     verbs: [list, watch]
   # The same, and prune holds for a pool that renders Secrets, as for a long cloud-init; each lease's public key.
+  # You may take this rule out if no pool needs those.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, patch]

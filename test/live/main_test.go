@@ -3,7 +3,7 @@
 // Package live_test runs jumpset's image under the shipped manifests, with the real
 // Argo CD, Jumpstarter, KubeVirt and CDI, in two labs. TestNode has a real node, on which
 // guests boot. TestLive has two API servers, and the files named standin_ play their
-// nodes: the kubelet, the storage, virt-handler and the guests. docs/testing.md says how
+// nodes: the kubelet, the storage, virt-handler and the guests. docs/contributing/testing.md says how
 // to run them.
 package live_test
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/manual"
 )
 
 // nothingEndsALease has a warm guest that KubeVirt could migrate and give more memory, in a pool that
@@ -23,9 +24,8 @@ func nothingEndsALease(l *lab) {
 	p.git.write(p.file("pool.yaml"), []byte(strings.ReplaceAll(poolYAML, "NAME", p.name)))
 	apply := func(pairs ...string) (string, error) {
 		p.change("pool.yaml", pairs...)
-		_, script, _ := strings.Cut(l.page("docs/applying.md"), "## kubectl\n")
-		script, _, _ = strings.Cut(script, "\n## ")
-		return p.git.try(strings.ReplaceAll(strings.Join(commands(script), "\n"), "fedora", p.name))
+		script := manual.Read(l.t, "docs/tasks/other-tools.md").Section(l.t, "Apply with kubectl").Blocks("sh")[0]
+		return p.git.try(strings.ReplaceAll(script, "fedora", p.name))
 	}
 	output, err := apply(slices.Concat([]string{httpSource, httpSource + diskSize}, containerDisk(diskImage),
 		[]string{"NodePort", "Tunnel", "maxReplicas: 1", "maxReplicas: 2"},

@@ -16,14 +16,19 @@ import (
 // readData prints the start of the guest's second disk.
 const readData = `head -c 16 /dev/vdb | tr -d "\0"`
 
-func flashesBoot(l *lab) {
+// flashable returns the pair that gives a pool a second disk, and a way to upload.
+func (l *lab) flashable() []string {
 	ca, err := json.Marshal(l.run(
 		`kubectl -n cdi get configmap cdi-uploadproxy-signer-bundle -o jsonpath='{.data.ca-bundle\.crt}'`))
 	require.NoError(l.t, err)
-	p := l.newGuestPool("flash", storageKey, storageKey+`      storageClassName: other
+	return []string{storageKey, storageKey + `      storageClassName: other
       disks: {root: {}, data: {size: 64Mi}}
       uploadProxyURL: https://cdi-uploadproxy.cdi.svc
-      uploadProxyCA: `+string(ca)+"\n")
+      uploadProxyCA: ` + string(ca) + "\n"}
+}
+
+func flashesBoot(l *lab) {
+	p := l.newGuestPool("flash", l.flashable()...)
 	alice := l.shell("alice", ofSet("flash"))
 	alice.enter("true")
 	claim := func() *corev1.PersistentVolumeClaim {

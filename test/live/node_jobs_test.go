@@ -58,11 +58,10 @@ func (s *session) assertEvidence() {
 // aFailedJobKeepsItsVM runs examples/ci/lease.sh on a warm pool.
 func aFailedJobKeepsItsVM(l *lab) {
 	l.newGuestPool("job", append(containerDisk(diskImage), with(keyed, "powerOn: true")...)...)
-	l.run("mkdir -p job/config/clients; cp " + clientFile("dave") + " job/config/clients/dave.yaml")
+	l.run("mkdir job")
 	job := func(command string) (string, error) {
-		return l.try("cd job; export PATH=" + program("") + ":$PATH JMP_CLIENT_CONFIG_HOME=$PWD/config; rm -rf evidence; " +
-			"jmp config client use dave; KEEP_AS=carol " + filepath.Join(cluster.Root(l.t), "examples/ci/lease.sh") +
-			" pool=job j ssh -- '" + command + "'")
+		return l.try(l.loggedIn("dave") + "cd job; rm -rf evidence; KEEP_AS=carol " +
+			filepath.Join(cluster.Root(l.t), "examples/ci/lease.sh") + " pool=job j ssh -- '" + command + "'")
 	}
 	output, err := job("touch /root/passed")
 	require.NoError(l.t, err, output)

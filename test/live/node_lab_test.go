@@ -64,7 +64,7 @@ func startNodeLab(t *testing.T) *lab {
 	})
 	l.step("the operators", l.awaitOperators)
 	l.findArgoCD()
-	l.step("the README's commands", l.followREADME)
+	l.step("getting started", l.startOnTwoClusters)
 	return l
 }
 

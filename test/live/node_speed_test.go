@@ -23,7 +23,7 @@ import (
 	"github.com/jumpset/jumpset/test/cluster"
 )
 
-// This file measures the figures of docs/performance.md. It logs times, and asserts none.
+// This file measures the figures of docs/reference/performance.md. It logs times, and asserts none.
 
 const rounds = 5
 
@@ -31,7 +31,7 @@ var (
 	// asInit adds what `jumpset init` writes.
 	asInit = append(with("ssh: {user: root, keyPerLease: true}"),
 		"  provisioner:", "  scheduling: {resources: {requests: {cpu: 100m, memory: 128Mi}}}\n  provisioner:")
-	warm         = with("powerOn: true", "readinessProbe: {tcpSocket: {port: 22}, periodSeconds: 1}")
+	warm = with("powerOn: true", "readinessProbe: {tcpSocket: {port: 22}, periodSeconds: 1}")
 )
 
 // pauseArgoCD is for the rest of a scenario. Argo CD takes no part in a lease, but it would

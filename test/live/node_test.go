@@ -20,6 +20,7 @@ func TestNode(t *testing.T) {
 	l := startNodeLab(t)
 	l.sideBySide("leases",
 		scenario{"the README's pool", theFirstLease},
+		scenario{"using a lease", usingALease},
 		scenario{"the guide's pool", theGuidesPoolBoots},
 		scenario{"flash", flashesBoot},
 		scenario{"reuse", aReusedReplicaCanBeStopped},
@@ -39,4 +40,5 @@ func TestNode(t *testing.T) {
 	l.sideBySide("speed of a turnaround", scenario{"measured", turnarounds})
 	l.sideBySide("speed of a free replica", scenario{"measured", freeReplicas})
 	l.sideBySide("speed of a tunnel", scenario{"measured", tunnels})
+	l.sideBySide("one cluster", scenario{"getting started", startOnOneCluster})
 }

@@ -56,7 +56,7 @@ func (p pool) checkEstimate(side render.Cluster, largest map[string]int) {
 	assert.InEpsilon(p.t, size, estimate, 0.15)
 }
 
-// oneSelectorSpansPaths is what docs/argocd.md says to do with a pool that outgrows its Application.
+// oneSelectorSpansPaths is what docs/tasks/argocd.md says to do with a pool that outgrows its Application.
 func oneSelectorSpansPaths(l *lab) {
 	for _, name := range []string{"span-a", "span-b"} {
 		l.newPool(name, "minReplicas: 1", "minReplicas: 0", "{pool: "+name+"}", "{pool: span}").awaitSynced()

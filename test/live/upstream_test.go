@@ -53,7 +53,7 @@ var (
 		programs: []string{
 			"virt-operator", "virt-handler", "virt-launcher", "virt-launcher-monitor", "virt-chroot", "virt-tail",
 			"virt-exportproxy", "container-disk", "cdi-operator", "cdi-importer", "cdi-cloner", "cdi-uploadproxy",
-			"cdi-uploadserver", "manifest-generator", "kube-router-netpol", "python-main",
+			"cdi-uploadserver", "manifest-generator", "kube-router-netpol", "python-main", "pytest",
 		},
 		sources: []string{"kubevirt/manifests/generated", "kubevirt/cmd/virt-launcher", "cdi/cmd/cdi-cloner"},
 	}
@@ -73,7 +73,7 @@ func requireParts(t *testing.T, own parts) {
 	missing = slices.Concat(missing, missingFrom("UPSTREAM_BIN", slices.Concat(commonParts.programs, own.programs)),
 		missingFrom("UPSTREAM_SRC", slices.Concat(commonParts.sources, own.sources)))
 	if len(missing) > 0 {
-		t.Fatalf("this lab needs (see docs/testing.md):\n%s", strings.Join(missing, "\n"))
+		t.Fatalf("this lab needs (see docs/contributing/testing.md):\n%s", strings.Join(missing, "\n"))
 	}
 }
 

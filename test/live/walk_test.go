@@ -4,24 +4,21 @@ package live_test
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/manual"
 )
 
-// commands returns the lines of a page's shell blocks.
-func commands(page string) (lines []string) {
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(page, -1) {
-		lines = append(lines, strings.Split(strings.TrimSpace(block[1]), "\n")...)
-	}
-	return lines
-}
+// This file follows docs/start.md.
 
-func (l *lab) page(name string) string { return folder{l.t, cluster.Root(l.t)}.read(name) }
+func (l *lab) gettingStarted(section string) []manual.Step {
+	steps := manual.Read(l.t, "docs/start.md").Section(l.t, section).Steps()
+	require.NotEmpty(l.t, steps)
+	return steps
+}
 
 // firstPool is the one that the docs have a user write.
 func (l *lab) firstPool() pool {
@@ -37,36 +34,54 @@ func (l *lab) cloneFirstPool() pool {
 	return l.firstPool()
 }
 
-func (p pool) typeIn(line string) string {
-	p.t.Helper()
-	output := p.git.run(line)
-	p.t.Log("$ " + line + "\n" + output)
-	return output
+// loggedIn is what a command needs before it to find `jmp`, logged in as a client.
+func (l *lab) loggedIn(client string) string {
+	home := filepath.Join(scratch, "logins", client)
+	login := "export PATH=" + program("") + ":$PATH JMP_CLIENT_CONFIG_HOME=" + home + "; "
+	l.run("mkdir -p " + home + "/clients; cp " + clientFile(client) + " " + home + "/clients/" + client + ".yaml; " +
+		login + "jmp config client use " + client)
+	return login
 }
 
-// walk installs jumpset, and takes a first lease, with the commands of docs/start.md.
+// typeIn runs a page's command after a prelude, and compares the output with the page's.
+func (f folder) typeIn(prelude string, step manual.Step) {
+	f.t.Helper()
+	printed := f.run("exec 2>&1; " + prelude + step.Command)
+	f.t.Log("$ " + step.Command + "\n" + printed)
+	step.AssertPrinted(f.t, printed)
+}
+
+func (p pool) followSteps(steps []manual.Step) {
+	login := p.loggedIn("alice")
+	for _, step := range steps {
+		p.git.typeIn(login, step)
+	}
+}
+
+func (l *lab) startOnTwoClusters() {
+	l.cloneFirstPool().followSteps(l.gettingStarted("On two clusters"))
+}
+
+// startOnOneCluster takes the first pool's connection away, so it comes last.
+func startOnOneCluster(l *lab) {
+	p := l.firstPool()
+	p.remove()
+	l.awaitSuccess(`test -z "$(kubectl get exporters -o name)"`)
+	l.run("jumpset disconnect --target-context target --target-namespace " + l.target.Namespace)
+	p.followSteps(l.gettingStarted("On one cluster"))
+}
+
+// walk takes all steps but the last on two real clusters. Their stand-in guests have no SSH server.
 func (l *lab) walk() {
-	p := l.cloneFirstPool()
-	here := strings.NewReplacer(docsImage, image,
-		"jmp shell", "PATH="+program("")+":$PATH jmp shell --client-config ../"+clientFile("alice"))
-	var last string
-	for _, line := range commands(here.Replace(l.page("docs/start.md"))) {
-		if last = p.typeIn(line); strings.Contains(line, "--argocd") {
+	p, steps := l.cloneFirstPool(), l.gettingStarted("On two clusters")
+	for _, step := range steps[:len(steps)-1] {
+		step.Command = strings.ReplaceAll(step.Command, docsImage, image)
+		if p.git.typeIn("", step); strings.Contains(step.Command, "--argocd") {
 			l.startSidecar()
 		}
 	}
-	assert.Contains(l.t, last, "voltage", "the walk ends in a lease")
+	l.run("jumpset check --target-context target")
+	assert.Contains(l.t,
+		l.run(l.loggedIn("alice")+"jmp shell --selector pool=fedora -- sh -c 'j power on && j power read'"), "voltage=5")
 	p.remove()
-}
-
-// followREADME installs jumpset and a first pool with the README's commands, as they are.
-func (l *lab) followREADME() {
-	_, section, found := strings.Cut(l.page("README.md"), "## A first lease\n")
-	require.True(l.t, found)
-	section, _, _ = strings.Cut(section, "\n## ")
-	p := l.cloneFirstPool()
-	for _, line := range commands(section) {
-		p.typeIn(strings.Replace(line, "jmp shell",
-			"PATH="+program("")+":$PATH jmp shell --client-config ../"+clientFile("alice"), 1))
-	}
 }

@@ -80,7 +80,7 @@ var byKind = map[string][]rule{
 		{path: "spec.selector", why: identity}, {path: "spec.replicas", why: "the watcher sets it"},
 		{path: "spec.strategy", why: "two pods must never share an identity"}, {path: "spec.paused", why: watcherOwns},
 		{path: pod + "schedulingGates", grows: true, why: watcherOwns},
-		{path: pod + "nodeName", why: "a gated pod cannot have one"},
+		{path: pod + "nodeName", why: "a pod with a scheduling gate cannot have one"},
 		{path: pod + "terminationGracePeriodSeconds", why: "it lets a pod wait out its lease"},
 		{path: pod + "volumes", grows: true, why: watcherOwns},
 		{path: exporter + "volumeMounts", grows: true, why: watcherOwns},

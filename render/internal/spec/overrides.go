@@ -74,7 +74,7 @@ func (p *Pool) readOverrides() map[int]chosen {
 		checkParameters(at.Key("parameters"))
 		for _, key := range poolWide {
 			if wide := at.Key("parameters").Key(strings.Split(key, ".")...); wide.Node() != nil {
-				wide.Reject(finding.Conflict, "this holds for the whole pool, so an override cannot change it",
+				wide.Reject(finding.Conflict, "this applies to the whole pool, so an override cannot change it",
 					"move it out of the override")
 			}
 		}

@@ -12,7 +12,7 @@ type Pooling struct {
 	PowerOn      bool            `json:"powerOn,omitempty" default:"false" doc:"Boots each awake VM, and hands it out only once it is ready."`
 	BootTimeout  metav1.Duration `json:"bootTimeout,omitempty" default:"10m" doc:"With powerOn, how long after power-on a guest that is not ready has failed."`
 	Rollout      Rollout         `json:"rollout,omitempty" doc:"How idle replicas move to a new image, spec or driver config."`
-	Overrides    []Override      `json:"overrides,omitempty" doc:"Other parameters and labels for some replicas. Where two overlap, the later wins."`
+	Overrides    []Override      `json:"overrides,omitempty" doc:"Other parameters and labels for some replicas. Where two overlap, the later wins. None can set namespace, rollout, schedules, suspend, skipReplicas, overrides, service.allowFrom or service.kubevirtNamespace."`
 	Schedules    []Schedule      `json:"schedules,omitempty" doc:"Times at which more replicas are kept free. The highest number in force counts."`
 	Suspend      bool            `json:"suspend,omitempty" default:"false" doc:"Drains the pool: leases finish, VMs halt and disks stay."`
 	SkipReplicas Indexes         `json:"skipReplicas,omitempty" doc:"Indexes that are not rendered, such as 3,7-9 or [3, 7]. The others keep their names."`

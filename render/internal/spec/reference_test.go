@@ -43,7 +43,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	}
 	page.section("ExporterSet spec", shape.Fields(reflect.TypeFor[Set]()))
 	page.section("VirtualTargetClass spec", shape.Fields(reflect.TypeFor[Class]()))
-	golden.Check(t, "../../../docs/parameters.md", page.String())
+	golden.Check(t, "../../../docs/reference/parameters.md", page.String())
 }
 
 type reference struct {

@@ -25,6 +25,7 @@ import (
 
 	"github.com/jumpset/jumpset/health"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/manual"
 )
 
 const image = "registry.example.com/jumpset:v1"
@@ -151,9 +152,7 @@ func TestExampleReadmesWork(t *testing.T) {
 	for name, want := range map[string]string{
 		"kustomize": "name: prod-fedora-1", "kpt": "virtualmachine_fedora-2.yaml", "argocd": "kind: VirtualMachine",
 	} {
-		w := newWorkspace(t)
-		_, rest, _ := strings.Cut(w.read("examples/"+name+"/README.md"), "```sh\n")
-		commands, _, _ := strings.Cut(rest, "```")
-		assert.Contains(t, w.run(commands), want)
+		commands := manual.Read(t, "examples/"+name+"/README.md").Blocks("sh")[0]
+		assert.Contains(t, newWorkspace(t).run(commands), want)
 	}
 }

@@ -24,11 +24,8 @@ func TestAlerts(t *testing.T) {
 	w.write("tests.yaml", string(tests))
 	w.run("promtool check rules rules.yaml; promtool test rules tests.yaml")
 
-	page, err := os.ReadFile("../../../docs/monitoring.md")
-	require.NoError(t, err)
 	for _, alert := range gjson.GetBytes(rules, "groups.0.rules.#.alert").Array() {
 		assert.Contains(t, string(tests), alert.Str+"\n        exp_alerts:")
-		assert.Contains(t, string(page), alert.Str)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/jumpset/jumpset/internal/jumpstarter"
 	"github.com/jumpset/jumpset/render"
 	"github.com/jumpset/jumpset/test/cluster"
+	"github.com/jumpset/jumpset/test/manual"
 )
 
 func TestAppliers(t *testing.T) {
@@ -89,14 +90,10 @@ func thePolicyRefusesEveryone(t *testing.T, l *lab) {
 	})
 }
 
-// prunesByHand scales a pool down in mid-lease, with the commands of docs/applying.md.
+// prunesByHand scales a pool down in mid-lease, with the commands of docs/tasks/other-tools.md.
 func prunesByHand(tool string) func(*testing.T, *lab) {
 	return func(t *testing.T, l *lab) {
-		page, err := os.ReadFile(filepath.Join(cluster.Root(t), "docs", "applying.md"))
-		require.NoError(t, err)
-		_, script, _ := strings.Cut(string(page), "## "+tool+"\n")
-		_, script, _ = strings.Cut(script, "```sh\n")
-		script, _, _ = strings.Cut(script, "```")
+		script := manual.Read(t, "docs/tasks/other-tools.md").Section(t, "Apply with "+tool).Blocks("sh")[0]
 		script = strings.NewReplacer("jumpstarter-lab", l.management.Namespace, "my-vms", l.target.Namespace,
 			"jumpset ", cluster.Binary(t)+" ").Replace(script)
 		dir := t.TempDir()

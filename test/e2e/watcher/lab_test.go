@@ -106,7 +106,7 @@ func (s *site) newLab(t testing.TB) *lab {
 // installing keeps two labs from both creating the ClusterRole.
 var installing sync.Mutex
 
-// install applies a folder of manifests/ as docs/watcher.md says to.
+// install applies a folder of manifests/ as docs/tasks/install.md says to.
 func install(s cluster.Side, folder string) {
 	dir := s.T.TempDir()
 	base, err := filepath.Rel(dir, filepath.Join(cluster.Root(s.T), "manifests", folder))

@@ -12,8 +12,13 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/observe"
 )
 
+// described has each metric that Collect reports.
+var described []*prometheus.Desc
+
 func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("jumpset_"+name, help, labels, nil)
+	metric := prometheus.NewDesc("jumpset_"+name, help, labels, nil)
+	described = append(described, metric)
+	return metric
 }
 
 // These are worked out at each scrape.
@@ -22,14 +27,20 @@ var (
 		"1 while this watcher leads and can read the management cluster. Otherwise it is absent.")
 	replicaState  = describe("replica_state", "1 for the state that each replica is in.", "set", "replica", "state")
 	poolReplicas  = describe("pool_replicas", "A pool's replicas in each state.", "set", "state")
-	poolAlarms    = describe("pool_alarms", "A pool's replicas that go on, and need a person.", "set")
+	poolAlarms    = describe("pool_alarms", "A pool's replicas that have an alarm.", "set")
 	waitingLeases = describe("waiting_leases", "Leases in the namespace that wait for an exporter.")
-	poolWaiting   = describe("pool_waiting_leases", "Waiting leases that a pool could serve.", "set")
-	waitingSince  = describe("pool_waiting_since_seconds", "When the oldest of those was made, in Unix time.", "set")
+	poolWaiting   = describe("pool_waiting_leases",
+		"Waiting leases that a pool could serve. One lease can count for several pools.", "set")
+	waitingSince = describe("pool_waiting_since_seconds",
+		"When a pool's oldest waiting lease was made, in Unix time.", "set")
 )
 
-// Describe says nothing, which Prometheus' client allows.
-func (c *Controller) Describe(chan<- *prometheus.Desc) {}
+// Describe lists what Collect reports.
+func (c *Controller) Describe(metrics chan<- *prometheus.Desc) {
+	for _, metric := range described {
+		metrics <- metric
+	}
+}
 
 // Collect reports on the pools, if this watcher is at work on them.
 func (c *Controller) Collect(metrics chan<- prometheus.Metric) {

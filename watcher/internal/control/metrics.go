@@ -32,16 +32,16 @@ var (
 	targetUp       = gauge("target_up", "1 if the watcher can read a target, else 0.", "secret", "target_namespace")
 	driversRefused = gauge("drivers_refused", "1 if a target refuses the drivers' kubeconfig, else 0.",
 		"secret", "target_namespace")
-	importFailing = gauge("import_failing", "1 if an image does not import, else 0.",
+	importFailing = gauge("import_failing", "1 if an image does not import or its bake has failed, else 0.",
 		"secret", "target_namespace", "set", "image")
 
-	leaseWait  = histogram("lease_wait", "From a lease's request to its assignment.")
+	leaseWait  = histogram("lease_wait", "From a lease's request to its assignment, in whole seconds.")
 	resetTime  = histogram("reset", "From the start of a reset until the old disks are gone.")
 	bootTime   = histogram("boot", "From the watcher's power-on to a ready guest.")
 	importTime = histogram("import", "From an image's creation to the end of its import.")
 
 	actions = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "jumpset_actions_total", Help: "What the watcher has done to replicas.",
+		Name: "jumpset_actions_total", Help: "The watcher's writes, such as AdmitPod, CutPower and DeleteDisk.",
 	}, []string{"action"})
 )
 

@@ -11,9 +11,10 @@ import (
 )
 
 var (
-	leaseSeconds = describe("lease_seconds_total", "How long each client's leases have had a pool's replicas.", "set", "client")
-	awakeCPUs    = describe("pool_awake_cpus", "The virtual CPUs of a pool's running VMs.", "set")
-	awakeMemory  = describe("pool_awake_memory_bytes", "The guest memory of a pool's running VMs.", "set")
+	leaseSeconds = describe("lease_seconds_total",
+		"How long each client's leases have had a pool's replicas, while a watcher ran.", "set", "client")
+	awakeCPUs   = describe("pool_awake_cpus", "The virtual CPUs of a pool's running VMs.", "set")
+	awakeMemory = describe("pool_awake_memory_bytes", "The guest memory of a pool's running VMs.", "set")
 )
 
 // usage is who uses what, by the watcher's own clock. The zero value is ready.

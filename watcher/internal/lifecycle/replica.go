@@ -1,6 +1,6 @@
 // Package lifecycle is what the watcher decides: pure functions from what was observed to
 // the one thing to do next. It knows nothing of API servers, and of no clock but the
-// watcher's. Start at Decide; docs/architecture.md draws its two state machines.
+// watcher's. Start at Decide; docs/contributing/architecture.md draws its two state machines.
 package lifecycle
 
 import (

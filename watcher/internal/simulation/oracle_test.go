@@ -18,7 +18,7 @@ import (
 	"github.com/jumpset/jumpset/test/fake"
 )
 
-// This file is the guarantees of docs/lifecycle.md. It asks nothing of the watcher's code or of a
+// This file is the guarantees of docs/reference/lifecycle.md. It asks nothing of the watcher's code or of a
 // lock, and makes no allowance for a watcher that is down, cut off or behind.
 
 // truth is what the oracle has seen.

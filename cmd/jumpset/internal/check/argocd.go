@@ -18,7 +18,7 @@ import (
 
 var argoAPI = schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
 
-const setUpArgoCD = "run `jumpset connect` with --argocd, or follow docs/argocd.md"
+const setUpArgoCD = "run `jumpset connect` with --argocd, or follow docs/tasks/argocd.md"
 
 func (r *run) checkArgoCD(targets []*target) {
 	served := serves(r.ArgoCD, argoAPI, "install Argo CD, or name its cluster with --argocd-context",

@@ -79,7 +79,7 @@ func (r *run) mayHaveNodePorts(c remote.Cluster) bool {
 	})
 }
 
-// needs is false for a right that docs/watcher.md allows to be taken out.
+// needs is false for a right that manifests/target says may be taken out.
 func (t *target) needs(right right) bool {
 	return slices.ContainsFunc(append(t.replicas, &contract.Replica{}), func(replica *contract.Replica) bool {
 		switch right.Resource {

@@ -23,7 +23,7 @@ const (
 
 // Result is one check of one thing.
 type Result struct {
-	// Check keeps its meaning from release to release; docs/check.md lists them.
+	// Check keeps its meaning from release to release; the command's help lists them.
 	Check   string `json:"check"`
 	Subject string `json:"subject"`
 	Status  Status `json:"status"`

@@ -39,7 +39,7 @@ func (r *run) planArgoCD() ([]func() error, error) {
 		return nil, refuse("namespace %s has no Argo CD; give its namespace with --argocd-namespace", r.ArgoCD)
 	case metav1.GetControllerOf(repoServer) != nil:
 		return nil, refuse(
-			"an operator owns %s and would undo the change; leave out --argocd, and follow docs/argocd.md",
+			"an operator owns %s and would undo the change; leave out --argocd, and follow docs/tasks/argocd.md",
 			describe(repoServer))
 	}
 	image := watcher.Spec.Template.Spec.Containers[0].Image
