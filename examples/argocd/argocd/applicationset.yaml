@@ -1,4 +1,5 @@
-# One Application for each cluster, both from the same path.
+# One Application for each cluster, both from the same path. Apply the AppProject first,
+# or Argo CD looks again only after three minutes.
 apiVersion: argoproj.io/v1alpha1
 kind: ApplicationSet
 metadata:
@@ -29,6 +30,7 @@ spec:
         repoURL: https://git.example.com/lab.git
         targetRevision: HEAD
         path: examples/argocd/pool
+        # Without the plugin, Argo CD applies the sets as they are and prunes the pool.
         plugin:
           name: jumpset
           parameters:
@@ -51,4 +53,5 @@ spec:
           refresh: true
           backoff: {duration: 5s, factor: 2, maxDuration: 1m}
         syncOptions:
+          # Otherwise a sync that changes one object applies every VM again.
           - ApplyOutOfSyncOnly=true

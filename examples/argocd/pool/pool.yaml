@@ -9,6 +9,10 @@ spec:
   # A Secret in this namespace that holds a kubeconfig for the target cluster.
   credentialsSecretRef:
     name: kubevirt-credentials
+  scheduling:
+    # For each exporter pod. Without requests, a busy node starves it.
+    resources:
+      requests: {cpu: 100m, memory: 128Mi}
   parameters:
     # Where the VMs run, on the target cluster.
     namespace: my-vms
