@@ -21,7 +21,7 @@ func TestUsageCountsEachClientsTimeOnce(t *testing.T) {
 	scrape := prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) { u.collect(metrics, at(30)) })
 	for range 2 {
 		assert.NoError(t, testutil.CollectAndCompare(scrape, strings.NewReader(`
-# HELP jumpset_lease_seconds_total How long each client's leases have had a pool's replicas.
+# HELP jumpset_lease_seconds_total How long each client's leases have had a pool's replicas, while a watcher ran.
 # TYPE jumpset_lease_seconds_total counter
 jumpset_lease_seconds_total{client="alice",set="a"} 35
 jumpset_lease_seconds_total{client="bob",set="a"} 20
