@@ -79,6 +79,9 @@ var mutants = []mutant{
 // rareMutants each have a history that is written out.
 var rareMutants = []mutant{
 	{"a pod with no lock may have the VM", "lifecycle/lock.go", "!vm.HasLock && d.pod.Live()", "false"},
+	{"an early pod waits for its VM", "lifecycle/pod.go", "if need == offer {\n\t\treturn course{step: d.openFor",
+		"if true {\n\t\treturn course{step: d.openFor"},
+	{"and starts meanwhile", "lifecycle/vm.go", "return prepare", "return retire"},
 	{"a failure counts against its variant", "observe/pools.go", "Variant: r.Spec.Variant, ", ""},
 	{"the lock is live", "observe/target.go", "kube.Locks.Get(r.asAsked(read, lifecycle.Live), ", "kube.Locks.Get(r.asAsked(read, lifecycle.Live).Cached(), "},
 	{"so is the VM", "observe/target.go", "kube.VMs.Get(read, ", "kube.VMs.Get(read.Cached(), "},

@@ -25,6 +25,19 @@ func TestRareHistories(t *testing.T) {
 			w.runFor(3 * time.Minute)
 			w.check(w.withReason("Serving") == 1, "pool-0 serves a lease, and its status does not say so")
 		},
+		"an exporter starts while its guest boots, and gets no lease": func(w *world) {
+			w.Pace.Boot = 25 * time.Second
+			w.Release(w.leaseFirst())
+			next := &jumpstarter.Lease{ObjectMeta: metav1.ObjectMeta{Name: "next"}}
+			next.Spec.ExporterRef.Name = "pool-0"
+			w.runFor(15 * time.Second)
+			w.management.Create(next)
+			w.runFor(5 * time.Second)
+			w.check(w.withReason("Booting") == 1 && w.Running("pool-0") != nil, "the exporter waits for the boot")
+			w.check(len(w.Active()["pool-0"]) == 0, "a lease is assigned before the guest is ready")
+			w.runFor(30 * time.Second)
+			w.check(w.withReason("Serving") == 1, "the next lease is not served")
+		},
 		"the cache has a lock from the last reset": func(w *world) {
 			w.leaseFirst()
 			old := get[*policyv1.PodDisruptionBudget](w.target, contract.LockName("pool-0")).DeepCopy()
