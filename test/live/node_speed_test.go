@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -96,18 +97,42 @@ func (s stopwatch) logIn(t tester, lease client.Object, lap func(string)) {
 	lap("until the command has run")
 }
 
-// turnarounds takes turns between a bare script and three pools of one.
+// steadyClones has the kubelet probe CDI's upload pods as soon as it may. Otherwise a clone takes
+// five seconds more or not, by the fraction of a second at which it begins.
+func (s stopwatch) steadyClones() {
+	s.remote.play(func() {
+		pods := &corev1.PodList{}
+		_ = s.remote.List(s.remote.ctx, pods, client.MatchingLabels{"cdi.kubevirt.io": "cdi-upload-server"})
+		for _, pod := range pods.Items {
+			for _, container := range pod.Status.ContainerStatuses {
+				running := container.State.Running
+				if running != nil && !container.Ready && time.Since(running.StartedAt.Time) > 2*time.Second {
+					// Any change to a pod that is not ready makes the kubelet probe it.
+					_ = s.remote.Patch(s.remote.ctx, &pod, client.RawPatch(types.MergePatchType,
+						fmt.Appendf(nil, `{"metadata": {"annotations": {"probe": "%d"}}}`, time.Now().Unix())))
+				}
+			}
+		}
+	})
+}
+
+// turnarounds takes turns between a bare script and four pools of one.
 func turnarounds(l *lab) {
 	standby := []string{"minReplicas: 1", "scaleDownCooldown: 0s"}
-	l.newGuestPool("turn", slices.Concat(asInit, warm)...)
+	l.newGuestPool("probed", slices.Concat(asInit, warm)...)
+	l.newGuestPool("unprobed", slices.Concat(asInit, with("powerOn: true"))...)
 	for set, pairs := range map[string][]string{"warm-standby": warm, "cold-standby": nil} {
 		l.newPool(set, slices.Concat(guestSized, asInit, standby, pairs)...).awaitHealthy()
 	}
 	l.pauseArgoCD()
 	s, f := l.newStopwatch(), &figures{}
-	bare, lease := s.copyVM("turn-0"), s.request("turn")
+	s.steadyClones()
+	bare, probed, unprobed := s.copyVM("probed-0"), s.request("probed"), s.request("unprobed")
 	bare.bringUp(func(string) {})
 	for round := range rounds {
+		// The kubelet and Jumpstarter act each second, and the stock client each five. The rounds spread over both.
+		spread := time.Duration(round) * time.Second / rounds
+		time.Sleep(spread)
 		began := time.Now()
 		lap := f.laps("bare", began)
 		bare.wipe(lap)
@@ -116,40 +141,42 @@ func turnarounds(l *lab) {
 		f.since("BARE", began)
 		f.since("BARE, from its clone on", wiped)
 
-		// The rounds meet the stock client at each second of its five.
-		lease = s.turnAround(f, lease, time.Duration(round)*time.Second)
-		s.wake(f, "warm-standby")
-		s.wake(f, "cold-standby", "on")
+		probed = s.turnAround(f, "probed", probed, 6*spread)
+		unprobed = s.turnAround(f, "unprobed", unprobed, 6*spread)
+		s.wake(f, "warm-standby", spread)
+		s.wake(f, "cold-standby", spread, "on")
 	}
-	s.release(lease)
+	s.release(probed)
+	s.release(unprobed)
 	f.log(l.t)
 }
 
 // turnAround hands a pool of one to the next lease, which it returns.
-func (s stopwatch) turnAround(f *figures, lease client.Object, pause time.Duration) client.Object {
-	const replica, disk = "turn-0", "turn-0-root"
+func (s stopwatch) turnAround(f *figures, set string, lease client.Object, pause time.Duration) client.Object {
+	replica, disk := set+"-0", set+"-0-root"
 	prompt, stock := s.startTester(), s.startTester()
-	next, used := s.request("turn"), s.volume(disk).UID
+	next, used := s.request(set), s.volume(disk).UID
 	stock.tell(next)
 	time.Sleep(2*time.Second + pause)
 	began := time.Now()
-	lap := f.laps("turn", began)
+	lap := f.laps(set, began)
 	until := func(part string, seen func() bool) { s.when(part, seen); lap(part) }
 	s.release(lease)
 	until("until the power is cut", func() bool { return s.isStopping(replica) })
 	until("the stop", func() bool { return s.instance(replica).UID == "" })
 	until("the disk's deletion", func() bool { return !slices.Contains([]types.UID{used, ""}, s.volume(disk).UID) })
 	until("the clone", func() bool { return s.volume(disk).Status.Phase == cdiv1.Succeeded })
-	until("the boot, and its probe", func() bool { return s.guestIsReady(replica) })
+	until("until KubeVirt calls it ready", func() bool { return s.guestIsReady(replica) })
 	s.logIn(prompt, next, lap)
-	f.since("TURN", began)
-	f.add("TURN, with the stock client's polling", stock.await().Sub(began).Seconds())
+	f.since(strings.ToUpper(set), began)
+	f.add(strings.ToUpper(set)+", with the stock client's polling", stock.await().Sub(began).Seconds())
 	return next
 }
 
 // wake leases a replica that has no disk, and leaves it so.
-func (s stopwatch) wake(f *figures, set string, args ...string) {
+func (s stopwatch) wake(f *figures, set string, pause time.Duration, args ...string) {
 	t, replica := s.startTester(args...), set+"-0"
+	time.Sleep(pause)
 	began, lease := time.Now(), s.request(set)
 	lap := f.laps(set, began)
 	s.when("the clone", func() bool { return s.volume(replica+"-root").Status.Phase == cdiv1.Succeeded })
