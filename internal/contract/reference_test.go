@@ -46,7 +46,8 @@ func tableOf(t *testing.T, file, typeName string) string {
 	for node := range ast.Preorder(source) {
 		if constant, ok := node.(*ast.ValueSpec); ok && fmt.Sprint(constant.Type) == typeName {
 			name := constant.Names[0].Name
-			meaning, ok := strings.CutPrefix(strings.Join(strings.Fields(constant.Doc.Text()), " "), name+" means that ")
+			comment := strings.Join(strings.Fields(constant.Doc.Text()), " ")
+			meaning, ok := strings.CutPrefix(comment, name+" means that ")
 			require.True(t, ok, "start the comment on %s with `%[1]s means that`", name)
 			table += fmt.Sprintf("| `%s` | %s%s |\n", strings.Trim(constant.Values[0].(*ast.BasicLit).Value, `"`),
 				strings.ToUpper(meaning[:1]), meaning[1:])

@@ -28,6 +28,7 @@ code. ~jumpset validate -o json~ and ~-o github~ give them to programs. A code n
 Where you know better, list the code on the set or the class. The finding is then left out.
 
 ~~~yaml
+kind: ExporterSet
 metadata:
   annotations:
     gitops.jumpstarter.dev/accept: patch-new-field, machine-type

@@ -121,7 +121,9 @@ func (s *Site) runIdle(e *Exporter, known *registration) {
 func (s *Site) listDevices(e *Exporter) {
 	_, lock := s.lockOf(e)
 	if e.listed = e.Stock || lock.Pod != "" || lock.Held(); e.listed {
-		s.setStatus(e.Replica, func(s *jumpstarter.ExporterStatus) { s.Devices = []jumpstarter.Device{{UUID: "power"}} })
+		s.setStatus(e.Replica, func(s *jumpstarter.ExporterStatus) {
+			s.Devices = []jumpstarter.Device{{UUID: "power"}}
+		})
 	}
 }
 

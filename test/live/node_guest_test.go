@@ -23,7 +23,8 @@ import (
 const diskSize = "\n      size: 128Mi"
 
 // guestSized gives testdata/pool.yaml a tunnel, and sizes that fit the lab's guest.
-var guestSized = append(with("resources: {cpu: 1, memory: 256Mi}"), httpSource, httpSource+diskSize, "NodePort", "Tunnel")
+var guestSized = append(with("resources: {cpu: 1, memory: 256Mi}"),
+	httpSource, httpSource+diskSize, "NodePort", "Tunnel")
 
 const plainSSH = "ssh -n -F none -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null " +
 	"-o LogLevel=ERROR -o ConnectTimeout=10"

@@ -53,7 +53,8 @@ type tester struct {
 
 func (l *lab) startTester(args ...string) tester {
 	script := filepath.Join(cluster.Root(l.t), "test", "live", "testdata", "first_command.py")
-	cmd := exec.CommandContext(l.t.Context(), program("python"), append([]string{script, clientFile("alice")}, args...)...)
+	cmd := exec.CommandContext(l.t.Context(), program("python"),
+		append([]string{script, clientFile("alice")}, args...)...)
 	log := logFile(l.t, "first-command")
 	defer log.Close()
 	cmd.Dir, cmd.Stderr = scratch, log

@@ -31,13 +31,12 @@ func (l *lab) newStopwatch() stopwatch {
 	return stopwatch{l, l.follow(l.management), l.follow(l.target)}
 }
 
-// when returns the time at which something is first seen.
-func (s stopwatch) when(what string, seen func() bool) time.Time {
+// when returns as soon as something is seen.
+func (s stopwatch) when(what string, seen func() bool) {
 	s.t.Helper()
 	for deadline := time.Now().Add(patience); !seen(); time.Sleep(3 * time.Millisecond) {
 		require.True(s.t, time.Now().Before(deadline), "waiting for %s", what)
 	}
-	return time.Now()
 }
 
 // cached is empty if there is no such object.

@@ -124,7 +124,7 @@ func BenchmarkRender(b *testing.B) {
 				// That chart makes fewer and smaller objects.
 				baseline := filepath.Join(cluster.Root(b), "..", "shared", "baseline")
 				if _, err := os.Stat(baseline); err == nil {
-					jobs["helm-baseline"] = job{command: []string{"helm", "template", baseline, "--set", "replicas=1000"}}
+					jobs["helm-baseline"] = job{command: []string{"helm", "template", baseline, "--set=replicas=1000"}}
 				}
 				first := exec.Command(jumpset, "fn")
 				first.Stdin = strings.NewReader(jobs["fn-kpt"].stdin)

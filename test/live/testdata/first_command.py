@@ -1,4 +1,4 @@
-"""first_command.py CLIENT_CONFIG [on]: starts, reads a lease's name, and runs what `j ssh -- true` does in that lease."""
+"""first_command.py CLIENT_CONFIG [on] starts, reads a lease's name, and does `j ssh -- true` in that lease."""
 
 import importlib
 import sys

@@ -36,8 +36,10 @@ const labelPersistentState = "persistent-state-for"
 
 // The kinds that the watcher reads.
 var (
-	ConfigMaps  = newKind(&corev1.ConfigMap{}, Kind{Keys: configMapKeys, packs: true})
-	Secrets     = newKind(&corev1.Secret{}, Kind{Keys: replicaKey, selector: labelled(contract.LabelReplica), packs: true})
+	ConfigMaps = newKind(&corev1.ConfigMap{}, Kind{Keys: configMapKeys, packs: true})
+	Secrets    = newKind(&corev1.Secret{}, Kind{
+		Keys: replicaKey, selector: labelled(contract.LabelReplica), packs: true,
+	})
 	Exporters   = newKind(&jumpstarter.Exporter{}, Kind{packs: true})
 	Deployments = newKind(&appsv1.Deployment{}, Kind{packs: true})
 	Pods        = newKind(&corev1.Pod{}, Kind{Keys: podKeys, selector: labelled(contract.LabelExporter)})
@@ -56,7 +58,9 @@ var (
 	})
 	Claims = newKind(&corev1.PersistentVolumeClaim{},
 		Kind{Keys: diskKeys, selector: labelled(labelPersistentState)})
-	Services        = newKind(&corev1.Service{}, Kind{Keys: replicaKey, selector: labelled(contract.LabelReplica), packs: true})
+	Services = newKind(&corev1.Service{}, Kind{
+		Keys: replicaKey, selector: labelled(contract.LabelReplica), packs: true,
+	})
 	NetworkPolicies = newKind(&networkingv1.NetworkPolicy{}, Kind{})
 	Nodes           = newKind(&corev1.Node{}, Kind{scope: meta.RESTScopeRoot})
 	// ClaimWarnings are the warning Events of PVCs.
