@@ -17,9 +17,13 @@ import (
 // when one is not, and that the pool comes to the rest which Git describes.
 
 // unserved are the leases whose clients are waiting, for an exporter or for their VM to start.
+// One that no replica matches is for somebody else's exporter.
 func (w *world) unserved() (leases []*jumpstarter.Lease) {
+	exporters := slices.Collect(each[*jumpstarter.Exporter](w.management))
 	for lease := range each[*jumpstarter.Lease](w.management) {
-		if !lease.Status.Ended {
+		ours := lease.Active() ||
+			slices.ContainsFunc(exporters, func(e *jumpstarter.Exporter) bool { return fake.Matches(lease, e) })
+		if ours && !lease.Status.Ended {
 			leases = append(leases, lease)
 		}
 	}
