@@ -10,6 +10,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
@@ -77,6 +78,9 @@ func trimBody(object client.Object) {
 		if o.Status.Ended {
 			o.Spec, o.Status.Conditions, o.OwnerReferences = jumpstarter.LeaseSpec{}, nil, nil
 		}
+	case *cdiv1.DataVolume:
+		// Each further restart of an image's importer would bring back every replica of its pool.
+		o.Status.RestartCount = min(o.Status.RestartCount, 1)
 	case *kubevirtv1.VirtualMachine:
 		trimVM(o)
 	case *kubevirtv1.VirtualMachineInstance:
