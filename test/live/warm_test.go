@@ -17,12 +17,6 @@ import (
 	"github.com/jumpset/jumpset/test/cluster"
 )
 
-func (l *lab) newWarmPool(name string, pairs ...string) pool {
-	p := l.newPool(name, append(with("powerOn: true"), pairs...)...)
-	l.awaitState(name+"-0", contract.StateAvailable)
-	return p
-}
-
 func aWarmGuestIsKeptRunning(l *lab) {
 	boot := func() types.UID {
 		instance := cluster.Get[kubevirtv1.VirtualMachineInstance](l.target, "booted-0")
@@ -31,7 +25,8 @@ func aWarmGuestIsKeptRunning(l *lab) {
 		}
 		return ""
 	}
-	p := l.newWarmPool("booted")
+	p := l.newPool("booted", with("powerOn: true")...)
+	l.awaitState("booted-0", contract.StateAvailable)
 	last := boot()
 	require.NotEmpty(l.t, last)
 	awaitNewBoot := func(why string) {
@@ -71,6 +66,7 @@ func hooksRun(l *lab) {
 	l.newPool("hooks", append(
 		with("exporter: {hooks: {beforeLease: {script: j power on}, afterLease: {script: 'sleep 8; echo all tidy'}}}"),
 		"  template:\n", "  template:\n    spec: {drivers: [{name: group, children: {mains: {ref: power}}}]}\n")...)
+	l.awaitState("hooks-0", contract.StateAvailable)
 	s := l.shell("alice", "--lease="+l.createLease("alice", ofSet("hooks")))
 	assert.NotEmpty(l.t, s.say("alice").Boot, "the hook has powered it on")
 	assert.Contains(l.t, s.enter("j group mains read"), "voltage")
@@ -81,7 +77,8 @@ func hooksRun(l *lab) {
 }
 
 func aRolloutKeepsTheMinimum(l *lab) {
-	p := l.newWarmPool("roll", "minReplicas: 1", "minAvailableReplicas: 4", "maxReplicas: 1", "maxReplicas: 20")
+	p := l.newPool("roll", append(with("powerOn: true"),
+		"minReplicas: 1", "minAvailableReplicas: 4", "maxReplicas: 1", "maxReplicas: 20")...)
 	s, ofPool := l.newStopwatch(), client.MatchingLabels{contract.LabelSet: "roll"}
 	available := func() (names []string) {
 		for _, e := range all[jumpstarter.ExporterList](s.local, ofPool).Items {
