@@ -42,6 +42,12 @@ spec:
   selector: {matchLabels: {app: set-%[1]d}}
   template: {metadata: {labels: {app: set-%[1]d}}}
 `
+	route = `---
+apiVersion: route.openshift.io/v1
+kind: Route
+metadata: {name: route-%[1]d, namespace: jumpstarter-lab}
+spec: {to: {kind: Service, name: web-%[1]d}}
+`
 	passing = `---
 apiVersion: example.com/v1
 kind: Widget
@@ -96,6 +102,7 @@ func BenchmarkLargeInput(b *testing.B) {
 		{"8 MiB list", longList(repeat(940_000, "- %d\n"))},
 		{"8 MiB list of digits", refused(longList(strings.Repeat("- 1\n", 2<<20)), "limit of 1,000,000 lines")},
 		{"30 MiB of objects", render(small + repeat(30<<20/len(passing), passing))},
+		{"10000 routes", render(fmt.Sprintf(pool, 10_000) + repeat(10_000, route))},
 		{"kustomization of 1290 sets", kustomization(1290)},
 		{"kustomization of 4000 sets", refused(kustomization(4000), "limit of 1300 documents")},
 		{
