@@ -59,6 +59,9 @@ func powerIsNoField(t *testing.T, l *lab) {
 	l.eventually("an Event for each", func(c *assert.CollectT) {
 		assert.Regexp(c, "(?s)has stopped.*has restarted", l.management.Run("events", "--for", "exporter/pool-0"))
 	})
+	events := []string{"get", "events", "--field-selector=involvedObject.name=pool-0,source=jumpset-watcher", "-oname"}
+	assert.Equal(t, l.management.Run(append(events, "--sort-by=.metadata.resourceVersion")...),
+		l.management.Run(events...), "Events are listed in the order in which they were written")
 
 	// The instance that this leaves would hold the disk for ever.
 	l.powerOff("pool-0")

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -94,8 +95,10 @@ func (p *pass) writeStatus(ctx context.Context, old, status contract.Status) err
 // of a large pool's, or keep them all in memory.
 func (p *pass) event(ctx context.Context, kind, reason, message string) {
 	exporter, now := p.seen.Exporter, metav1.Now()
+	// Timestamps have whole seconds, and kubectl shows the Events of one second in the order of their names.
+	name := fmt.Sprintf("%s.%x", exporter.Name, now.UnixNano())
 	err := p.Management.Client().Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: exporter.Namespace, GenerateName: exporter.Name + "-"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: exporter.Namespace, Name: name},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: jumpstarter.GroupVersion.String(), Kind: "Exporter",
 			Namespace: exporter.Namespace, Name: exporter.Name, UID: exporter.UID,
