@@ -46,6 +46,10 @@ func (l *lab) newPool(name string, pairs ...string) pool {
 	p.git.write(p.file("pool.yaml"), []byte(strings.ReplaceAll(poolYAML, "NAME", name)))
 	p.change("pool.yaml", pairs...)
 	p.install()
+	// Jumpstarter refuses a lease that no Exporter matches.
+	eventually(l.t, "the first Exporter of "+name, func(c *assert.CollectT) {
+		assert.NotNil(c, cluster.Get[jumpstarter.Exporter](l.management, contract.ReplicaName(name, 0)))
+	})
 	return p
 }
 

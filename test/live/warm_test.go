@@ -66,7 +66,6 @@ func hooksRun(l *lab) {
 	l.newPool("hooks", append(
 		with("exporter: {hooks: {beforeLease: {script: j power on}, afterLease: {script: 'sleep 8; echo all tidy'}}}"),
 		"  template:\n", "  template:\n    spec: {drivers: [{name: group, children: {mains: {ref: power}}}]}\n")...)
-	l.awaitState("hooks-0", contract.StateAvailable)
 	s := l.shell("alice", "--lease="+l.createLease("alice", ofSet("hooks")))
 	assert.NotEmpty(l.t, s.say("alice").Boot, "the hook has powered it on")
 	assert.Contains(l.t, s.enter("j group mains read"), "voltage")
