@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -64,21 +65,20 @@ func (l *lab) shell(client string, flags ...string) *session {
 
 func (s *session) kill() { _ = syscall.Kill(-s.cmd.Process.Pid, syscall.SIGKILL) }
 
-// enter types a command that must succeed, and returns what it prints.
+// enter types a command that must succeed, and returns what it prints. That goes through
+// a file, since `jmp` writes its own log to the shell's output at any time.
 func (s *session) enter(command string) string {
 	s.t.Helper()
 	defer time.AfterFunc(s.patience, s.kill).Stop()
-	_, err := fmt.Fprintf(s.input, "echo BEGIN; { %s; } </dev/null 2>&1; echo END $?\n", command)
+	file := filepath.Base(s.log) + ".printed"
+	_, err := fmt.Fprintf(s.input, "{ %s; } </dev/null >%[2]s 2>&1; code=$?; cat %[2]s; echo END $code\n",
+		command, filepath.Join(scratch, file))
 	require.NoError(s.t, err)
-	var printed string
 	for s.output.Scan() {
-		line := s.output.Text()
-		if code, ended := strings.CutPrefix(line, "END "); ended {
+		if code, ended := strings.CutPrefix(s.output.Text(), "END "); ended {
+			printed := folder{s.t, scratch}.read(file)
 			require.Equal(s.t, "0", code, "%s\n%s", command, printed)
 			return printed
-		}
-		if printed += line + "\n"; line == "BEGIN" {
-			printed = ""
 		}
 	}
 	require.FailNow(s.t, "the shell ended", "during %q; see %s", command, s.log)
