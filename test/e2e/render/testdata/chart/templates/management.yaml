@@ -184,9 +184,10 @@ spec:
             echo "The exporter hangs, and is killed."
             kill -KILL "$exporter"
           }
-          trap '[ -n "$exporter" ] || exit; [ -n "$stopper" ] || { stop & stopper=$!; }' TERM
+          # The trap may also run between the next two commands.
+          trap '[ -n "${exporter:=$!}" ] || exit; [ -n "$stopper" ] || { stop & stopper=$!; }' TERM
           "$@" &
-          exporter=$!
+          : "${exporter:=$!}"
           while wait "$exporter"; status=$?; kill -0 "$exporter" 2>/dev/null; do :; done
           [ -z "$stopper" ] || kill -KILL "$stopper" 2>/dev/null
           rm .running
