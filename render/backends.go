@@ -1,6 +1,8 @@
 package render
 
 import (
+	"sync"
+
 	"github.com/jumpset/jumpset/internal/finding"
 	"github.com/jumpset/jumpset/internal/refs"
 	"github.com/jumpset/jumpset/render/internal/tree"
@@ -15,15 +17,17 @@ func checkBackends(all []passed, pools []*builtPool) {
 			onManagement[p.Name] = onManagement[p.Name] || p.On(Management)
 		}
 	}
-	namespaces, tunnelled := serviceNamespaces(pools), tunnelledServices(pools)
+	// Most input has no route.
+	namespaces := sync.OnceValue(func() map[string]string { return serviceNamespaces(pools) })
+	tunnelled := sync.OnceValue(func() map[string]bool { return tunnelledServices(pools) })
 	for _, route := range all {
 		for _, name := range refs.Backends(route.Kind, route.JSON) {
-			if tunnelled[name] && !written[name] {
+			if tunnelled()[name] && !written[name] {
 				at, _ := route.at.Key("spec").Find(name)
 				at.Report(finding.Elsewhere, "there is no Service "+tree.Quote(name)+", since that port is tunnelled",
 					"set the pool's service.type, and "+annotateForTarget)
 			}
-			if namespace, rendered := namespaces[name]; rendered && !route.On(Target) && !onManagement[name] {
+			if namespace, rendered := namespaces()[name]; rendered && !route.On(Target) && !onManagement[name] {
 				at, _ := route.at.Key("spec").Find(name)
 				at.Report(finding.Elsewhere,
 					"Service "+tree.Quote(name)+" is on the target cluster"+inNamespace(namespace)+
@@ -33,12 +37,12 @@ func checkBackends(all []passed, pools []*builtPool) {
 	}
 }
 
-// serviceNamespaces has the namespace of each of the pools' Services, by its name.
+// serviceNamespaces has the namespace of the pools' first Service of each name.
 func serviceNamespaces(pools []*builtPool) map[string]string {
 	namespaces := map[string]string{}
 	for _, pool := range pools {
 		for object := range pool.objects() {
-			if object.Kind == "Service" {
+			if _, known := namespaces[object.Name]; object.Kind == "Service" && !known {
 				namespaces[object.Name] = object.Namespace
 			}
 		}
