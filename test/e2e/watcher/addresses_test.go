@@ -58,7 +58,7 @@ func configAppearsAndFollows(t *testing.T, l *lab) {
 	assert.Nil(t, l.configSecret("pool-0"), "nothing is published with a port missing")
 	assert.Zero(t, *cluster.Get[appsv1.Deployment](l.management, "pool-0").Spec.Replicas)
 	l.eventually("an Event", func(c *assert.CollectT) {
-		assert.Contains(c, l.management.Run("events", "--for", "exporter/pool-0"), "pool-0-web")
+		assert.Contains(c, l.history("pool-0"), "pool-0-web")
 	})
 	waited := l.jumpset("", "status", "--wait", "--timeout", "15s")
 	assert.Equal(t, 1, waited.code)

@@ -202,7 +202,7 @@ func exporterKeepsDying(t *testing.T, l *lab) {
 	l.playAll()
 	l.merge("maxReplicas: 3", "maxReplicas: 1")
 	l.awaitState("pool-0", contract.StateFailed, "keeps exiting", "exit status 1", "its last words")
-	assert.Contains(t, l.management.Run("events", "--for", "exporter/pool-0"), "starting | its last words")
+	assert.Contains(t, l.history("pool-0"), "starting | its last words")
 	disk := l.rootDisk("pool-0")
 
 	l.change(func(w *world) { w.Crashing = false })

@@ -57,7 +57,7 @@ func powerIsNoField(t *testing.T, l *lab) {
 	l.awaitState("pool-0", contract.StateLeased, "its VM has restarted")
 	assert.Contains(t, l.jumpset("", "status").stdout, "its VM has restarted")
 	l.eventually("an Event for each", func(c *assert.CollectT) {
-		assert.Regexp(c, "(?s)has stopped.*has restarted", l.management.Run("events", "--for", "exporter/pool-0"))
+		assert.Regexp(c, "(?s)has stopped.*has restarted", l.history("pool-0"))
 	})
 	events := []string{"get", "events", "--field-selector=involvedObject.name=pool-0,source=jumpset-watcher", "-oname"}
 	assert.Equal(t, l.management.Run(append(events, "--sort-by=.metadata.resourceVersion")...),
