@@ -31,7 +31,9 @@ type builder struct {
 	kube.Machine
 	cluster kube.Cluster
 	volumes []*cdiv1.DataVolume
-	facts   facts
+	// image is nil until it has been published.
+	image *cdiv1.DataVolume
+	facts facts
 }
 
 // Tend takes one step for each builder of a management namespace, and deletes the images that nothing
@@ -68,17 +70,24 @@ func look(ctx context.Context, target kube.Cluster, name string, fresh bool, clo
 		return b, read.Err()
 	}
 	b.Instance = kube.Instances.Get(read, name)
-	image, annotations := kube.Volumes.Get(read, b.VM.Annotations[contract.AnnotationBakes]), b.VM.Annotations
+	annotations := b.VM.Annotations
 	b.facts = facts{
-		image: image != nil, filled: image != nil && image.Status.Phase == cdiv1.Succeeded,
 		failed: annotations[contract.AnnotationBakeFailure] != "", reports: annotations[contract.AnnotationBakeReports] == "true",
 		finished: b.Finished(), busy: b.On() || b.Instance != nil && !b.Finished(), sourceReady: true,
 	}
-	for _, template := range b.VM.Spec.DataVolumeTemplates {
-		if volume := kube.Volumes.Get(read, template.Name); volume != nil {
+	if b.image = kube.Volumes.Get(read, annotations[contract.AnnotationBakes]); b.image != nil {
+		b.facts.image, b.facts.filled = true, b.image.Status.Phase == cdiv1.Succeeded
+		b.facts.unfilled = observe.IsUnfilled(b.image, kube.Claims.Get(read, b.image.Name) != nil)
+	}
+	for i, template := range b.VM.Spec.DataVolumeTemplates {
+		volume, claim := kube.Volumes.Get(read, template.Name), kube.Claims.Get(read, template.Name)
+		if volume != nil {
 			b.volumes = append(b.volumes, volume)
 		}
-		b.facts.disks = b.facts.disks || b.volumes != nil || kube.Claims.Get(read, template.Name) != nil
+		b.facts.disks = b.facts.disks || volume != nil || claim != nil
+		if i == 0 && volume != nil && claim != nil {
+			b.facts.intact = volume.DeletionTimestamp == nil && claim.DeletionTimestamp == nil
+		}
 		source := kube.Volumes.Get(read.Cached(), kube.ClonedClaim(template.Spec, b.VM.Namespace))
 		b.facts.sourceReady = b.facts.sourceReady && (source == nil || source.Status.Phase == cdiv1.Succeeded)
 	}
@@ -106,7 +115,9 @@ func (b builder) take(ctx context.Context, next step) (err error) {
 	case start:
 		err = b.Start(ctx, b.cluster, func() error { return nil })
 	case publish:
-		err = b.cluster.Client().Create(ctx, b.image())
+		err = b.cluster.Client().Create(ctx, b.newImage())
+	case discard:
+		err = deleteImage(ctx, b.cluster, b.image)
 	case fail:
 		console, _, _ := strings.Cut(b.facts.console, contract.BakeFailed)
 		why := fmt.Sprintf("%s; its console ends: %s", next.why, strings.Join(observe.LastLines(console, 10), " | "))

@@ -11,9 +11,9 @@ import (
 
 // facts are what is known of a builder.
 type facts struct {
-	// image says that its image exists, and filled that the copy has finished.
-	image, filled bool
-	failed        bool
+	// image says that its image exists, filled that the copy has finished, and unfilled that it certainly has not.
+	image, filled, unfilled bool
+	failed                  bool
 	// sourceReady says that no import is awaited.
 	sourceReady bool
 	// busy says that the VM is on, or its instance is being deleted.
@@ -26,7 +26,8 @@ type facts struct {
 	// reports says that the guest writes its result to the console.
 	reports bool
 	console string
-	disks   bool
+	// disks says that it has some, and intact that its root disk is there to stay.
+	disks, intact bool
 }
 
 // step is the next thing to do. The zero value is to wait.
@@ -42,6 +43,7 @@ const (
 	start   action = "StartBake"
 	publish action = "PublishImage"
 	fail    action = "FailBake"
+	discard action = "DiscardImage"
 	// wipe ends the instance, and then deletes the disks.
 	wipe action = "WipeBuilder"
 )
@@ -50,6 +52,9 @@ func decide(f facts) step {
 	switch {
 	case f.filled && (f.busy || f.finished || f.disks):
 		return step{action: wipe}
+	case f.unfilled && !f.intact:
+		// The copy has lost its source, and would wait for ever.
+		return step{action: discard}
 	case f.image, f.failed:
 		return step{}
 	case f.finished:
@@ -77,7 +82,7 @@ func whenBusy(f facts) step {
 
 func whenFinished(f facts) step {
 	switch {
-	case f.evicted:
+	case f.evicted, !f.intact:
 		return step{action: wipe}
 	case !f.poweredOff:
 		return step{fail, "it has crashed"}

@@ -13,8 +13,8 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 )
 
-// image has no owner, since it must outlast its builder for as long as it is the last good one.
-func (b builder) image() *cdiv1.DataVolume {
+// newImage has no owner, since it must outlast its builder for as long as it is the last good one.
+func (b builder) newImage() *cdiv1.DataVolume {
 	root, name := b.VM.Spec.DataVolumeTemplates[0], b.VM.Annotations[contract.AnnotationBakes]
 	return &cdiv1.DataVolume{
 		ObjectMeta: metav1.ObjectMeta{
@@ -49,10 +49,13 @@ func deleteUnneeded(ctx context.Context, target kube.Cluster, namespace string) 
 		if inGit || contract.IsHeld(image.Annotations) || image.DeletionTimestamp != nil || read.Err() != nil {
 			continue
 		}
-		// It may have been held since it was read.
-		failed = errors.Join(failed, target.Client().Delete(ctx, image,
-			client.PropagationPolicy(metav1.DeletePropagationBackground),
-			client.Preconditions{UID: &image.UID, ResourceVersion: &image.ResourceVersion}))
+		failed = errors.Join(failed, deleteImage(ctx, target, image))
 	}
 	return errors.Join(failed, read.Err())
+}
+
+// deleteImage fails if that has been held or filled since it was read.
+func deleteImage(ctx context.Context, target kube.Cluster, image *cdiv1.DataVolume) error {
+	return target.Client().Delete(ctx, image, client.PropagationPolicy(metav1.DeletePropagationBackground),
+		client.Preconditions{UID: &image.UID, ResourceVersion: &image.ResourceVersion})
 }

@@ -127,12 +127,7 @@ func (r *Replica) proven(template *kubevirtv1.DataVolumeTemplateSpec, claim stri
 }
 
 func describeProgress(disk *lifecycle.Disk, volume *cdiv1.DataVolume) {
-	phase := volume.Status.Phase
-	// These two are filled at power-on, once the VM has a node.
-	deferred := phase == cdiv1.WaitForFirstConsumer || phase == cdiv1.PendingPopulation
-	underWay := strings.HasSuffix(string(phase), "InProgress") || strings.HasSuffix(string(phase), "Scheduled")
-
-	disk.Filled, disk.Progress = phase == cdiv1.Succeeded, string(volume.Status.Progress)
-	disk.Ready = disk.Filled || deferred
-	disk.Unfilled = deferred || underWay || !disk.Filled && !disk.Claim
+	disk.Filled, disk.Progress = succeeded(volume), string(volume.Status.Progress)
+	disk.Ready = disk.Filled || isDeferred(volume)
+	disk.Unfilled = IsUnfilled(volume, disk.Claim)
 }

@@ -77,6 +77,18 @@ func claimFailure(volume *cdiv1.DataVolume, cached *kube.Reader) string {
 	return ""
 }
 
+// isDeferred says that a DataVolume is filled at power-on, once its VM has a node.
+func isDeferred(volume *cdiv1.DataVolume) bool {
+	return volume.Status.Phase == cdiv1.WaitForFirstConsumer || volume.Status.Phase == cdiv1.PendingPopulation
+}
+
+// IsUnfilled says that a DataVolume has certainly never been filled. One that is being restored has its PVC, and no phase.
+func IsUnfilled(volume *cdiv1.DataVolume, hasClaim bool) bool {
+	phase := string(volume.Status.Phase)
+	underWay := strings.HasSuffix(phase, "InProgress") || strings.HasSuffix(phase, "Scheduled")
+	return isDeferred(volume) || underWay || !succeeded(volume) && !hasClaim
+}
+
 // VolumeProblem is why a DataVolume will not be filled, if anything shows that.
 func VolumeProblem(volume *cdiv1.DataVolume, cached *kube.Reader) string {
 	what := cmp.Or(claimFailure(volume, cached), volumeFailure(volume.Status, time.Now()))

@@ -9,10 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/internal/jumpstarter"
+	"github.com/jumpset/jumpset/test/fake"
 )
 
 // This file has the histories that chance brings too seldom.
@@ -37,6 +39,22 @@ func TestRareHistories(t *testing.T) {
 			w.check(len(w.Active()["pool-0"]) == 0, "a lease is assigned before the guest is ready")
 			w.runFor(30 * time.Second)
 			w.check(w.withReason("Serving") == 1, "the next lease is not served")
+		},
+		"a builder loses its disk while its image is copied": func(w *world) {
+			image := w.publishImage()
+			w.target.remove(get[*cdiv1.DataVolume](w.target, image.Spec.Source.PVC.Name))
+			w.runFor(time.Minute)
+			image = get[*cdiv1.DataVolume](w.target, image.Name)
+			w.check(image != nil && image.Status.Phase == cdiv1.Succeeded, "the image is not baked again")
+		},
+		"a baked image is being restored": func(w *world) {
+			image := w.publishImage()
+			w.runFor(time.Minute)
+			fake.Edit(w.target, get[*cdiv1.DataVolume](w.target, image.Name),
+				func(v *cdiv1.DataVolume) { v.Status.Phase = "" })
+			w.runFor(time.Minute)
+			now := get[*cdiv1.DataVolume](w.target, image.Name)
+			w.check(now != nil && now.UID == image.UID, "the image is taken for an unfinished copy")
 		},
 		"the cache has a lock from the last reset": func(w *world) {
 			w.leaseFirst()
@@ -89,6 +107,22 @@ func (w *world) leaseFirst() *jumpstarter.Lease {
 	w.runFor(10 * time.Second)
 	w.check(w.withReason("Serving") == 1, "pool-0 does not serve its lease")
 	return get[*jumpstarter.Lease](w.management, lease.Name)
+}
+
+// publishImage gives the pool a builder, and returns its image before that is filled.
+func (w *world) publishImage() *cdiv1.DataVolume {
+	w.git.script = "installs"
+	for range 60 {
+		w.pass(1)
+		w.stir(1)
+		w.watcher.work()
+		for volume := range each[*cdiv1.DataVolume](w.target) {
+			if volume.Annotations[contract.AnnotationBakes] != "" {
+				return volume
+			}
+		}
+	}
+	panic("no image is baked")
 }
 
 // runBehind keeps an old version of an object in the watcher's cache, as a new leader may have it.
