@@ -69,6 +69,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  # Ending the pod of a VM whose disks are wiped. You may take this rule out, and each reset then takes about 6 s more.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -135,7 +135,7 @@ func (b builder) take(ctx context.Context, next step) (err error) {
 
 func (b builder) wipe(ctx context.Context) error {
 	if b.On() || b.Finished() {
-		return b.Stop(ctx, b.cluster, nil)
+		return b.Stop(ctx, b.cluster)
 	}
 	for _, volume := range b.volumes {
 		if b.Instance == nil && volume.DeletionTimestamp == nil && metav1.IsControlledBy(volume, b.VM) {

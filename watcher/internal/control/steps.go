@@ -65,9 +65,9 @@ func (p *pass) apply(ctx context.Context, step lifecycle.Step) error {
 	case lifecycle.ForgetPod:
 		return kube.Delete(ctx, p.Management, p.pod(step.Name), client.GracePeriodSeconds(0))
 	case lifecycle.HaltVM:
-		return seen.Stop(ctx, seen.Target.Cluster, nil)
+		return seen.Stop(ctx, seen.Target.Cluster)
 	case lifecycle.CutPower:
-		return seen.Stop(ctx, seen.Target.Cluster, new(int64(0)))
+		return seen.Cut(ctx, seen.Target.Cluster)
 	case lifecycle.DeleteDisk:
 		return p.deleteDisk(ctx, step.Name)
 	case lifecycle.Release:

@@ -93,7 +93,7 @@ func (r Replica) ReleaseLeftovers(ctx context.Context) error {
 		case machine.On() && !machine.Manual():
 			return migrate.VM(ctx, o.Cluster, vm)
 		case machine.On() || machine.Finished():
-			return machine.Stop(ctx, o.Cluster, nil)
+			return machine.Stop(ctx, o.Cluster)
 		}
 	}
 	return setAll(ctx, r.Leftovers, false)

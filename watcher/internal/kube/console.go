@@ -18,9 +18,7 @@ const consoleLines = "2000"
 
 func (c *dialed) Console(ctx context.Context, instance client.Object) (string, error) {
 	s, pods := c.current(), corev1.PodList{}
-	err := s.client.List(ctx, &pods, client.InNamespace(c.namespace),
-		client.MatchingLabels{kubevirtv1.CreatedByLabel: string(instance.GetUID())})
-	if err != nil {
+	if err := s.client.List(ctx, &pods, client.InNamespace(c.namespace), podsOf(instance)); err != nil {
 		return "", err
 	}
 	i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil })

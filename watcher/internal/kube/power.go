@@ -6,9 +6,12 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Machine is a VM with its instance, which may be nil. Read the VM first: KubeVirt drops
@@ -66,9 +69,31 @@ func (m Machine) Start(ctx context.Context, cluster Cluster, first func() error)
 	return m.ask(ctx, cluster, "start", kubevirtv1.StartOptions{})
 }
 
-// Stop makes the next request towards a VM with no instance and no pending start. With
-// no grace period, the guest has the VM's own to shut down in.
-func (m Machine) Stop(ctx context.Context, cluster Cluster, grace *int64) error {
+// Stop makes the next request towards a VM with no instance and no pending start. The guest
+// has the VM's grace period to shut down in.
+func (m Machine) Stop(ctx context.Context, cluster Cluster) error { return m.stop(ctx, cluster, nil) }
+
+// Cut is Stop, with no time for the guest.
+//
+// After its guest has gone, a launcher pod holds the disks for eight more seconds, while it looks for
+// Istio. A kubelet heeds only a pod's first delete, so a short one must come before KubeVirt's.
+func (m Machine) Cut(ctx context.Context, cluster Cluster) error {
+	if m.Instance != nil {
+		err := cluster.Client().DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(cluster.Namespace()),
+			podsOf(m.Instance), client.GracePeriodSeconds(1))
+		// The role may leave this out.
+		if err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+	}
+	return m.stop(ctx, cluster, new(int64(0)))
+}
+
+func podsOf(instance client.Object) client.MatchingLabels {
+	return client.MatchingLabels{kubevirtv1.CreatedByLabel: string(instance.GetUID())}
+}
+
+func (m Machine) stop(ctx context.Context, cluster Cluster, grace *int64) error {
 	switch stoppable := m.Instance != nil && !m.Instance.IsFinal(); {
 	case stoppable:
 		return m.ask(ctx, cluster, "stop", kubevirtv1.StopOptions{GracePeriod: grace})

@@ -70,6 +70,14 @@ func (w *world) evictBuilder(string) {
 		if isBuilder(running.Name) && running.IsRunning() {
 			w.say("%s is evicted", running.Name)
 			w.evicted[running.UID] = true
+		}
+	}
+}
+
+// launchers ends the guests whose pods have been deleted.
+func (w *world) launchers() {
+	for running := range each[*instance](w.target) {
+		if w.evicted[running.UID] && !running.IsFinal() {
 			w.PowerOff(running)
 		}
 	}

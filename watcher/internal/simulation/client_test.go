@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
+	kubevirtv1 "kubevirt.io/api/core/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -266,6 +267,21 @@ func (s fakeStatus) Patch(
 	ctx context.Context, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption,
 ) error {
 	return s.client.Patch(ctx, object, patch)
+}
+
+// DeleteAllOf is for an instance's pod.
+func (c fakeClient) DeleteAllOf(_ context.Context, _ client.Object, options ...client.DeleteAllOfOption) error {
+	if err := c.request(); err != nil {
+		return err
+	}
+	w, selector := c.cluster.store.world, (&client.DeleteAllOfOptions{}).ApplyOptions(options).LabelSelector
+	for running := range each[*instance](w.target) {
+		if selector.Matches(labels.Set{kubevirtv1.CreatedByLabel: string(running.UID)}) && !running.IsFinal() {
+			w.judgeStop(running.Name, true)
+			w.evicted[running.UID] = true
+		}
+	}
+	return nil
 }
 
 func (c fakeClient) Delete(_ context.Context, object client.Object, options ...client.DeleteOption) error {

@@ -127,7 +127,7 @@ func (w *world) now() metav1.Time { return metav1.NewTime(time.Now().Add(w.Skew)
 var controllers = []func(*world){
 	(*world).argoCD, (*world).deployments, (*world).Kubelet, (*world).RunExporters,
 	(*world).ExporterController, (*world).LeaseController, (*world).KubeVirt, (*world).CDI, (*world).collect,
-	(*world).builders,
+	(*world).builders, (*world).launchers,
 }
 
 func (w *world) argoCD() {
