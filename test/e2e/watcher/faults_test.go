@@ -236,6 +236,15 @@ func somebodyElsesVM(t *testing.T, l *lab) {
 	assert.Nil(t, cluster.Get[policyv1.PodDisruptionBudget](l.target, contract.LockName("pool-0")))
 }
 
+// awaitRefusal returns when the target has taken a right from the watcher.
+func (l *lab) awaitRefusal(verb, resource string) {
+	l.eventually("the role to change", func(c *assert.CollectT) {
+		answer, _, _ := l.target.TryKubectl(l.t, "", "auth", "can-i", verb, resource, "-n", l.target.Namespace,
+			"--as", "system:serviceaccount:"+l.target.Namespace+":jumpset-watcher")
+		assert.Equal(c, "no\n", answer)
+	})
+}
+
 func roleAllowsTooLittle(t *testing.T, l *lab) {
 	l.target.Run("delete", "clusterrolebinding", "jumpset-watcher-nodes-"+l.target.Namespace)
 	l.watch()
@@ -246,11 +255,7 @@ func roleAllowsTooLittle(t *testing.T, l *lab) {
 	// One fault at a time, since a replica names only the first that it meets.
 	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
 		"-p", `[{"op": "replace", "path": "/rules/5/verbs", "value": ["list", "watch", "get"]}]`)
-	l.eventually("the role to change", func(c *assert.CollectT) {
-		answer, _, _ := l.target.TryKubectl(t, "", "auth", "can-i", "create", "datavolumes", "-n", l.target.Namespace,
-			"--as", "system:serviceaccount:"+l.target.Namespace+":jumpset-watcher")
-		assert.Equal(c, "no\n", answer)
-	})
+	l.awaitRefusal("create", "datavolumes")
 	l.commit("sshAccess: NodePort", "sshAccess: NodePort\n    service: {host: lab.example.com}")
 	l.sync(render.Management)
 	l.awaitState("pool-0", contract.StateFailed, "CreateDisk pool-0-root", "check its roles")

@@ -132,13 +132,7 @@ func aGuestStaysClosed(t *testing.T, l *lab) {
 }
 
 func aDrainWaitsForALease(t *testing.T, l *lab) {
-	launcher := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: l.target.Namespace, Name: "launcher", Labels: map[string]string{contract.LabelVM: "pool-0"},
-		},
-		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "compute", Image: "launcher"}}},
-	}
-	require.NoError(t, l.target.Create(t.Context(), launcher))
+	launcher := l.addLauncher("pool-0", map[string]string{contract.LabelVM: "pool-0"})
 	require.NoError(t,
 		cluster.EditStatus(l.target, launcher, func(p *corev1.Pod) { p.Status.Phase = corev1.PodRunning }))
 	evict := func() error {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
@@ -80,16 +82,36 @@ func aResetCutsThePower(t *testing.T, l *lab) {
 		l.request(replica, replica)
 		l.awaitServed(replica)
 		disks[replica] = l.use(replica)
+		l.addLauncher(replica, map[string]string{kubevirtv1.CreatedByLabel: string(l.instance(replica))})
 		l.release(replica)
 	}
+	grace := func(replica string) *int64 {
+		return cluster.Get[corev1.Pod](l.target, replica).DeletionGracePeriodSeconds
+	}
 	l.awaitNewDisk("pool-0", disks["pool-0"])
+	assert.Equal(t, new(int64(1)), grace("pool-0"), "its launcher gets no time to look for Istio")
 
 	l.awaitState("kept-0", contract.StateRetained)
 	l.steadily(func() { require.True(t, l.runs("kept-0"), "a kept disk waits for its shutdown") })
+	assert.Nil(t, grace("kept-0"))
+
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "remove", "path": "/rules/13"}]`)
+	l.awaitRefusal("deletecollection", "pods")
 	require.Zero(t, l.jumpset("", "reset", "kept-0", "--yes").code)
 	l.eventually("the kept disk to go", func(c *assert.CollectT) {
 		assert.NotEqual(c, disks["kept-0"], l.rootDisk("kept-0"))
 	})
+	assert.Nil(t, grace("kept-0"), "a reset also works for a role that may not delete pods")
+}
+
+// addLauncher stands in for KubeVirt. The pod stays after a delete, since the target has no kubelet.
+func (l *lab) addLauncher(replica string, labels map[string]string) *corev1.Pod {
+	launcher := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: replica, Labels: labels},
+		Spec:       corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Name: "compute", Image: "launcher"}}},
+	}
+	require.NoError(l.t, l.target.Create(l.t.Context(), launcher))
+	return launcher
 }
 
 func aPendingStartIsTakenBack(t *testing.T, l *lab) {

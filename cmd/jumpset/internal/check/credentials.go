@@ -85,6 +85,8 @@ func (t *target) needs(right right) bool {
 		switch right.Resource {
 		case "configmaps", "events":
 			return false
+		case "pods":
+			return right.Verb != "deletecollection"
 		case "secrets":
 			return len(replica.Target.Secrets) > 0
 		case "nodes":
