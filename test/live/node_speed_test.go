@@ -26,7 +26,11 @@ import (
 
 // This file measures the figures of docs/reference/performance.md. It logs times, and asserts none.
 
-const rounds = 5
+const (
+	rounds = 5
+	// turns are the rounds of what has a clone and a boot in it, which differ by seconds.
+	turns = 9
+)
 
 var (
 	// asInit adds what `jumpset init` writes.
@@ -130,9 +134,9 @@ func turnarounds(l *lab) {
 	s.steadyClones()
 	bare, probed, unprobed := s.copyVM("probed-0"), s.request("probed"), s.request("unprobed")
 	bare.bringUp(func(string) {})
-	for round := range rounds {
+	for round := range turns {
 		// The kubelet and Jumpstarter act each second, and the stock client each five. The rounds spread over both.
-		spread := time.Duration(round) * time.Second / rounds
+		spread := time.Duration(round) * time.Second / turns
 		time.Sleep(spread)
 		began := time.Now()
 		lap := f.laps("bare", began)
@@ -141,6 +145,9 @@ func turnarounds(l *lab) {
 		bare.bringUp(lap)
 		f.since("BARE", began)
 		f.since("BARE, from its clone on", wiped)
+		// No pool with a probe can hand its guest out before this.
+		s.when("the probe", func() bool { return s.guestIsReady(bare.name) })
+		lap("from the login until KubeVirt calls it ready")
 
 		probed = s.turnAround(f, "probed", probed, 6*spread)
 		unprobed = s.turnAround(f, "unprobed", unprobed, 6*spread)
