@@ -108,7 +108,9 @@ func aResetCutsThePower(t *testing.T, l *lab) {
 func (l *lab) addLauncher(replica string, labels map[string]string) *corev1.Pod {
 	launcher := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: l.target.Namespace, Name: replica, Labels: labels},
-		Spec:       corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Name: "compute", Image: "launcher"}}},
+		Spec: corev1.PodSpec{
+			NodeName: "node", Containers: []corev1.Container{{Name: "compute", Image: "launcher"}},
+		},
 	}
 	require.NoError(l.t, l.target.Create(l.t.Context(), launcher))
 	return launcher

@@ -82,7 +82,8 @@ func isDeferred(volume *cdiv1.DataVolume) bool {
 	return volume.Status.Phase == cdiv1.WaitForFirstConsumer || volume.Status.Phase == cdiv1.PendingPopulation
 }
 
-// IsUnfilled says that a DataVolume has certainly never been filled. One that is being restored has its PVC, and no phase.
+// IsUnfilled says that a DataVolume has certainly never been filled. One that is being
+// restored has its PVC, and no phase.
 func IsUnfilled(volume *cdiv1.DataVolume, hasClaim bool) bool {
 	phase := string(volume.Status.Phase)
 	underWay := strings.HasSuffix(phase, "InProgress") || strings.HasSuffix(phase, "Scheduled")
