@@ -49,15 +49,21 @@ const (
 	AnnotationNode = Group + "/node"
 	// AnnotationKeyFor on a config Secret is the clean VM that its key pair was made for.
 	AnnotationKeyFor = Group + "/key-for"
+	// AnnotationReplaces on a config Secret is the resource version that it was last written over.
+	AnnotationReplaces = Group + "/replaces"
 )
 
 // LeaseDriver is the name of the driver that takes a VM's Lock for each lease. It has no commands.
 const LeaseDriver = "jumpset lease"
 
-// ConfigRevision identifies all that an exporter reads once, at its start.
+// ConfigRevision identifies all that an exporter reads once, at its start. A config that is
+// changed back has a new one, since a pod may have started with the config in between.
 func ConfigRevision(config *corev1.Secret, driversKubeconfig []byte) string {
 	var sum uint32
-	parts := [][]byte{config.Data[ConfigKey], config.Data[DriversKey], config.Data[PublicKey], driversKubeconfig}
+	parts := [][]byte{
+		config.Data[ConfigKey], config.Data[DriversKey], config.Data[PublicKey], driversKubeconfig,
+		[]byte(config.Annotations[AnnotationReplaces]),
+	}
 	for _, part := range parts {
 		sum = crc32.Update(sum, crc32.IEEETable, part)
 	}

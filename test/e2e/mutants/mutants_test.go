@@ -84,6 +84,7 @@ var rareMutants = []mutant{
 	{"and starts meanwhile", "lifecycle/vm.go", "return prepare", "return retire"},
 	{"a copy with no source is discarded", "bake/decide.go", "case f.unfilled && !f.intact:", "case false:"},
 	{"a restored image is not", "bake/decide.go", "case f.unfilled &&", "case f.image && !f.filled &&"},
+	{"a config never has an old revision", "control/publish.go", "Replaces, s.ResourceVersion)", `Replaces, "")`},
 	{"a failure counts against its variant", "observe/pools.go", "Variant: r.Spec.Variant, ", ""},
 	{"the lock is live", "observe/target.go", "kube.Locks.Get(r.asAsked(read, lifecycle.Live), ", "kube.Locks.Get(r.asAsked(read, lifecycle.Live).Cached(), "},
 	{"so is the VM", "observe/target.go", "kube.VMs.Get(read, ", "kube.VMs.Get(read.Cached(), "},

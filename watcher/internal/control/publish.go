@@ -29,6 +29,7 @@ func (p *pass) publishConfig(ctx context.Context) error {
 		err = kube.Patch(ctx, p.Management, p.seen.Published, func(s *corev1.Secret) {
 			config := config.DeepCopy()
 			s.Data, s.OwnerReferences = config.Data, config.OwnerReferences
+			contract.Annotate(s, contract.AnnotationReplaces, s.ResourceVersion)
 			for _, key := range []string{contract.AnnotationNode, contract.AnnotationKeyFor} {
 				contract.Annotate(s, key, config.Annotations[key])
 			}

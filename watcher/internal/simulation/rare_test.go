@@ -2,6 +2,8 @@ package simulation_test
 
 import (
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -56,6 +58,29 @@ func TestRareHistories(t *testing.T) {
 			now := get[*cdiv1.DataVolume](w.target, image.Name)
 			w.check(now != nil && now.UID == image.UID, "the image is taken for an unfinished copy")
 		},
+		"a config changes as its pod starts, and changes back": func(w *world) {
+			hasRevision := func(revision string) bool {
+				config := get[*corev1.Secret](w.management, contract.ConfigSecretName("pool-0"))
+				return strings.Contains(string(config.Data[contract.ConfigKey]), "revision: "+revision)
+			}
+			w.Crash(w.Running("pool-0"))
+			w.until(func() bool {
+				pods := slices.Collect(each[*corev1.Pod](w.management))
+				return len(pods) == 1 && len(pods[0].Spec.SchedulingGates) == 0 && w.ExporterIn(pods[0].Name) == nil
+			})
+			w.git.driver = 1
+			w.argoCD()
+			for w.watcher.catchUp(func() bool { return false }); !hasRevision("1") && w.watcher.doTask(); {
+			}
+			w.stopWatcher()
+			w.runFor(10 * time.Second)
+			w.check(strings.Contains(w.Running("pool-0").Config, "revision: 1"), "the pod has started too soon")
+			w.git.driver = 0
+			w.runFor(10 * time.Second)
+			w.startWatcher()
+			w.runFor(2 * time.Minute)
+			w.check(strings.Contains(w.Running("pool-0").Config, "revision: 0"), "the exporter keeps the wrong config")
+		},
 		"the cache has a lock from the last reset": func(w *world) {
 			w.leaseFirst()
 			old := get[*policyv1.PodDisruptionBudget](w.target, contract.LockName("pool-0")).DeepCopy()
@@ -109,20 +134,30 @@ func (w *world) leaseFirst() *jumpstarter.Lease {
 	return get[*jumpstarter.Lease](w.management, lease.Name)
 }
 
-// publishImage gives the pool a builder, and returns its image before that is filled.
-func (w *world) publishImage() *cdiv1.DataVolume {
-	w.git.script = "installs"
+// until returns straight after the watcher's turn in which something has come about.
+func (w *world) until(seen func() bool) {
 	for range 60 {
 		w.pass(1)
 		w.stir(1)
-		w.watcher.work()
-		for volume := range each[*cdiv1.DataVolume](w.target) {
-			if volume.Annotations[contract.AnnotationBakes] != "" {
-				return volume
-			}
+		if w.watcher.work(); seen() {
+			return
 		}
 	}
-	panic("no image is baked")
+	panic("the history does not get that far")
+}
+
+// publishImage gives the pool a builder, and returns its image before that is filled.
+func (w *world) publishImage() (image *cdiv1.DataVolume) {
+	w.git.script = "installs"
+	w.until(func() bool {
+		for volume := range each[*cdiv1.DataVolume](w.target) {
+			if volume.Annotations[contract.AnnotationBakes] != "" {
+				image = volume
+			}
+		}
+		return image != nil
+	})
+	return image
 }
 
 // runBehind keeps an old version of an object in the watcher's cache, as a new leader may have it.
