@@ -70,7 +70,9 @@ func TestRareHistories(t *testing.T) {
 			})
 			w.git.driver = 1
 			w.argoCD()
-			for w.watcher.catchUp(func() bool { return false }); !hasRevision("1") && w.watcher.doTask(); {
+			w.watcher.catchUp(func() bool { return false })
+			for busy := true; busy && !hasRevision("1"); {
+				busy = w.watcher.doTask()
 			}
 			w.stopWatcher()
 			w.runFor(10 * time.Second)
