@@ -37,7 +37,7 @@ func (s stopwatch) copyVM(replica string) bareVM {
 	vm := &kubevirtv1.VirtualMachine{
 		ObjectMeta: named, Spec: cluster.Get[kubevirtv1.VirtualMachine](s.target, replica).Spec,
 	}
-	vm.Spec.Template.ObjectMeta = metav1.ObjectMeta{}
+	vm.Spec.Template.ObjectMeta, vm.Spec.Template.Spec.ReadinessProbe = metav1.ObjectMeta{}, nil
 	for _, volume := range vm.Spec.Template.Spec.Volumes {
 		if volume.DataVolume != nil {
 			volume.DataVolume.Name = b.name

@@ -29,7 +29,9 @@ import (
 const (
 	rounds = 5
 	// turns are the rounds of what has a clone and a boot in it, which differ by seconds.
-	turns = 9
+	turns = 7
+	// settling lets the last measurement's pods and clients go. The bare script gets that from its own stop.
+	settling = 5 * time.Second
 )
 
 var (
@@ -145,9 +147,6 @@ func turnarounds(l *lab) {
 		bare.bringUp(lap)
 		f.since("BARE", began)
 		f.since("BARE, from its clone on", wiped)
-		// No pool with a probe can hand its guest out before this.
-		s.when("the probe", func() bool { return s.guestIsReady(bare.name) })
-		lap("from the login until KubeVirt calls it ready")
 
 		probed = s.turnAround(f, "probed", probed, 6*spread)
 		unprobed = s.turnAround(f, "unprobed", unprobed, 6*spread)
@@ -165,7 +164,7 @@ func (s stopwatch) turnAround(f *figures, set string, lease client.Object, pause
 	prompt, stock := s.startTester(), s.startTester()
 	next, used := s.request(set), s.volume(disk).UID
 	stock.tell(next)
-	time.Sleep(2*time.Second + pause)
+	time.Sleep(settling + pause)
 	began := time.Now()
 	lap := f.laps(set, began)
 	until := func(part string, seen func() bool) { s.when(part, seen); lap(part) }
@@ -184,7 +183,7 @@ func (s stopwatch) turnAround(f *figures, set string, lease client.Object, pause
 // wake leases a replica that has no disk, and leaves it so.
 func (s stopwatch) wake(f *figures, set string, pause time.Duration, args ...string) {
 	t, replica := s.startTester(args...), set+"-0"
-	time.Sleep(pause)
+	time.Sleep(settling + pause)
 	began, lease := time.Now(), s.request(set)
 	lap := f.laps(set, began)
 	s.when("the clone", func() bool { return s.volume(replica+"-root").Status.Phase == cdiv1.Succeeded })
