@@ -127,7 +127,7 @@ func (r *Replica) proven(template *kubevirtv1.DataVolumeTemplateSpec, claim stri
 }
 
 func describeProgress(disk *lifecycle.Disk, volume *cdiv1.DataVolume) {
-	disk.Filled, disk.Progress = succeeded(volume), string(volume.Status.Progress)
+	disk.Filled, disk.Progress = volume.Status.Phase == cdiv1.Succeeded, string(volume.Status.Progress)
 	disk.Ready = disk.Filled || isDeferred(volume)
 	disk.Unfilled = IsUnfilled(volume, disk.Claim)
 }

@@ -87,7 +87,7 @@ func isDeferred(volume *cdiv1.DataVolume) bool {
 func IsUnfilled(volume *cdiv1.DataVolume, hasClaim bool) bool {
 	phase := string(volume.Status.Phase)
 	underWay := strings.HasSuffix(phase, "InProgress") || strings.HasSuffix(phase, "Scheduled")
-	return isDeferred(volume) || underWay || !succeeded(volume) && !hasClaim
+	return isDeferred(volume) || underWay || volume.Status.Phase != cdiv1.Succeeded && !hasClaim
 }
 
 // VolumeProblem is why a DataVolume will not be filled, if anything shows that.
