@@ -117,7 +117,7 @@ func (b builder) take(ctx context.Context, next step) (err error) {
 	case publish:
 		err = b.cluster.Client().Create(ctx, b.newImage())
 	case discard:
-		err = deleteImage(ctx, b.cluster, b.image)
+		err = kube.DeleteUnchanged(ctx, b.cluster, b.image, metav1.DeletePropagationBackground)
 	case fail:
 		console, _, _ := strings.Cut(b.facts.console, contract.BakeFailed)
 		why := fmt.Sprintf("%s; its console ends: %s", next.why, strings.Join(observe.LastLines(console, 10), " | "))

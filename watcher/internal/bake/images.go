@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
@@ -49,13 +48,8 @@ func deleteUnneeded(ctx context.Context, target kube.Cluster, namespace string) 
 		if inGit || contract.IsHeld(image.Annotations) || image.DeletionTimestamp != nil || read.Err() != nil {
 			continue
 		}
-		failed = errors.Join(failed, deleteImage(ctx, target, image))
+		// It may have been held since it was read.
+		failed = errors.Join(failed, kube.DeleteUnchanged(ctx, target, image, metav1.DeletePropagationBackground))
 	}
 	return errors.Join(failed, read.Err())
-}
-
-// deleteImage fails if that has been held or filled since it was read.
-func deleteImage(ctx context.Context, target kube.Cluster, image *cdiv1.DataVolume) error {
-	return target.Client().Delete(ctx, image, client.PropagationPolicy(metav1.DeletePropagationBackground),
-		client.Preconditions{UID: &image.UID, ResourceVersion: &image.ResourceVersion})
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
+	"github.com/jumpset/jumpset/watcher/internal/kube"
 	"github.com/jumpset/jumpset/watcher/internal/lifecycle"
 )
 
@@ -27,8 +28,7 @@ func (p *pass) deleteDisk(ctx context.Context, name string) error {
 		policy = metav1.DeletePropagationForeground
 	}
 	// A disk that has changed since it was read may no longer be empty.
-	err := p.seen.Target.Cluster.Client().Delete(ctx, disk, client.PropagationPolicy(policy),
-		client.Preconditions{UID: new(disk.GetUID()), ResourceVersion: new(disk.GetResourceVersion())})
+	err := kube.DeleteUnchanged(ctx, p.seen.Target.Cluster, disk, policy)
 	if err == nil && p.seen.Exporter != nil {
 		p.event(ctx, corev1.EventTypeNormal, "DiskDeleted", "Deleted disk "+disk.GetNamespace()+"/"+name)
 	}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -111,4 +112,10 @@ func withEdit[T client.Object](object T, edit func(T)) (T, client.Patch) {
 // Delete deletes exactly the object that was read, not a successor of its name.
 func Delete(ctx context.Context, cluster Cluster, object client.Object, options ...client.DeleteOption) error {
 	return cluster.Client().Delete(ctx, object, append(options, client.Preconditions{UID: new(object.GetUID())})...)
+}
+
+// DeleteUnchanged deletes an object, provided that it has not changed since it was read.
+func DeleteUnchanged(ctx context.Context, cluster Cluster, object client.Object, how metav1.DeletionPropagation) error {
+	return cluster.Client().Delete(ctx, object, client.PropagationPolicy(how),
+		client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())})
 }
