@@ -66,6 +66,8 @@ type Controller struct {
 	lastPasses sync.Map
 	// scaling is what that task leaves for its next run.
 	scaling scalingMemory
+	// scaled is when its last run began.
+	scaled atomic.Pointer[time.Time]
 	// importing has the UIDs of the images that were seen before they had imported.
 	importing sync.Map
 	// bakes has the bake.Clocks of each target.
@@ -91,6 +93,7 @@ func New(
 
 // Lead has the controller put its tasks on a queue from now on.
 func (c *Controller) Lead(queue Queue) {
+	c.scaled.Store(new(time.Now()))
 	c.queue.Store(&queue)
 	c.enqueue(Task{})
 	c.healthChanged()

@@ -22,6 +22,7 @@ type scalingMemory struct {
 
 // scale tells each replica whether it should be awake.
 func (c *Controller) scale(ctx context.Context) (time.Duration, error) {
+	c.scaled.Store(new(time.Now()))
 	read := c.cached(ctx)
 	c.findTargets(read)
 	if c.scaling.active == nil && slices.ContainsFunc(kube.ConfigMaps.Names(read, kube.KeyReplicas), c.unseen) {

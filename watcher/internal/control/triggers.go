@@ -13,7 +13,8 @@ import (
 	"github.com/jumpset/jumpset/watcher/internal/kube"
 )
 
-// gather is how long a task that reads every replica waits for more changes.
+// gather is how long a task that reads every replica waits for more changes. A lease may wait for
+// scaling, so that counts the time from its last run.
 const gather = 200 * time.Millisecond
 
 // readers has the tasks that have read each subject since it last changed. So a task
@@ -71,6 +72,8 @@ func (c *Controller) enqueue(tasks ...Task) {
 		case q == nil:
 		case t.Replica != "":
 			(*q).AddAfter(t, 0)
+		case t == Task{}:
+			(*q).AddAfter(t, max(0, gather-time.Since(*c.scaled.Load())))
 		default:
 			(*q).AddAfter(t, gather)
 		}
