@@ -1,5 +1,6 @@
 """Requests to one namespace of the target cluster."""
 
+import asyncio
 import base64
 import json
 import re
@@ -8,6 +9,7 @@ import tempfile
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -114,30 +116,40 @@ class Cluster:
 
     @asynccontextmanager
     async def _session(self) -> AsyncIterator[tuple[aiohttp.ClientSession, Object]]:
-        cluster, user = _current(self.kubeconfig)
+        cluster, user, tls = _current(Path(self.kubeconfig).read_bytes())
+        options = {"ssl": tls, "proxy": cluster.get("proxy-url"), "server_hostname": cluster.get("tls-server-name")}
         try:
             async with aiohttp.ClientSession(
                 cluster["server"].rstrip("/") + "/",
                 headers={"Authorization": f"Bearer {user['token']}"} if user.get("token") else None,
-                connector=aiohttp.TCPConnector(ssl=_tls(cluster, user)),
+                connector=connections(asyncio.get_running_loop()),
+                connector_owner=False,
                 timeout=aiohttp.ClientTimeout(total=60),
                 trust_env=True,
             ) as session:
-                yield session, {"proxy": cluster.get("proxy-url"), "server_hostname": cluster.get("tls-server-name")}
+                yield session, options
         except (aiohttp.ClientError, TimeoutError) as error:
             raise DriverError(f"cannot reach the VM's cluster: {str(error) or 'it does not answer'}") from None
 
 
-def _current(kubeconfig: str) -> tuple[Object, Object]:
+@cache
+def connections(loop: asyncio.AbstractEventLoop) -> aiohttp.TCPConnector:
+    """Keeps each for the next request with the same TLS settings. It has no limit, since every tunnel holds one."""
+    return aiohttp.TCPConnector(limit=0, loop=loop)
+
+
+@lru_cache(maxsize=1)
+def _current(kubeconfig: bytes) -> tuple[Object, Object, ssl.SSLContext]:
     """Returns the cluster and the user. The watcher has seen that they are there, with nothing in other files."""
-    config = yaml.safe_load(Path(kubeconfig).read_bytes())
+    config = yaml.safe_load(kubeconfig)
 
     def named(kind: str, name: str) -> Object:
         entry: Object = next(entry[kind] for entry in config[kind + "s"] if entry["name"] == name)
         return entry
 
     context = named("context", config["current-context"])
-    return named("cluster", context["cluster"]), named("user", context["user"])
+    cluster, user = named("cluster", context["cluster"]), named("user", context["user"])
+    return cluster, user, _tls(cluster, user)
 
 
 def _tls(cluster: Object, user: Object) -> ssl.SSLContext:

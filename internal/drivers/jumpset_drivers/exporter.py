@@ -9,7 +9,7 @@ from pathlib import Path
 
 import anyio
 import yaml
-from anyio.abc import ObjectStream, SocketStream
+from anyio.abc import AnyByteStream, ObjectStream, SocketStream
 from jumpstarter.common.importlib import import_class
 from jumpstarter.driver import Driver, export, exportstream
 
@@ -186,6 +186,7 @@ class Ssh(_OfMachine):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.children["tcp"] = _reaching(_TCP, self.host, self.port)
+        self.children["tcp"].connect = self._connect
         self._identity = Path(self.identity_file).read_text()
         self._server = login.Server(self._machine, self.host, self.port)
 
@@ -207,6 +208,12 @@ class Ssh(_OfMachine):
         """The client asks for this each time, just before it connects."""
         await self._server.wait()
         return self._identity
+
+    @exportstream
+    @asynccontextmanager
+    async def _connect(self) -> AsyncIterator[AnyByteStream]:
+        async with await self._server.connect() as stream:
+            yield stream
 
 
 class _Evidence(_OfMachine):

@@ -9,8 +9,8 @@ import yaml
 from aiohttp.test_utils import TestServer
 from target import Target
 
-from jumpset_drivers import console, flash, lease, login, power, trouble
-from jumpset_drivers.cluster import Cluster
+from jumpset_drivers import console, flash, lease, login, power, trouble, tunnel
+from jumpset_drivers.cluster import Cluster, connections
 
 CA = trustme.CA()
 
@@ -25,6 +25,10 @@ async def until(holds):
             await asyncio.sleep(0.001)
 
 
+async def hang_up():
+    await connections(asyncio.get_running_loop()).close()
+
+
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
@@ -32,9 +36,10 @@ def anyio_backend():
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    for module in (console, flash, lease, login, power):
+    for module in (console, flash, lease, power):
         monkeypatch.setattr(module, "POLL", 0)
     monkeypatch.setattr(console, "SETTLE", 0)
+    monkeypatch.setattr(login, "KNOCK", 0)
     monkeypatch.setattr(trouble, "PATIENCE", 0)
 
 
@@ -49,6 +54,9 @@ async def target():
     await server.start_server(ssl=tls)
     target.address, target.ca = f"127.0.0.1:{server.port}", CA.cert_pem.bytes().decode()
     yield target
+    await hang_up()
+    await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(hang_up(), tunnel._loop()))
+    connections.cache_clear()
     await server.close()
 
 

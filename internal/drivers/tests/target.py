@@ -85,6 +85,7 @@ class Target:
         self.ignores_acpi = False
         # What has happened.
         self.used = set()
+        self.peers = set()
         self.lock_reads = 0
         self.boots = []
         self.stops = []
@@ -181,6 +182,7 @@ class Target:
         if right not in RIGHTS:
             return refuse(403, f"cannot {right}")
         self.used.add(right)
+        self.peers.add(request.transport.get_extra_info("peername"))
         if request.method == "GET":
             await self.step()
         body = await request.json() if request.can_read_body else None

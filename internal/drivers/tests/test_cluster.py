@@ -5,6 +5,10 @@ from jumpset_drivers.cluster import DriverError
 
 TRUSTED = {"certificate-authority-data": encoded(CA.cert_pem)}
 CLIENT = CA.issue_cert("drivers")
+CERTIFIED = {
+    "client-certificate-data": encoded(CLIENT.cert_chain_pems[0]),
+    "client-key-data": encoded(CLIENT.private_key_pem),
+}
 
 
 @pytest.mark.parametrize(
@@ -12,13 +16,7 @@ CLIENT = CA.issue_cert("drivers")
     [
         ({"insecure-skip-tls-verify": True}, None),
         (TRUSTED | {"tls-server-name": "api.example.com"}, None),
-        (
-            TRUSTED,
-            {
-                "client-certificate-data": encoded(CLIENT.cert_chain_pems[0]),
-                "client-key-data": encoded(CLIENT.private_key_pem),
-            },
-        ),
+        (TRUSTED, CERTIFIED),
     ],
 )
 async def test_kubeconfigs_that_work(machine, configure, cluster, user):
@@ -40,3 +38,16 @@ async def test_a_rotated_token_reaches_a_running_lease(target, machine, configur
     configure(user={"token": "second"})
     await machine.on()
     assert target.phase == "Running"
+
+
+async def test_requests_share_a_connection(target, machine):
+    await machine.on()
+    assert len(target.peers) == 1
+
+
+async def test_a_connection_does_not_outlast_its_credentials(machine, configure):
+    configure(user=CERTIFIED)
+    await machine.state()
+    configure(user={"token": "wrong"})
+    with pytest.raises(DriverError, match="answers 401"):
+        await machine.state()
