@@ -43,7 +43,7 @@ const SchedulingGate = Group + "/admission"
 const (
 	// AnnotationConfigRevision on a pod is the ConfigRevision that it was admitted with.
 	AnnotationConfigRevision = Group + "/config-revision"
-	// AnnotationTies on a pod has a hash for each part of that config which it is useless without.
+	// AnnotationTies on a pod or a config Secret has a hash for each part of the config that a pod is useless without.
 	AnnotationTies = Group + "/ties"
 	// AnnotationNode on a config Secret is the node whose address it has.
 	AnnotationNode = Group + "/node"

@@ -30,7 +30,7 @@ func (p *pass) publishConfig(ctx context.Context) error {
 			config := config.DeepCopy()
 			s.Data, s.OwnerReferences = config.Data, config.OwnerReferences
 			contract.Annotate(s, contract.AnnotationReplaces, s.ResourceVersion)
-			for _, key := range []string{contract.AnnotationNode, contract.AnnotationKeyFor} {
+			for _, key := range []string{contract.AnnotationNode, contract.AnnotationKeyFor, contract.AnnotationTies} {
 				contract.Annotate(s, key, config.Annotations[key])
 			}
 		})

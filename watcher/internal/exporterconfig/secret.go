@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -44,7 +43,6 @@ type Config struct {
 	Problem lifecycle.Problem
 	// Addresses has the ports that have one so far.
 	Addresses map[string]address.Address
-	values    Values
 	// vm is where its drivers are aimed.
 	vm string
 	// node is the one that they are on, if any.
@@ -62,7 +60,7 @@ func Resolve(s Sources) Config {
 	if c.Problem.Exists() {
 		return c
 	}
-	c.values, c.vm = values, contract.Ref(s.Spec.Target.Namespace, s.Spec.Target.VirtualMachine)
+	c.vm = contract.Ref(s.Spec.Target.Namespace, s.Spec.Target.VirtualMachine)
 	text, err := encodeOnce(s.Spec, values)
 	if err != nil {
 		c.Problem = lifecycle.Fault(contract.ReasonConfigUnreadable,
@@ -76,6 +74,7 @@ func Resolve(s Sources) Config {
 	if s.Spec.Target.KeySecret != "" {
 		addKeyPair(c.Secret, s.Published, s.CleanVM)
 	}
+	addTies(c.Secret, s.Published, values)
 	return c
 }
 
@@ -111,18 +110,6 @@ func (c Config) Differs(published *corev1.Secret) bool {
 		!maps.EqualFunc(published.Data, c.Secret.Data, bytes.Equal) ||
 		!metav1.IsControlledBy(published, &metav1.ObjectMeta{UID: c.Secret.OwnerReferences[0].UID}) ||
 		published.Annotations[contract.AnnotationNode] != c.node)
-}
-
-// Ties are hashes of what an exporter is useless without: its credentials and
-// policy, and each address. It needs a Secret.
-func (c Config) Ties(driversKubeconfig []byte) []string {
-	v := c.values
-	ties := []string{contract.Hash(fmt.Append(slices.Concat(v.CA, driversKubeconfig, c.Secret.Data[contract.PublicKey]),
-		v.Endpoint, v.Token, v.ExitOnLeaseEnd, c.vm))}
-	for _, port := range slices.Sorted(maps.Keys(c.Addresses)) {
-		ties = append(ties, contract.Hash([]byte(port+" "+c.Addresses[port].String())))
-	}
-	return ties
 }
 
 func newSecret(exporter *jumpstarter.Exporter, data map[string][]byte) *corev1.Secret {
