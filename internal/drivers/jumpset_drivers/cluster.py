@@ -116,7 +116,7 @@ class Cluster:
 
     @asynccontextmanager
     async def _session(self) -> AsyncIterator[tuple[aiohttp.ClientSession, Object]]:
-        cluster, user, tls = _current(Path(self.kubeconfig).read_bytes())
+        cluster, user, tls = _current(self.kubeconfig)
         options = {"ssl": tls, "proxy": cluster.get("proxy-url"), "server_hostname": cluster.get("tls-server-name")}
         try:
             async with aiohttp.ClientSession(
@@ -132,15 +132,24 @@ class Cluster:
             raise DriverError(f"cannot reach the VM's cluster: {str(error) or 'it does not answer'}") from None
 
 
+class _Lifelong(aiohttp.TCPConnector):
+    def __del__(self, *_: object, **__: object) -> None:
+        """aiohttp would complain as the process exits, in the last lines of a log that should show why."""
+
+
 @cache
 def connections(loop: asyncio.AbstractEventLoop) -> aiohttp.TCPConnector:
     """Keeps each for the next request with the same TLS settings. It has no limit, since every tunnel holds one."""
-    return aiohttp.TCPConnector(limit=0, loop=loop)
+    return _Lifelong(limit=0, loop=loop)
+
+
+def _current(kubeconfig: str) -> tuple[Object, Object, ssl.SSLContext]:
+    """Returns the cluster and the user. The watcher has seen that they are there, with nothing in other files."""
+    return _parse(Path(kubeconfig).read_bytes())
 
 
 @lru_cache(maxsize=1)
-def _current(kubeconfig: bytes) -> tuple[Object, Object, ssl.SSLContext]:
-    """Returns the cluster and the user. The watcher has seen that they are there, with nothing in other files."""
+def _parse(kubeconfig: bytes) -> tuple[Object, Object, ssl.SSLContext]:
     config = yaml.safe_load(kubeconfig)
 
     def named(kind: str, name: str) -> Object:

@@ -1,3 +1,6 @@
+import sys
+
+import anyio
 import pytest
 from conftest import CA, encoded
 
@@ -51,3 +54,8 @@ async def test_a_connection_does_not_outlast_its_credentials(machine, configure)
     configure(user={"token": "wrong"})
     with pytest.raises(DriverError, match="answers 401"):
         await machine.state()
+
+
+async def test_a_process_that_keeps_a_connection_exits_in_silence(machine):
+    script = f"import asyncio; from jumpset_drivers.cluster import *; asyncio.run({machine.cluster!r}.find('none'))"
+    assert (await anyio.run_process([sys.executable, "-B", "-c", script])).stderr == b""
