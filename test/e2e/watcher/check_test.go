@@ -81,11 +81,12 @@ func checks(t *testing.T, l *lab) {
 	assert.Contains(t, lines, "not checked policies", "the pool's own credentials may not read them")
 
 	l.target.Run("patch", "role", "jumpset-drivers", "--type=json", "-p", `[{"op": "remove", "path": "/rules/4"}]`)
-	l.target.Run("patch", "role", "jumpset-watcher", "--type=json", "-p", `[{"op": "remove", "path": "/rules/8"}]`)
+	l.target.Run("patch", "role", "jumpset-watcher", "--type=json",
+		"-p", `[{"op": "remove", "path": "/rules/13"}, {"op": "remove", "path": "/rules/8"}]`)
 	l.eventually("the roles to be judged", func(c *assert.CollectT) {
 		_, lines = l.check(admin...)
 		assert.Contains(c, lines, "failed credentials it may not get virtualmachineinstances/console")
-		assert.Contains(c, lines, "warning credentials it may not list configmaps")
+		assert.Regexp(c, "warning credentials it may not list configmaps.*deletecollection pods", lines)
 	})
 	assert.Equal(t, 2, strings.Count(l.connect().stdout, "target: updated Role "))
 }
