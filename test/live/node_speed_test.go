@@ -148,11 +148,13 @@ func turnarounds(l *lab) {
 		f.since("BARE", began)
 		f.since("BARE, from its clone on", wiped)
 
+		s.wake(f, "cold-standby", spread, "on")
+		s.wake(f, "warm-standby", spread)
 		probed = s.turnAround(f, "probed", probed, 6*spread)
 		unprobed = s.turnAround(f, "unprobed", unprobed, 6*spread)
-		s.wake(f, "warm-standby", spread)
-		s.wake(f, "cold-standby", spread, "on")
 	}
+	f.compare("BARE, from its clone on", "COLD-STANDBY", "WARM-STANDBY")
+	f.compare("BARE", "PROBED", "UNPROBED")
 	s.release(probed)
 	s.release(unprobed)
 	f.log(l.t)
@@ -223,6 +225,7 @@ func freeReplicas(l *lab) {
 			}
 		}
 	}
+	f.compare("STATIC", "FREE")
 	f.log(l.t)
 }
 

@@ -122,6 +122,15 @@ func (f *figures) laps(heading string, last time.Time) func(part string) {
 	}
 }
 
+// compare adds by how much some series exceed another in each round, since a host's speed drifts between rounds.
+func (f *figures) compare(base string, names ...string) {
+	for _, name := range names {
+		for round, value := range f.series[name] {
+			f.add(name+" less "+base, value-f.series[base][round])
+		}
+	}
+}
+
 func (f *figures) log(t testing.TB) {
 	t.Helper()
 	var table strings.Builder
