@@ -9,8 +9,9 @@ import aiohttp
 from .cluster import POLL, SUBRESOURCES, RefusedError
 from .power import Machine
 
-# KubeVirt's answers while there is no instance, or one that does not run yet.
-_NOT_YET = (HTTPStatus.NOT_FOUND, HTTPStatus.BAD_REQUEST)
+# KubeVirt's answers while there is no instance, one that does not run yet, one that has failed, and one whose guest
+# has only just gone.
+_NOT_YET = (HTTPStatus.NOT_FOUND, HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT, HTTPStatus.INTERNAL_SERVER_ERROR)
 
 SETTLE = 5.0
 """Seconds for KubeVirt to report that a VM whose console has closed is no longer running."""

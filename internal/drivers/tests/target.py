@@ -83,6 +83,7 @@ class Target:
         self.volume_trouble = {}
         self.slow_volumes = set()
         self.ignores_acpi = False
+        self.status_lags = False
         # What has happened.
         self.used = set()
         self.peers = set()
@@ -90,6 +91,7 @@ class Target:
         self.boots = []
         self.stops = []
         self.consoles = []
+        self.console_tries = 0
         self.tunnels = 0
         self.app = web.Application()
         self.app.router.add_post("/v1beta1/upload-async", self.upload)
@@ -231,6 +233,11 @@ class Target:
         return self.instance
 
     async def get_console(self, request):
+        self.console_tries += 1
+        if self.phase == "Failed":
+            return refuse(409, "VMI is in failed status")
+        if self.phase == "Running" and self.status_lags:
+            return refuse(500, "websocket: bad handshake")
         if self.phase != "Running":
             return refuse(400 if self.instance else 404, "VMI is not running")
         for earlier in list(self.consoles):

@@ -2,6 +2,7 @@ import asyncio
 from contextlib import aclosing
 
 import pytest
+from conftest import until
 
 from jumpset_drivers.cluster import RefusedError
 from jumpset_drivers.console import Console
@@ -17,6 +18,20 @@ async def test_it_waits_for_power_and_stays_through_a_cycle(machine):
         await machine.off()
         await asyncio.gather(console.send(b"again"), machine.on())
         assert [await reading, await anext(output)] == [b"boot 2", b"AGAIN"]
+
+
+@pytest.mark.parametrize("phase", ["Failed", "Running"])
+async def test_it_outlasts_a_guest_that_has_gone(target, machine, phase):
+    await machine.on()
+    await target.end_guest(phase)
+    target.status_lags = True
+    async with aclosing(Console(machine).output()) as output:
+        reading = asyncio.ensure_future(anext(output))
+        await until(lambda: target.console_tries > 1 or reading.done())
+        await machine.off()
+        target.status_lags = False
+        await machine.on()
+        assert await reading == b"boot 2"
 
 
 async def test_it_ends_when_somebody_else_takes_it(machine):
