@@ -106,7 +106,8 @@ class Cluster:
 
     @asynccontextmanager
     async def socket(self, path: str) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
-        async with self._session() as (session, options):
+        # After refusing one, an API server hangs up unannounced, so the connection is not kept for a request.
+        async with self._session(keep=False) as (session, options):
             try:
                 socket = await session.ws_connect(path, protocols=["plain.kubevirt.io"], **options)
             except aiohttp.WSServerHandshakeError as error:
@@ -115,15 +116,15 @@ class Cluster:
                 yield socket
 
     @asynccontextmanager
-    async def _session(self) -> AsyncIterator[tuple[aiohttp.ClientSession, Object]]:
+    async def _session(self, *, keep: bool = True) -> AsyncIterator[tuple[aiohttp.ClientSession, Object]]:
         cluster, user, tls = _current(self.kubeconfig)
         options = {"ssl": tls, "proxy": cluster.get("proxy-url"), "server_hostname": cluster.get("tls-server-name")}
         try:
             async with aiohttp.ClientSession(
                 cluster["server"].rstrip("/") + "/",
                 headers={"Authorization": f"Bearer {user['token']}"} if user.get("token") else None,
-                connector=connections(asyncio.get_running_loop()),
-                connector_owner=False,
+                connector=connections(asyncio.get_running_loop()) if keep else None,
+                connector_owner=not keep,
                 timeout=aiohttp.ClientTimeout(total=60),
                 trust_env=True,
             ) as session:
@@ -139,8 +140,8 @@ class _Lifelong(aiohttp.TCPConnector):
 
 @cache
 def connections(loop: asyncio.AbstractEventLoop) -> aiohttp.TCPConnector:
-    """Keeps each for the next request with the same TLS settings. It has no limit, since every tunnel holds one."""
-    return _Lifelong(limit=0, loop=loop)
+    """Keeps each for the next request with the same TLS settings."""
+    return _Lifelong(loop=loop)
 
 
 def _current(kubeconfig: str) -> tuple[Object, Object, ssl.SSLContext]:

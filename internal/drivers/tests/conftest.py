@@ -9,7 +9,7 @@ import yaml
 from aiohttp.test_utils import TestServer
 from target import Target
 
-from jumpset_drivers import console, flash, lease, login, power, trouble, tunnel
+from jumpset_drivers import console, flash, lease, login, power, trouble
 from jumpset_drivers.cluster import Cluster, connections
 
 CA = trustme.CA()
@@ -23,10 +23,6 @@ async def until(holds):
     async with asyncio.timeout(60):
         while not holds():  # noqa: ASYNC110
             await asyncio.sleep(0.001)
-
-
-async def hang_up():
-    await connections(asyncio.get_running_loop()).close()
 
 
 @pytest.fixture
@@ -54,9 +50,7 @@ async def target():
     await server.start_server(ssl=tls)
     target.address, target.ca = f"127.0.0.1:{server.port}", CA.cert_pem.bytes().decode()
     yield target
-    await hang_up()
-    await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(hang_up(), tunnel._loop()))
-    connections.cache_clear()
+    await connections(asyncio.get_running_loop()).close()
     await server.close()
 
 

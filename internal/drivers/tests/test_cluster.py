@@ -4,7 +4,7 @@ import anyio
 import pytest
 from conftest import CA, encoded
 
-from jumpset_drivers.cluster import DriverError
+from jumpset_drivers.cluster import SUBRESOURCES, DriverError
 
 TRUSTED = {"certificate-authority-data": encoded(CA.cert_pem)}
 CLIENT = CA.issue_cert("drivers")
@@ -46,6 +46,14 @@ async def test_a_rotated_token_reaches_a_running_lease(target, machine, configur
 async def test_requests_share_a_connection(target, machine):
     await machine.on()
     assert len(target.peers) == 1
+
+
+async def test_no_request_follows_a_refused_socket_on_its_connection(target, machine):
+    with pytest.raises(DriverError, match="answers 404"):
+        async with machine.cluster.socket(machine.cluster.path(SUBRESOURCES, "virtualmachineinstances/vm/console")):
+            pass
+    await machine.state()
+    assert len(target.peers) == 2
 
 
 async def test_a_connection_does_not_outlast_its_credentials(machine, configure):

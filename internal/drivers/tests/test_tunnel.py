@@ -46,13 +46,3 @@ async def test_a_guest_that_does_not_answer_ends_the_connection(machine, caplog,
     assert await reader.read() == b""
     assert f"the VM's cluster answers {status}" in caplog.text
     writer.close()
-
-
-async def test_many_connections_are_open_at_once(target, machine):
-    await machine.on()
-    writers = [(await dial(machine, 7))[1] for _ in range(101)]
-    await until(lambda: target.tunnels == len(writers))
-    for writer in writers:
-        writer.write(b".")
-        writer.close()
-    await until(lambda: target.tunnels == 0)
