@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
@@ -33,17 +35,28 @@ func (b builder) newImage() *cdiv1.DataVolume {
 	}
 }
 
-// Images returns the baked images of a management namespace.
-func Images(target *kube.Reader, namespace string) []*cdiv1.DataVolume {
-	return slices.DeleteFunc(kube.Volumes.Find(target, kube.KeyImages), func(image *cdiv1.DataVolume) bool {
-		return image.Annotations[contract.AnnotationBakes] == "" || !contract.IsOfNamespace(image, namespace)
+func isBakedFor(image *cdiv1.DataVolume, namespace string) bool {
+	return image.Annotations[contract.AnnotationBakes] != "" && contract.IsOfNamespace(image, namespace)
+}
+
+// MayHaveImages says whether a management namespace may still have baked images to delete. It reads
+// past the cache, which may not show one that the watcher has only just made.
+func MayHaveImages(ctx context.Context, target kube.Cluster, namespace string) bool {
+	var images cdiv1.DataVolumeList
+	err := target.Client().List(ctx, &images, client.InNamespace(target.Namespace()),
+		client.MatchingLabelsSelector{Selector: labels.Set{contract.LabelImage: "true"}.AsSelector()})
+	return err != nil || slices.ContainsFunc(images.Items, func(image cdiv1.DataVolume) bool {
+		return isBakedFor(&image, namespace)
 	})
 }
 
 // deleteUnneeded does for a baked image what a prune does for any other.
 func deleteUnneeded(ctx context.Context, target kube.Cluster, namespace string) (failed error) {
 	read := kube.Read(ctx, target, false)
-	for _, image := range Images(read, namespace) {
+	for _, image := range kube.Volumes.Find(read, kube.KeyImages) {
+		if !isBakedFor(image, namespace) {
+			continue
+		}
 		inGit := kube.VMs.Any(read, kube.KeyBakes(image.Name)) != nil
 		if inGit || contract.IsHeld(image.Annotations) || image.DeletionTimestamp != nil || read.Err() != nil {
 			continue

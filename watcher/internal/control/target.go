@@ -73,7 +73,7 @@ func (c *Controller) reconcileTarget(ctx context.Context, target targets.Target)
 		return min(cmp.Or(after, targets.TryEvery), targets.TryEvery), nil
 	}
 	read := kube.Read(ctx, cluster, false)
-	held := hold.Any(read, c.Management.Namespace()) || len(bake.Images(read, c.Management.Namespace())) > 0
+	held := hold.Any(read, c.Management.Namespace()) || bake.MayHaveImages(ctx, cluster, c.Management.Namespace())
 	return after, c.setListed(ctx, target, held || read.Err() != nil)
 }
 
