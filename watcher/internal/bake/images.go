@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jumpset/jumpset/internal/contract"
 	"github.com/jumpset/jumpset/watcher/internal/kube"
@@ -42,11 +41,10 @@ func isBakedFor(image *cdiv1.DataVolume, namespace string) bool {
 // MayHaveImages says whether a management namespace may still have baked images to delete. It reads
 // past the cache, which may not show one that the watcher has only just made.
 func MayHaveImages(ctx context.Context, target kube.Cluster, namespace string) bool {
-	var images cdiv1.DataVolumeList
-	err := target.Client().List(ctx, &images, client.InNamespace(target.Namespace()),
-		client.MatchingLabelsSelector{Selector: labels.Set{contract.LabelImage: "true"}.AsSelector()})
-	return err != nil || slices.ContainsFunc(images.Items, func(image cdiv1.DataVolume) bool {
-		return isBakedFor(&image, namespace)
+	read := kube.Read(ctx, target, true)
+	images := kube.Volumes.List(read, labels.Set{contract.LabelImage: "true"}.AsSelector())
+	return read.Err() != nil || slices.ContainsFunc(images, func(image *cdiv1.DataVolume) bool {
+		return isBakedFor(image, namespace)
 	})
 }
 

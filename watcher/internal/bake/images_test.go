@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	cdiv1 "kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,4 +47,6 @@ func TestATargetIsAskedItselfForItsLastImages(t *testing.T) {
 	assert.False(t, has(server{annotations: of("lab", "")}), "an imported image is Argo CD's to prune")
 	assert.False(t, has(server{annotations: of("other", "image")}))
 	assert.True(t, has(server{err: errors.New("down")}))
+	noCDI := apierrors.NewNotFound(cdiv1.Resource("datavolumes"), "")
+	assert.False(t, has(server{err: noCDI}), "a pool of container disks needs no CDI")
 }

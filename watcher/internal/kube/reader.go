@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -166,7 +167,7 @@ func (k Typed[T]) Of(r *Reader, replica string) []T {
 	if !r.fresh || r.err != nil || r.cache(k.Kind) == nil {
 		return cached
 	}
-	found := k.list(r, replica)
+	found := k.List(r, k.selector(replica))
 	for _, object := range cached {
 		if slices.ContainsFunc(found, func(o T) bool { return o.GetName() == object.GetName() }) {
 			continue
@@ -180,10 +181,11 @@ func (k Typed[T]) Of(r *Reader, replica string) []T {
 	return byName(slices.DeleteFunc(found, func(object T) bool { return !slices.Contains(k.Keys(object), replica) }))
 }
 
-func (k Typed[T]) list(r *Reader, replica string) (found []T) {
+// List returns the objects that have some labels, always from the API server.
+func (k Typed[T]) List(r *Reader, selector labels.Selector) (found []T) {
 	list := k.newList()
 	err := r.cluster.Client().List(r.ctx, list, client.InNamespace(r.cluster.Namespace()),
-		client.MatchingLabelsSelector{Selector: k.selector(replica)})
+		client.MatchingLabelsSelector{Selector: selector})
 	if err != nil && (!k.optional || !apierrors.IsNotFound(err)) {
 		r.fail(err)
 	}
